@@ -1,0 +1,240 @@
+//! A mapping joined to memory: whole records in, out and between slots.
+
+use std::ptr;
+
+use super::mapping::Piece;
+use super::{LANE_BYTES, Mapping};
+use crate::memory::{Allocation, BlockPlan, Blocks, Budget, MemoryError, prefetch};
+
+/// How many slots [`Allocation::Linear`] adds at a time.
+const LINEAR_STEP_SLOTS: usize = 1 << 16;
+
+/// The common cases, in which finding a whole record takes one address calculation.
+#[derive(Clone, Copy)]
+enum Shape {
+    /// The plain record.
+    Row,
+    /// Lanes in one group, a constant step apart.
+    Tiled {
+        column_step: usize,
+    },
+    /// Lanes, each in a group of its own.
+    Split,
+    Pieces,
+}
+
+/// Slots that each hold a record. It knows nothing of which are in use.
+pub struct Table {
+    mapping: Mapping,
+    shape: Shape,
+    groups: Vec<Blocks>,
+    slots: usize,
+}
+
+impl Table {
+    pub fn new(
+        mapping: Mapping,
+        allocation: Allocation,
+        capacity: usize,
+        budget: &Budget,
+    ) -> Result<Self, MemoryError> {
+        let blocks_for = |slots: usize| slots.div_ceil(mapping.block_slots());
+        let groups = mapping.groups.iter().map(|group| {
+            let plan = BlockPlan {
+                block_bytes: group.block_bytes,
+                payload_bytes: group.row_bytes * mapping.block_slots(),
+                stagger_bytes: group.stagger_bytes,
+                most_blocks: blocks_for(capacity),
+                linear_step: blocks_for(LINEAR_STEP_SLOTS),
+            };
+            Blocks::new(allocation, plan, budget)
+        });
+        let groups = groups.collect::<Result<Vec<_>, _>>()?;
+        let shape = if mapping.pieces.len() == 1 && mapping.tile_shift == 0 {
+            Shape::Row
+        } else if !mapping.is_all_lanes() || mapping.tile_shift == 0 {
+            Shape::Pieces
+        } else if groups.len() == 1 {
+            Shape::Tiled { column_step: mapping.columns.get(1).map_or(0, |second| second.start) }
+        } else if groups.len() == mapping.columns.len() {
+            Shape::Split
+        } else {
+            Shape::Pieces
+        };
+        Ok(Self { mapping, shape, groups, slots: 0 })
+    }
+
+    /// Makes room for at least `slots`, in whole blocks.
+    pub fn grow(&mut self, slots: usize) -> Result<(), MemoryError> {
+        let blocks = slots.div_ceil(self.mapping.block_slots());
+        self.groups.iter_mut().try_for_each(|group| group.grow(blocks))?;
+        self.slots = self.slots.max(blocks * self.mapping.block_slots());
+        Ok(())
+    }
+
+    pub fn slots(&self) -> usize {
+        self.slots
+    }
+
+    #[inline(always)]
+    pub fn mapping(&self) -> &Mapping {
+        &self.mapping
+    }
+
+    pub fn committed_bytes(&self) -> usize {
+        self.groups.iter().map(Blocks::committed_bytes).sum()
+    }
+
+    /// One slab of every group, added up.
+    pub fn slab_bytes(&self) -> usize {
+        self.groups.iter().map(|group| group.plan().slab_bytes()).sum()
+    }
+
+    /// Valid for the piece's bytes. Panics if the slot's block does not exist.
+    #[inline(always)]
+    pub(super) fn locate(&self, piece: &Piece, slot: usize) -> *mut u8 {
+        let block = self.groups[piece.group].base(slot >> self.mapping.block_shift);
+        block.wrapping_add(self.mapping.offset_of(piece, slot))
+    }
+
+    pub fn address(&self, column: usize, slot: usize) -> usize {
+        self.locate(&self.mapping.columns[column], slot).addr()
+    }
+
+    /// Calls `visit(address, offset in the record, bytes)` for parts that together make up the slot's record.
+    ///
+    /// `record_bytes` is an argument so that the loops unroll when the caller knows it at compile time.
+    #[inline(always)]
+    fn each_part(&self, slot: usize, record_bytes: usize, mut visit: impl FnMut(*mut u8, usize, usize)) {
+        assert!(record_bytes == self.mapping.record_bytes, "a record has the schema's size");
+        let (block, lane) = (slot >> self.mapping.block_shift, slot & (self.mapping.block_slots() - 1));
+        match self.shape {
+            Shape::Row => visit(self.groups[0].base(block).wrapping_add(lane * record_bytes), 0, record_bytes),
+            Shape::Tiled { column_step } => {
+                let first = self.locate(&self.mapping.columns[0], slot);
+                for column in 0..record_bytes / LANE_BYTES {
+                    visit(first.wrapping_add(column * column_step), column * LANE_BYTES, LANE_BYTES);
+                }
+            }
+            Shape::Split => {
+                let offset = lane * LANE_BYTES;
+                for (column, group) in self.groups[..record_bytes / LANE_BYTES].iter().enumerate() {
+                    visit(group.base(block).wrapping_add(offset), column * LANE_BYTES, LANE_BYTES);
+                }
+            }
+            Shape::Pieces => {
+                for piece in &self.mapping.pieces {
+                    visit(self.locate(piece, slot), piece.record_offset, piece.bytes);
+                }
+            }
+        }
+    }
+
+    /// Copies a slot into a plain record.
+    #[inline(always)]
+    pub fn read(&self, slot: usize, record: &mut [u8]) {
+        let to = record.as_mut_ptr();
+        // SAFETY: each part lies inside its block and inside a record of the checked size. Whoever writes through
+        // a shared reference must keep readers away from that slot.
+        self.each_part(slot, record.len(), |from, offset, bytes| unsafe { copy_small(from, to.add(offset), bytes) });
+    }
+
+    #[inline(always)]
+    pub fn write(&mut self, slot: usize, record: &[u8]) {
+        // SAFETY: `&mut self` excludes every other access.
+        unsafe { self.write_shared(slot, record) }
+    }
+
+    /// # Safety
+    /// Nothing else may read or write this slot meanwhile.
+    #[inline(always)]
+    pub unsafe fn write_shared(&self, slot: usize, record: &[u8]) {
+        let from = record.as_ptr();
+        // SAFETY: the bounds hold as in `read`, and the caller has the slot to itself.
+        self.each_part(slot, record.len(), |to, offset, bytes| unsafe { copy_small(from.add(offset), to, bytes) });
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, slot: usize) {
+        self.each_part(slot, self.mapping.record_bytes, |first, _, bytes| {
+            prefetch(first);
+            if bytes > LANE_BYTES {
+                prefetch(first.wrapping_add(bytes - 1));
+            }
+        });
+    }
+
+    pub fn record_bytes(&self) -> usize {
+        self.mapping.record_bytes
+    }
+
+    /// Ranges of pieces that share no cache line with each other, and so suit separate threads.
+    pub fn independent_pieces(&self) -> Vec<std::ops::Range<usize>> {
+        let whole_columns = self.mapping.tile_shift == self.mapping.block_shift;
+        let together = |a: &Piece, b: &Piece| a.group == b.group && !whole_columns;
+        let lengths = self.mapping.pieces.chunk_by(together).map(<[Piece]>::len);
+        lengths.scan(0, |first, len| Some(std::mem::replace(first, *first + len)..*first)).collect()
+    }
+
+    /// How many parts [`Self::slide`] can move independently.
+    pub fn piece_count(&self) -> usize {
+        self.mapping.pieces.len()
+    }
+
+    /// Moves some pieces of `len` consecutive records from slot `from` down to slot `to`. The ranges may overlap.
+    ///
+    /// # Safety
+    /// Nothing else may read or write these pieces of the slots in either range meanwhile.
+    pub unsafe fn slide(&self, pieces: std::ops::Range<usize>, mut from: usize, mut to: usize, mut len: usize) {
+        let (tile, block) = (1 << self.mapping.tile_shift, self.mapping.block_slots());
+        let pieces = &self.mapping.pieces[pieces];
+        while len > 0 {
+            let step = len.min(block - from % block).min(block - to % block);
+            for piece in pieces {
+                let (source, target) = (self.locate(piece, from), self.locate(piece, to));
+                if tile == block || piece.tile_bytes == piece.bytes * tile {
+                    // SAFETY: the piece is contiguous within a block, and `step` stays inside both blocks.
+                    unsafe { ptr::copy(source, target, step * piece.bytes) };
+                    continue;
+                }
+                let source_block = source.wrapping_sub(self.mapping.offset_of(piece, from));
+                let target_block = target.wrapping_sub(self.mapping.offset_of(piece, to));
+                for index in 0..step {
+                    let source = source_block.wrapping_add(self.mapping.offset_of(piece, from + index));
+                    let target = target_block.wrapping_add(self.mapping.offset_of(piece, to + index));
+                    // SAFETY: `step` keeps both slots inside their blocks.
+                    unsafe { copy_small(source, target, piece.bytes) };
+                }
+            }
+            (from, to, len) = (from + step, to + step, len - step);
+        }
+    }
+}
+
+/// A copy that makes no call for the sizes that fields usually have.
+///
+/// # Safety
+/// As for [`ptr::copy`].
+#[inline(always)]
+pub(super) unsafe fn copy_small(from: *const u8, to: *mut u8, bytes: usize) {
+    /// Copies `N..=2N` bytes as two blocks of `N`, which may overlap.
+    #[inline(always)]
+    unsafe fn both_ends<const N: usize>(from: *const u8, to: *mut u8, bytes: usize) {
+        // SAFETY: both blocks lie within `bytes`, and byte arrays need no alignment.
+        unsafe {
+            let (head, tail) = (from.cast::<[u8; N]>().read(), from.add(bytes - N).cast::<[u8; N]>().read());
+            to.cast::<[u8; N]>().write(head);
+            to.add(bytes - N).cast::<[u8; N]>().write(tail);
+        }
+    }
+    // SAFETY: each arm copies exactly `bytes`.
+    unsafe {
+        match bytes {
+            4 => ptr::copy(from, to, 4),
+            8..16 => both_ends::<8>(from, to, bytes),
+            16..32 => both_ends::<16>(from, to, bytes),
+            32..=64 => both_ends::<32>(from, to, bytes),
+            _ => ptr::copy(from, to, bytes),
+        }
+    }
+}

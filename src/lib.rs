@@ -1,0 +1,27 @@
+#![doc = include_str!("../docs/library.md")]
+#![warn(missing_docs)]
+
+// A module imports only from those above it. They are `pub` for the binary, the tests and the benchmarks; the
+// re-exports at the end are the whole of the supported interface.
+#[doc(hidden)]
+pub mod memory;
+
+#[doc(hidden)]
+pub mod simd;
+
+#[doc(hidden)]
+pub mod layout;
+
+#[doc(hidden)]
+pub mod store;
+
+#[doc(hidden)]
+pub mod sort;
+
+#[doc(inline)]
+pub use {
+    layout::{Field, Layout, SchemaError},
+    memory::{Allocation, MemoryError},
+    sort::{SortKey, Sorter},
+    store::{BlockSize, ChunkMut, Column, ColumnMut, ColumnRef, Deletion, Error, Handle, Record, Store, Strategy},
+};

@@ -1,0 +1,127 @@
+//! The choice of sort, and the buffers that all of them reuse.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::radix::Radix;
+use super::segments::{Cut, Partition};
+use super::{Pair, Segments, baselines, counting};
+use crate::memory::{Budget, Buffer, Lease, MemoryError, prefetch};
+use crate::simd::Isa;
+
+/// How the particles are put in back-to-front order.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(strum::Display, strum::EnumString, strum::EnumMessage, strum::VariantArray)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+pub enum Sort {
+    /// Splits the keys into buckets that fit the cache and finishes each there: exact, and the fastest that is.
+    #[default]
+    Radix,
+    /// Four counting passes of eight bits: exact, but each pass goes through main memory.
+    RadixTextbook,
+    /// One counting pass over quantised depth: inexact, so close neighbours may be drawn in the wrong order.
+    RadixCoarse,
+    /// A merge sort that starts from the previous frame's order: exact, and quick only while little changes.
+    Stable,
+    /// The standard library's quicksort, or rayon's on several threads: exact, and what most code uses.
+    Unstable,
+    /// Heapsort on one thread: exact, and a cache miss at every level.
+    Heap,
+    /// No sort: particles are drawn in storage order, and blending shows it.
+    None,
+}
+
+impl Sort {
+    /// Whether the keys come out in ascending order.
+    pub fn is_exact(self) -> bool {
+        !matches!(self, Self::RadixCoarse | Self::None)
+    }
+
+    /// The bytes of buffers that each key needs, the order included.
+    pub fn bytes_per_key(self) -> usize {
+        match self {
+            Self::None | Self::RadixCoarse => 4,
+            Self::Radix | Self::Unstable | Self::Heap => 12,
+            Self::RadixTextbook | Self::Stable => 20,
+        }
+    }
+}
+
+pub(super) struct Workspace {
+    pub order: Buffer<u32>,
+    pub pairs: Buffer<u64>,
+    pub spare: Buffer<u64>,
+    pub counts: Vec<u32>,
+    pub samples: Vec<u32>,
+}
+
+impl Workspace {
+    /// Makes the order with a single counting pass.
+    pub fn count_into_order(&mut self, input: Partition, digits: usize, digit: impl Fn(u32) -> usize + Sync + Copy) {
+        let order = self.order.as_atomic();
+        counting::pass(&input, digits, digit, &mut self.counts, move |position, pair| {
+            prefetch(order.as_ptr().wrapping_add(position + 16));
+            order[position].store(pair.index(), Relaxed);
+        });
+    }
+}
+
+/// Sorts on the current rayon pool. Once its buffers have grown, `radix` allocates nothing.
+pub struct Engine {
+    space: Workspace,
+    radix: Radix,
+    cuts: Vec<Cut>,
+    len: usize,
+    /// Covers the buffer that a merge sort allocates for itself.
+    merge_buffer: Lease,
+}
+
+impl Engine {
+    /// Reserves addresses, but no memory, for `expected_keys`.
+    pub fn new(expected_keys: usize, budget: &Budget) -> Self {
+        // Room for the radix sort's part-filled pages too.
+        let pairs = || Buffer::new(expected_keys + expected_keys / 4, budget);
+        let order = Buffer::new(expected_keys, budget);
+        let space = Workspace { order, pairs: pairs(), spare: pairs(), counts: Vec::new(), samples: Vec::new() };
+        Self { space, radix: Radix::new(budget), cuts: Vec::new(), len: 0, merge_buffer: budget.lease() }
+    }
+
+    /// Orders the keys. [`Sort::Stable`] starts from the input's order; see [`Self::sort_from`].
+    pub fn sort(&mut self, sort: Sort, isa: Isa, input: Segments) -> Result<&[u32], MemoryError> {
+        self.len = 0;
+        self.space.order.scratch(input.len())?;
+        let (space, parts) = (&mut self.space, input.partition(&mut self.cuts));
+        match sort {
+            _ if input.is_empty() => {}
+            Sort::Radix => self.radix.sort(isa, parts, space)?,
+            Sort::RadixTextbook => baselines::textbook(parts, space)?,
+            Sort::RadixCoarse => baselines::coarse(parts, space),
+            Sort::Stable => {
+                self.merge_buffer.cover(input.len() * size_of::<Pair>())?;
+                baselines::comparing(parts, space, baselines::merge)?;
+            }
+            Sort::Unstable => baselines::comparing(parts, space, baselines::unstable)?,
+            Sort::Heap => baselines::comparing(parts, space, baselines::heap)?,
+            Sort::None => parts.map_into(&mut space.order[..input.len()], |_, index| index),
+        }
+        self.len = input.len();
+        Ok(self.order())
+    }
+
+    /// [`Sort::Stable`] from an order that the caller guesses: `guess` fills in all `len` pairs.
+    pub fn sort_from(&mut self, len: usize, guess: impl FnOnce(&mut [Pair])) -> Result<&[u32], MemoryError> {
+        self.len = 0;
+        self.merge_buffer.cover(len * size_of::<Pair>())?;
+        let order = self.space.order.scratch(len)?;
+        let pairs = bytemuck::cast_slice_mut(self.space.pairs.scratch(len)?);
+        guess(pairs);
+        baselines::merge(pairs);
+        baselines::take_indices(pairs, order);
+        self.len = len;
+        Ok(self.order())
+    }
+
+    /// The result of the latest sort.
+    pub fn order(&self) -> &[u32] {
+        &self.space.order[..self.len]
+    }
+}

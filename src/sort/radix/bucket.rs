@@ -1,0 +1,98 @@
+//! Loads one bucket from its pages and picks the quickest way to finish it.
+
+use super::network::Network;
+use super::passes::Passes;
+use super::split::Pages;
+use crate::memory::{Budget, Buffer, CACHE_LINE_BYTES, MemoryError, prefetch};
+use crate::simd::{Isa, Job, Simd};
+use crate::sort::Pair;
+use crate::sort::sample::Extent;
+
+/// The largest bucket that a finisher keeps room for.
+pub const CACHED_KEYS: usize = 1 << 17;
+
+pub struct Bucket<'a> {
+    pub number: usize,
+    /// Each part's pages, and their equally long pools end to end.
+    pub pages: &'a [Pages],
+    pub pools: &'a [Pair],
+    /// The bucket's stretch of the output.
+    pub order: &'a mut [u32],
+    /// Two words a key, for a bucket of more than [`CACHED_KEYS`].
+    pub spare: Option<&'a mut [u64]>,
+}
+
+/// One thread's working space.
+pub struct Finisher {
+    space: Buffer<u64>,
+    network: Network,
+    passes: Passes,
+}
+
+impl Finisher {
+    pub fn new(budget: &Budget) -> Self {
+        Self { space: Buffer::new(2 * CACHED_KEYS, budget), network: Network::new(budget), passes: Passes::default() }
+    }
+
+    pub fn finish(&mut self, isa: Isa, mut bucket: Bucket) -> Result<(), MemoryError> {
+        let space = match bucket.spare.take() {
+            Some(spare) => spare,
+            None => self.space.scratch(2 * bucket.order.len())?,
+        };
+        isa.run(Finish { bucket, space, network: &mut self.network, passes: &mut self.passes })
+    }
+}
+
+struct Finish<'a, 'b> {
+    bucket: Bucket<'a>,
+    space: &'b mut [u64],
+    network: &'b mut Network,
+    passes: &'b mut Passes,
+}
+
+impl Job for Finish<'_, '_> {
+    type Output = Result<(), MemoryError>;
+
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S) -> Self::Output {
+        let Self { bucket, space, network, passes } = self;
+        let len = bucket.order.len();
+        let (loaded, spare) = space.split_at_mut(len);
+        let (keys, indices) = bytemuck::cast_slice_mut::<_, u32>(loaded).split_at_mut(len);
+        load(&bucket, keys, indices);
+
+        let extent = Extent::of(simd, keys);
+        let span = extent.span();
+        if span == 0 {
+            bucket.order.copy_from_slice(indices);
+            return Ok(());
+        }
+        for key in keys.iter_mut() {
+            *key = extent.reduce(*key);
+        }
+        let worth_a_network = S::LANES > 1 && len <= CACHED_KEYS && !Passes::one_is_enough(len, span);
+        if !(worth_a_network && network.sort(simd, keys, indices, span, bucket.order)?) {
+            passes.sort(loaded, spare, span, bucket.order);
+        }
+        Ok(())
+    }
+}
+
+#[inline(always)]
+fn load(bucket: &Bucket, mut keys: &mut [u32], mut indices: &mut [u32]) {
+    let pools = bucket.pools.chunks(bucket.pools.len() / bucket.pages.len());
+    for (pages, pool) in bucket.pages.iter().zip(pools) {
+        let mut pages = pages.of(bucket.number, pool).peekable();
+        while let Some(page) = pages.next() {
+            // Pages are too short for the hardware to learn that they are read in order.
+            for line in pages.peek().copied().unwrap_or_default().chunks(CACHE_LINE_BYTES / size_of::<Pair>()) {
+                prefetch(line.as_ptr());
+            }
+            let keys = keys.split_off_mut(..page.len()).expect("the pages hold the bucket's keys");
+            let indices = indices.split_off_mut(..page.len()).expect("the pages hold the bucket's keys");
+            for ((key, index), pair) in keys.iter_mut().zip(indices).zip(page) {
+                (*key, *index) = (pair.key(), pair.index());
+            }
+        }
+    }
+}

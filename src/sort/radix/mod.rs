@@ -1,0 +1,101 @@
+//! The exact, stable radix sort: most significant digit first, so that keys cross main memory only once.
+//!
+//! 1. [`shortcut`] handles input that is already in order, or needs only one counting pass.
+//! 2. [`plan`] samples the keys and maps them to equally filled buckets that fit the cache.
+//! 3. [`split`] appends each key to a page of its bucket, without counting first.
+//! 4. [`bucket`] finishes each bucket in the cache: with a sorting [`network`], or with counting [`passes`], which
+//!    keep the whole sort linear on any input.
+
+mod bucket;
+mod network;
+mod passes;
+mod plan;
+mod shortcut;
+mod split;
+
+use std::sync::Mutex;
+
+use rayon::prelude::*;
+
+use self::bucket::{Bucket, CACHED_KEYS, Finisher};
+use self::plan::Plan;
+use self::split::{Pages, Split};
+use super::engine::Workspace;
+use super::segments::Partition;
+use super::{Pair, sample};
+use crate::memory::{Budget, MemoryError};
+use crate::simd::Isa;
+
+pub(super) struct Radix {
+    plan: Plan,
+    /// One for each part of the input.
+    pages: Vec<Pages>,
+    finishers: Vec<Finisher>,
+    sizes: Vec<usize>,
+    budget: Budget,
+}
+
+impl Radix {
+    pub fn new(budget: &Budget) -> Self {
+        Self {
+            plan: Plan::default(),
+            pages: Vec::new(),
+            finishers: Vec::new(),
+            sizes: Vec::new(),
+            budget: budget.clone(),
+        }
+    }
+
+    /// `input` must have a key, and `space.order` room for all of them.
+    pub fn sort(&mut self, isa: Isa, input: Partition, space: &mut Workspace) -> Result<(), MemoryError> {
+        let (len, parts) = (input.all.len(), input.parts());
+        sample::take(input.all, Plan::samples_for(len), &mut space.samples);
+        if shortcut::take(isa, input, space) {
+            return Ok(());
+        }
+        let Self { plan, pages, finishers, sizes, budget } = self;
+        let cells = plan.draw_up(len, &space.samples);
+
+        let most_keys = (0..parts).map(|part| input.ranks(part).len()).max().unwrap_or(0);
+        let pool_len = Pages::pool_len(most_keys, plan.buckets());
+        let pools: &mut [Pair] = bytemuck::cast_slice_mut(space.pairs.scratch(pool_len * parts)?);
+        if pages.len() < parts {
+            pages.resize_with(parts, Pages::default);
+            finishers.resize_with(parts, || Finisher::new(budget));
+        }
+        let pages = &mut pages[..parts];
+        pages.par_iter_mut().zip(pools.par_chunks_mut(pool_len)).enumerate().for_each(|(part, (pages, pool))| {
+            isa.run(Split { input, part, cells, plan, pages, pool });
+        });
+
+        sizes.clear();
+        sizes.extend((0..plan.buckets()).map(|bucket| pages.iter().map(|pages| pages.len(bucket)).sum::<usize>()));
+        let oversized_keys: usize = sizes.iter().filter(|&&size| size > CACHED_KEYS).sum();
+        let queue = Mutex::new(Queue {
+            sizes: sizes.iter().enumerate(),
+            order: &mut space.order[..len],
+            spare: space.spare.scratch(2 * oversized_keys)?,
+        });
+        let (pages, pools) = (&*pages, &*pools);
+        finishers[..parts].par_iter_mut().try_for_each(|finisher| {
+            let claim = || queue.lock().expect("claiming does not panic").claim(pages, pools);
+            std::iter::from_fn(claim).try_for_each(|bucket| finisher.finish(isa, bucket))
+        })
+    }
+}
+
+/// Hands out the buckets in order, each with its stretch of the output.
+struct Queue<'a> {
+    sizes: std::iter::Enumerate<std::slice::Iter<'a, usize>>,
+    order: &'a mut [u32],
+    /// Working space for the buckets that are too large for a finisher's own.
+    spare: &'a mut [u64],
+}
+
+impl<'a> Queue<'a> {
+    fn claim(&mut self, pages: &'a [Pages], pools: &'a [Pair]) -> Option<Bucket<'a>> {
+        let (number, &size) = self.sizes.find(|&(_, &size)| size > 0)?;
+        let spare = if size > CACHED_KEYS { self.spare.split_off_mut(..2 * size) } else { None };
+        Some(Bucket { number, pages, pools, order: self.order.split_off_mut(..size)?, spare })
+    }
+}

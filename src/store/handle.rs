@@ -1,0 +1,52 @@
+//! Weak references to records.
+
+use std::fmt;
+use std::num::NonZeroU32;
+
+/// A weak reference to a record: it resolves until the record is removed, and never again.
+///
+/// A handle survives every migration. It is eight bytes, as is an `Option<Handle>`. Given to another store than
+/// its own, it resolves to nothing or to an unrelated record.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Handle {
+    id: u32,
+    /// Odd. An id's generation is even while it is free, so no handle can name a hole.
+    generation: NonZeroU32,
+}
+
+impl Handle {
+    #[inline(always)]
+    pub(super) fn new(id: u32, generation: u32) -> Option<Self> {
+        (generation % 2 == 1).then_some(Self { id, generation: NonZeroU32::MIN | generation })
+    }
+
+    /// A number below the store's capacity that no other live record has. It suits an index into a side array.
+    #[inline(always)]
+    pub fn id(self) -> u32 {
+        self.id
+    }
+
+    /// Tells this record from the others that had or will have its id.
+    #[inline(always)]
+    pub fn generation(self) -> u32 {
+        self.generation.get()
+    }
+
+    /// The handle as a number, which is never zero, to keep in a record.
+    #[inline(always)]
+    pub fn to_bits(self) -> u64 {
+        u64::from(self.generation()) << 32 | u64::from(self.id)
+    }
+
+    /// The reverse of [`Self::to_bits`]. `None` for a number that no handle has, such as zero.
+    #[inline(always)]
+    pub fn from_bits(bits: u64) -> Option<Self> {
+        Self::new(bits as u32, (bits >> 32) as u32)
+    }
+}
+
+impl fmt::Debug for Handle {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "Handle({}v{})", self.id, self.generation)
+    }
+}

@@ -1,0 +1,301 @@
+//! The store, through its public interface, against a `HashMap`.
+
+use std::collections::HashMap;
+
+use bytemuck::{Pod, Zeroable};
+use fastrand::Rng;
+use stridelab::memory::Budget;
+use stridelab::*;
+use strum::VariantArray;
+
+/// Lanes, an odd-sized column, a wide one, and a cold field between hot ones.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+struct Mixed {
+    id: u64,
+    position: [u32; 3],
+    name: [u8; 3],
+    level: u8,
+    health: u32,
+    flags: [u16; 2],
+}
+record!(Mixed { id, position, level, health; cold: name, flags });
+
+/// Lanes only, which take the store's fast paths.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+struct Lanes {
+    position: [u32; 3],
+    health: u32,
+    colour: [u32; 7],
+}
+record!(Lanes { position, health; cold: colour });
+
+fn random_record<T: Record>(random: &mut Rng) -> T {
+    let mut record = T::zeroed();
+    random.fill(bytemuck::bytes_of_mut(&mut record));
+    record
+}
+
+fn strategies() -> Vec<Strategy> {
+    let small_blocks = Strategy::default().with_block_size(BlockSize::new(16 << 10).unwrap());
+    let layouts = Layout::VARIANTS.iter().map(|&layout| small_blocks.with_layout(layout));
+    let deletions = layouts.flat_map(|base| Deletion::VARIANTS.iter().map(move |&way| base.with_deletion(way)));
+    deletions.flat_map(|base| Allocation::VARIANTS.iter().map(move |&way| base.with_allocation(way))).collect()
+}
+
+fn filled<T: Record>(strategy: Strategy, count: usize) -> (Store<T>, Vec<(Handle, T)>) {
+    let (mut store, mut random) = (Store::new(count + 100, strategy).unwrap(), Rng::with_seed(3));
+    let records = (0..count).map(|_| random_record(&mut random));
+    let entries = records.map(|record| (store.insert(record).unwrap(), record)).collect();
+    (store, entries)
+}
+
+fn agrees_with_a_hash_map<T: Record + PartialEq + std::fmt::Debug + Sync>() {
+    const CAPACITY: usize = 1500;
+    let all = strategies();
+    for (seed, &home) in all.iter().enumerate() {
+        let mut random = Rng::with_seed(seed as u64);
+        let mut store = Store::<T>::new(CAPACITY, home).unwrap();
+        let mut model = HashMap::new();
+        let mut issued: Vec<Handle> = Vec::new();
+        for _ in 0..2500 {
+            let known = random.choice(&issued[issued.len().saturating_sub(3000)..]).copied();
+            match (random.u32(..1000), known) {
+                (0..4, _) => {
+                    let away = random.choice(&all).unwrap().with_column_padding(random.bool());
+                    let away = away.with_block_size(BlockSize::new(16 << random.u32(10..13)).unwrap());
+                    store.migrate(if store.strategy() == home { away } else { home }).unwrap();
+                }
+                (4..7, _) => {
+                    let batch: Vec<T> =
+                        (0..random.usize(..=CAPACITY - model.len())).map(|_| random_record(&mut random)).collect();
+                    let copy = |first: usize, to: &mut [u8]| {
+                        to.iter_mut().zip(bytemuck::cast_slice(&batch[first..])).for_each(|(to, from)| *to = *from);
+                    };
+                    store.raw_mut().insert_many(batch.len(), copy).unwrap();
+                    for (handle, record) in store.raw().latest_batch().zip(batch) {
+                        assert!(model.insert(handle, record).is_none());
+                        issued.push(handle);
+                    }
+                }
+                (7..11, _) => {
+                    let share = random.u8(..);
+                    store.retain(|_, record| bytemuck::bytes_of(record)[0] > share).unwrap();
+                    model.retain(|_, record| bytemuck::bytes_of(record)[0] > share);
+                }
+                (11..300, Some(handle)) => assert_eq!(store.remove(handle), model.remove(&handle)),
+                (300..450, Some(handle)) => assert_eq!(store.get(handle), model.get(&handle).copied()),
+                (450..550, Some(handle)) => {
+                    let new = random_record(&mut random);
+                    let replace = |record: &mut T| std::mem::replace(record, new);
+                    assert_eq!(store.update(handle, replace), model.get_mut(&handle).map(replace));
+                }
+                _ => {
+                    let record = random_record(&mut random);
+                    match store.insert(record) {
+                        Ok(handle) => {
+                            assert!(model.insert(handle, record).is_none());
+                            issued.push(handle);
+                        }
+                        Err(error) => assert_eq!((error, model.len()), (Error::Full(CAPACITY), CAPACITY)),
+                    }
+                }
+            }
+            assert_eq!(store.len(), model.len());
+        }
+        assert_eq!(store.iter().collect::<HashMap<_, _>>(), model, "{home:?}");
+        assert!(issued.iter().all(|handle| store.get(*handle) == model.get(handle).copied()), "{home:?}");
+        assert_eq!(issued.iter().collect::<std::collections::HashSet<_>>().len(), issued.len());
+    }
+}
+
+#[test]
+fn every_strategy_agrees_with_a_hash_map_on_mixed_columns() {
+    agrees_with_a_hash_map::<Mixed>();
+}
+
+#[test]
+fn every_strategy_agrees_with_a_hash_map_on_lanes() {
+    agrees_with_a_hash_map::<Lanes>();
+}
+
+#[test]
+fn only_doubling_and_linear_move_a_record_under_holes() {
+    for strategy in strategies().into_iter().filter(|strategy| strategy.deletion == Deletion::Holes) {
+        let mut store = Store::new(200_000, strategy).unwrap();
+        let [neighbour, watched] = [(); 2].map(|()| store.insert(Lanes::zeroed()).unwrap());
+        let address = |store: &Store<Lanes>| store.raw().address(3, store.raw().slot(watched).unwrap());
+        let before = address(&store);
+        store.remove(neighbour);
+        let moved = (0..15).fold(false, |moved, _| {
+            store.raw_mut().insert_many(10_000, |_, _| {}).unwrap();
+            moved | (address(&store) != before)
+        });
+        assert_eq!(moved, matches!(strategy.allocation, Allocation::Doubling | Allocation::Linear), "{strategy:?}");
+    }
+}
+
+#[test]
+fn shift_keeps_order_and_swap_moves_the_last_record() {
+    for &layout in Layout::VARIANTS {
+        let strategy = Strategy::default().with_layout(layout).with_block_size(BlockSize::new(16 << 10).unwrap());
+        let (mut store, mut entries) = filled::<Mixed>(strategy.with_deletion(Deletion::Shift), 2000);
+        store.remove(entries.remove(5).0);
+        store.retain(|_, record| record.level > 60).unwrap();
+        entries.retain(|(_, record)| record.level > 60);
+        assert_eq!(store.iter().collect::<Vec<_>>(), entries);
+
+        store.migrate(strategy.with_deletion(Deletion::Swap)).unwrap();
+        store.remove(entries.swap_remove(7).0);
+        assert_eq!(store.iter().collect::<Vec<_>>(), entries);
+    }
+}
+
+#[test]
+fn holes_are_reused_oldest_first() {
+    let (mut store, entries) = filled::<Lanes>(Strategy::default(), 10);
+    for index in [7, 2, 5] {
+        store.remove(entries[index].0);
+    }
+    assert_eq!([(); 4].map(|()| store.insert(Lanes::zeroed()).unwrap().id()), [7, 2, 5, 10]);
+}
+
+#[test]
+fn no_handle_from_before_a_clear_resolves_after_a_refill() {
+    for &deletion in Deletion::VARIANTS {
+        let (mut store, old) = filled::<Mixed>(Strategy::default().with_deletion(deletion), 300);
+        store.remove(old[9].0);
+        store.clear();
+        assert_eq!(store.iter().count(), 0);
+        let new: Vec<_> = (0..400).map(|_| store.insert(Mixed::zeroed()).unwrap()).collect();
+        assert!(old.iter().all(|&(handle, _)| !store.contains(handle)));
+        assert!(store.iter().map(|(handle, _)| handle).eq(new));
+    }
+}
+
+#[test]
+fn a_foreign_handle_finds_a_live_record_or_nothing() {
+    let (_, foreign) = filled::<Mixed>(Strategy::default(), 50_000);
+    for &deletion in Deletion::VARIANTS {
+        let (mut store, own) = filled::<Mixed>(Strategy::default().with_deletion(deletion), 10);
+        store.remove(own[3].0);
+        let resolving = foreign.iter().filter(|&&(handle, _)| store.get(handle).is_some());
+        assert!(resolving.map(|(handle, _)| handle.id()).eq((0..10).filter(|&id| id != 3)));
+        assert_eq!(store.remove(Handle::from_bits(u64::MAX).unwrap()), None);
+    }
+    assert_eq!(Handle::from_bits(2 << 32 | 3), None, "an even generation would name a hole");
+    assert_eq!(Handle::from_bits(foreign[7].0.to_bits()), Some(foreign[7].0));
+    assert_eq!(size_of::<Option<Handle>>(), 8);
+}
+
+#[test]
+fn survivors_of_emptied_blocks_come_through_a_migration() {
+    let all = strategies();
+    for (index, &from) in all.iter().enumerate() {
+        // Five blocks of 512 slots.
+        let (mut store, mut entries) = filled::<Mixed>(from, 5 * 512);
+        store.retain(|handle, _| handle.id() / 512 % 2 == 1).unwrap();
+        entries.retain(|(handle, _)| handle.id() / 512 % 2 == 1);
+        store.migrate(all[(index * 37 + 11) % all.len()]).unwrap();
+        assert_eq!(store.len(), 1024);
+        assert!(entries.iter().all(|&(handle, record)| store.get(handle) == Some(record)));
+    }
+}
+
+#[test]
+fn a_migration_past_the_budget_is_refused_and_changes_nothing() {
+    let budget = Budget::new(20 << 20);
+    let mut store = Store::<Mixed>::with_budget(400_000, Strategy::default(), &budget).unwrap();
+    let handles: Vec<_> = (0..400_000).map(|id| store.insert(Mixed { id, ..Mixed::zeroed() }).unwrap()).collect();
+    let used = budget.used_bytes();
+    let refusal = store.migrate(Strategy::default().with_layout(Layout::Soa)).unwrap_err();
+    assert!(refusal.to_string().contains("memory budget of 20.0 MiB"), "{refusal}");
+    assert_eq!((store.strategy(), budget.used_bytes()), (Strategy::default(), used));
+    assert!(handles.iter().zip(0..).all(|(&handle, id)| store.get(handle).unwrap().id == id));
+}
+
+#[test]
+fn blocks_commit_at_most_one_percent_and_a_slab_a_group_more_than_needed() {
+    for &layout in Layout::VARIANTS {
+        for block_size in ["16KiB", "256KiB", "2MiB"] {
+            let strategy = Strategy::default().with_layout(layout).with_block_size(block_size.parse().unwrap());
+            let mut store = Store::<Lanes>::new(100_000_000, strategy).unwrap();
+            for _ in 0..12 {
+                store.raw_mut().insert_many(77_777, |_, _| {}).unwrap();
+                // A record, its generation, its place in the free ring and two bits.
+                let need = store.len() as f64 * (44.0 + 8.25);
+                let most = need * 1.01 + store.raw().slab_bytes() as f64;
+                assert!((need..=most).contains(&(store.committed_bytes() as f64)), "{strategy:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn columns_read_and_write_the_same_values_in_every_layout() {
+    for strategy in strategies().into_iter().filter(|strategy| strategy.allocation == Allocation::Blocks) {
+        for (block_size, count) in [("16KiB", 1100), ("2MiB", 4096 + 150)] {
+            let (mut store, mut entries) =
+                filled::<Mixed>(strategy.with_block_size(block_size.parse().unwrap()), count);
+            store.remove(entries.remove(70).0);
+            let mut live = 0;
+            for chunk in store.chunks_mut() {
+                let (ids, y) =
+                    (chunk.column(column_of!(Mixed, id)), chunk.column(column_of!(Mixed, position).element(1)));
+                let mut health = chunk.column_mut(column_of!(Mixed, health));
+                let mut names = chunk.column_mut(column_of!(Mixed, name));
+                for index in 0..chunk.slots() {
+                    health[index] ^= y[index];
+                    names[index][2] = ids[index] as u8;
+                    live += usize::from(chunk.is_live(index));
+                }
+                drop(y);
+                chunk.column_mut(column_of!(Mixed, position)).iter_mut().for_each(|position| position.rotate_left(1));
+            }
+            assert_eq!(live, count - 1);
+            for (handle, mut record) in entries {
+                record.health ^= record.position[1];
+                record.name[2] = record.id as u8;
+                record.position.rotate_left(1);
+                assert_eq!(store.get(handle), Some(record), "{strategy:?}");
+            }
+        }
+    }
+}
+
+#[test]
+#[should_panic(expected = "borrowed")]
+fn a_field_cannot_be_borrowed_while_part_of_it_is_being_written() {
+    let (mut store, _) = filled::<Mixed>(Strategy::default().with_layout(Layout::Soa), 10);
+    let chunk = store.chunks_mut().next().unwrap();
+    let _x = chunk.column_mut(column_of!(Mixed, position).element(0));
+    chunk.column(column_of!(Mixed, position));
+}
+
+#[test]
+fn a_panicking_closure_leaves_the_store_as_it_was() {
+    let (mut store, entries) = filled::<Mixed>(Strategy::default().with_deletion(Deletion::Swap), 10);
+    let attempts: [fn(&mut Store<Mixed>, Handle); 2] = [
+        |store, handle| store.update(handle, |record| assert_eq!(std::mem::take(&mut record.id), 0)).unwrap(),
+        |store, handle| drop(store.retain(|other, _| if other == handle { panic!() } else { false })),
+    ];
+    for attempt in attempts {
+        assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| attempt(&mut store, entries[5].0))).is_err());
+        store.retain(|_, _| true).unwrap();
+        assert_eq!(store.iter().collect::<Vec<_>>(), entries);
+    }
+}
+
+#[test]
+fn a_record_with_a_field_left_out_is_refused() {
+    #[repr(C)]
+    #[derive(Clone, Copy, Debug, Pod, Zeroable)]
+    struct Partial {
+        listed: u32,
+        forgotten: u32,
+    }
+    record!(Partial { listed });
+    assert_eq!(Store::<Partial>::new(1, Strategy::default()).unwrap_err(), Error::Schema(SchemaError::Gap(4)));
+    assert_eq!(Store::<Mixed>::new(usize::MAX, Strategy::default()).unwrap_err(), Error::Capacity(usize::MAX));
+}
