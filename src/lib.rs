@@ -18,6 +18,22 @@ pub mod store;
 #[doc(hidden)]
 pub mod sort;
 
+#[cfg(feature = "sim")]
+#[doc(hidden)]
+pub mod settings;
+
+#[cfg(feature = "sim")]
+#[doc(hidden)]
+pub mod cost;
+
+#[cfg(feature = "sim")]
+#[doc(hidden)]
+pub mod scene;
+
+#[cfg(feature = "sim")]
+#[doc(hidden)]
+pub mod sim;
+
 #[doc(inline)]
 pub use {
     layout::{Field, Layout, SchemaError},

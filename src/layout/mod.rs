@@ -19,6 +19,8 @@ mod tests;
 
 pub(crate) use bitmap::{Bitmap, set_bits};
 pub use chunk::Chunk;
+#[cfg(feature = "sim")]
+pub(crate) use chunk::Marks;
 pub use mapping::{Access, Mapping, Tiling};
 pub use rules::Layout;
 pub use schema::{ColumnInfo, Field, Schema, SchemaError};

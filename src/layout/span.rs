@@ -126,6 +126,9 @@ impl<P: Pattern, const N: usize> Span<'_, P, N> {
 ///
 /// `load` and `store` need columns that [`Pattern::fits`] accepted, and an aligned vector of slots inside them.
 pub trait Pattern {
+    /// How far ahead a sweep asks for its lines.
+    const PREFETCH_SLOTS: usize;
+
     /// Whether the pattern can reach the first `N` of these columns.
     fn fits<const N: usize>(onward: &[Lane], slots: usize) -> bool;
     unsafe fn load<S: Simd, const N: usize>(simd: S, columns: &[Lane; N], slot: usize) -> [S::Words; N];

@@ -50,16 +50,14 @@ impl Table {
             Blocks::new(allocation, plan, budget)
         });
         let groups = groups.collect::<Result<Vec<_>, _>>()?;
-        let shape = if mapping.pieces.len() == 1 && mapping.tile_shift == 0 {
-            Shape::Row
-        } else if !mapping.is_all_lanes() || mapping.tile_shift == 0 {
-            Shape::Pieces
-        } else if groups.len() == 1 {
-            Shape::Tiled { column_step: mapping.columns.get(1).map_or(0, |second| second.start) }
-        } else if groups.len() == mapping.columns.len() {
-            Shape::Split
-        } else {
-            Shape::Pieces
+        let columns = &mapping.columns;
+        let column_step = columns.get(1).map_or(0, |second| second.start);
+        let evenly_spaced = columns.iter().enumerate().all(|(index, column)| column.start == index * column_step);
+        let shape = match (mapping.tile_shift, mapping.is_all_lanes()) {
+            (0, _) if mapping.pieces.len() == 1 => Shape::Row,
+            (1.., true) if groups.len() == 1 && evenly_spaced => Shape::Tiled { column_step },
+            (1.., true) if groups.len() == columns.len() => Shape::Split,
+            _ => Shape::Pieces,
         };
         Ok(Self { mapping, shape, groups, slots: 0 })
     }

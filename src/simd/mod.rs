@@ -40,6 +40,7 @@ mod neon;
 mod scalar;
 #[cfg(test)]
 mod tests;
+#[cfg(feature = "sim")]
 mod vec3;
 
 pub(crate) use kernel::Job;

@@ -1,5 +1,4 @@
 //! A three-component vector in every lane.
-#![cfg(feature = "sim")]
 
 use std::ops::{Add, Mul, Sub};
 

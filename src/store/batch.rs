@@ -7,13 +7,12 @@ use rayon::prelude::*;
 use super::{Error, Handle, RawStore};
 
 /// How many records a worker makes at a time: few enough to stay in the first-level cache.
-pub const BATCH_RECORDS: usize = 128;
+const BATCH_RECORDS: usize = 128;
 
 impl RawStore {
     /// Inserts `count` records, or none.
     ///
-    /// `make(first, records)` fills in plain records from number `first` on. `records` is aligned to 16 bytes and
-    /// always has room for [`BATCH_RECORDS`], so that `make` can write whole vectors; the surplus is ignored.
+    /// `make(first, records)` fills in plain records from number `first` on. `records` is aligned to 16 bytes.
     pub fn insert_many(&mut self, count: usize, make: impl Fn(usize, &mut [u8]) + Sync) -> Result<(), Error> {
         self.reserve(count)?;
         self.fresh = self.ids.take_many(count, &mut self.recycled);
@@ -41,7 +40,7 @@ impl RawStore {
         let buffer = || vec![0u128; BATCH_RECORDS * record_bytes / 16];
         (0..count.div_ceil(BATCH_RECORDS)).into_par_iter().with_min_len(4).for_each_init(buffer, |buffer, batch| {
             let indices = batch * BATCH_RECORDS..count.min((batch + 1) * BATCH_RECORDS);
-            let records: &mut [u8] = bytemuck::cast_slice_mut(buffer);
+            let records = &mut bytemuck::cast_slice_mut::<_, u8>(buffer)[..indices.len() * record_bytes];
             make(indices.start, records);
             let scattered = if is_dense { 0 } else { indices.end.min(recycled.len()) };
             for (index, record) in indices.zip(records.chunks_exact(record_bytes)) {

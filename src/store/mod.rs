@@ -20,7 +20,6 @@ mod strategy;
 mod tests;
 mod typed;
 
-pub use batch::BATCH_RECORDS;
 pub use columns::{ChunkMut, ColumnMut, ColumnRef};
 pub use error::Error;
 pub use handle::Handle;

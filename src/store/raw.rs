@@ -125,6 +125,11 @@ impl RawStore {
         self.ids.prefetch(handle);
     }
 
+    /// The live record that has this id.
+    pub fn holder_of(&self, id: u32) -> Option<Handle> {
+        self.ids.handle(id as usize)
+    }
+
     /// The id of the record in a live slot.
     #[inline(always)]
     pub fn id_at(&self, slot: usize) -> usize {

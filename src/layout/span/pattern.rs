@@ -9,6 +9,8 @@ use crate::simd::Simd;
 pub struct Columns;
 
 impl Pattern for Columns {
+    const PREFETCH_SLOTS: usize = 256;
+
     #[inline(always)]
     fn fits<const N: usize>(onward: &[Lane], slots: usize) -> bool {
         onward[..N].iter().all(|column| column.tile >= slots)
@@ -51,6 +53,8 @@ impl<const L: usize> Tiles<L> {
 }
 
 impl<const L: usize> Pattern for Tiles<L> {
+    const PREFETCH_SLOTS: usize = 128;
+
     #[inline(always)]
     fn fits<const N: usize>(onward: &[Lane], _slots: usize) -> bool {
         const { assert!(L == 8 || L == 16) };
@@ -103,6 +107,8 @@ fn adjacent(columns: &[Lane], tile: usize) -> bool {
 pub struct Rows;
 
 impl Pattern for Rows {
+    const PREFETCH_SLOTS: usize = 64;
+
     #[inline(always)]
     fn fits<const N: usize>(onward: &[Lane], _slots: usize) -> bool {
         onward.get(..if N == 3 { 4 } else { N }).is_some_and(|columns| adjacent(columns, 1))
@@ -160,6 +166,8 @@ impl Pattern for Rows {
 pub struct Fields;
 
 impl Pattern for Fields {
+    const PREFETCH_SLOTS: usize = 128;
+
     #[inline(always)]
     fn fits<const N: usize>(onward: &[Lane], _slots: usize) -> bool {
         let packed = |field: &[Lane]| adjacent(field, 1) && field[0].tile_bytes == field.len() * LANE_BYTES;

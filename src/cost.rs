@@ -1,0 +1,104 @@
+//! The stages of a frame, and what one frame cost.
+
+use std::time::{Duration, Instant};
+
+use strum::{EnumCount, VariantArray};
+
+/// In the order in which they run, except that a migration comes before its frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, EnumCount, VariantArray)]
+#[derive(strum::Display, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Stage {
+    Spawn,
+    Expire,
+    Age,
+    Move,
+    Extract,
+    Remove,
+    Lookup,
+    Sort,
+    Upload,
+    Migrate,
+}
+
+/// Anything of which a frame has a time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Timer {
+    Stage(Stage),
+    /// The wall time of the frame's CPU work, without waits for the display or the GPU.
+    Total,
+    GpuDraw,
+}
+
+impl Timer {
+    pub const COUNT: usize = Stage::COUNT + 2;
+
+    pub fn all() -> impl Iterator<Item = Self> + Clone {
+        Self::stages().chain([Self::Total, Self::GpuDraw])
+    }
+
+    pub fn stages() -> impl Iterator<Item = Self> + Clone {
+        Stage::VARIANTS.iter().copied().map(Self::Stage)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Stage(stage) => stage.into(),
+            Self::Total => "total",
+            Self::GpuDraw => "gpu_draw",
+        }
+    }
+
+    /// Its place in [`Self::all`].
+    pub fn index(self) -> usize {
+        match self {
+            Self::Stage(stage) => stage as usize,
+            Self::Total => Stage::COUNT,
+            Self::GpuDraw => Stage::COUNT + 1,
+        }
+    }
+}
+
+impl From<Stage> for Timer {
+    fn from(stage: Stage) -> Self {
+        Self::Stage(stage)
+    }
+}
+
+/// One frame's times. What did not run has none, which is not the same as zero.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Times([Option<Duration>; Timer::COUNT]);
+
+impl Times {
+    pub fn get(&self, timer: impl Into<Timer>) -> Option<Duration> {
+        self.0[timer.into().index()]
+    }
+
+    pub fn ms(&self, timer: impl Into<Timer>) -> Option<f64> {
+        self.get(timer).map(|time| time.as_nanos() as f64 / 1e6)
+    }
+
+    pub fn add(&mut self, timer: impl Into<Timer>, time: Duration) {
+        *self.0[timer.into().index()].get_or_insert_default() += time;
+    }
+
+    /// Runs `work` and adds its time to `stage`.
+    pub fn measure<R>(&mut self, stage: Stage, work: impl FnOnce() -> R) -> R {
+        let start = Instant::now();
+        let result = work();
+        self.add(stage, start.elapsed());
+        result
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct FrameCost {
+    pub times: Times,
+    pub live: u64,
+    pub visible: u64,
+    /// Fewer than `visible` under a draw limit, and zero for a frame that was not drawn.
+    pub drawn: u64,
+    /// Births that did not fit, since the scene started.
+    pub dropped: u64,
+    pub committed_bytes: u64,
+}

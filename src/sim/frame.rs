@@ -1,0 +1,198 @@
+//! One frame: its stages in order, each under its timer.
+
+use std::time::Instant;
+
+use rayon::prelude::*;
+
+use super::checksum::{self, Checksum, Checksums};
+use super::drawing::{Extracted, Extraction};
+use super::passes::{Age, Expire, Move};
+use super::spawn::spawn;
+use super::sweep::{Pass, sweep};
+use super::{IMMORTAL, NoSink, Particle, Picture, SimError, Simulation, Sink};
+use crate::cost::{FrameCost, Stage, Timer, Times};
+use crate::settings::Passes;
+use crate::simd::Isa;
+use crate::sort::{Segments, Sort};
+use crate::store::Store;
+
+/// The last frames of a warm-up run in full, so that the first recorded frame finds its buffers in place.
+const FULL_WARMUP_FRAMES: u32 = 2;
+
+fn sweep_all(store: &mut Store<Particle>, isa: Isa, pass: impl Pass + Copy + Sync) {
+    store.raw_mut().par_chunks().for_each(|mut chunk| _ = sweep(isa, &mut chunk, pass));
+}
+
+/// What became of a frame's records.
+#[derive(Clone, Copy)]
+enum Delivery {
+    Undrawn,
+    Whole,
+    Thinned { limit: usize },
+}
+
+impl Simulation {
+    /// Steps the particles, and extracts and sorts them for `sink`.
+    pub fn frame(&mut self, sink: &mut dyn Sink) -> Result<FrameCost, SimError> {
+        let mut cost = self.on_pool(|this| {
+            let (mut times, start) = (Times::default(), Instant::now());
+            let fused = this.settings.passes == Passes::Fused;
+            this.be_born_and_expire(&mut times)?;
+            if !fused {
+                this.age_and_move(&mut times);
+            }
+            let delivery = this.extract(sink, fused, &mut times)?;
+            times.measure(Stage::Remove, || this.store.raw_mut().remove_flagged())?;
+            if this.settings.lookups.0 > 0 {
+                times.measure(Stage::Lookup, || this.watchers.look(&this.store, this.clock));
+            }
+            let drawn = this.sort_and_deliver(sink, delivery, &mut times)?;
+            times.add(Timer::Total, start.elapsed());
+            let cost = this.cost(times, drawn);
+            this.end_step().map(|()| cost)
+        })?;
+        if let Some(migration) = self.migration.take() {
+            cost.times.add(Stage::Migrate, migration);
+            cost.times.add(Timer::Total, migration);
+        }
+        Ok(cost)
+    }
+
+    /// One step of a warm-up that nobody watches. It gives the same particles as [`Self::frame`], sooner.
+    pub fn warm_up_step(&mut self) -> Result<(), SimError> {
+        if self.warmup_left() <= FULL_WARMUP_FRAMES {
+            return self.frame(&mut NoSink).map(drop);
+        }
+        self.on_pool(|this| {
+            this.be_born_and_expire(&mut Times::default())?;
+            this.age_and_move(&mut Times::default());
+            this.store.raw_mut().remove_flagged()?;
+            this.end_step()
+        })
+    }
+
+    /// Extracts and sorts the particles as they are, without a step.
+    pub fn redraw(&mut self, sink: &mut dyn Sink) -> Result<FrameCost, SimError> {
+        self.on_pool(|this| {
+            let mut times = Times::default();
+            let delivery = this.extract(sink, false, &mut times)?;
+            let drawn = this.sort_and_deliver(sink, delivery, &mut times)?;
+            Ok(this.cost(times, drawn))
+        })
+    }
+
+    pub fn checksum(&self) -> Checksum {
+        self.pool.install(|| checksum::of_particles(&self.store))
+    }
+
+    /// Staging memory cannot be read, so this extracts and sorts once more, into CPU memory.
+    pub fn checksums(&mut self) -> Result<Checksums, SimError> {
+        self.redraw(&mut NoSink)?;
+        let draw = checksum::of_drawing(&self.undrawn, self.extracted.segments(), self.ordering.engine.order());
+        Ok(Checksums { particles: self.checksum(), draw })
+    }
+
+    /// The depth keys of the latest frame.
+    pub fn keys(&self) -> Segments<'_> {
+        self.extracted.segments()
+    }
+
+    fn on_pool<R: Send>(&mut self, work: impl FnOnce(&mut Self) -> R + Send) -> R {
+        self.pool.clone().install(|| work(self))
+    }
+
+    fn be_born_and_expire(&mut self, times: &mut Times) -> Result<(), SimError> {
+        let Self { store, emission, physics, isa, clock: step, .. } = self;
+        if *step == IMMORTAL - 1 {
+            return Err(SimError::ClockRanOut);
+        }
+        self.dropped += times.measure(Stage::Spawn, || spawn(store, emission, physics, *isa, *step))?;
+        // Where nothing can expire, no strategy has anything to do.
+        if emission.has_mortals() {
+            match &mut self.schedule {
+                Some(schedule) => times.measure(Stage::Expire, || schedule.expire(store, *step))?,
+                None => times.measure(Stage::Expire, || sweep_all(store, *isa, Expire { step: *step })),
+            }
+        }
+        Ok(())
+    }
+
+    fn age_and_move(&mut self, times: &mut Times) {
+        times.measure(Stage::Age, || sweep_all(&mut self.store, self.isa, Age));
+        times.measure(Stage::Move, || sweep_all(&mut self.store, self.isa, Move(&self.physics)));
+    }
+
+    fn extract(&mut self, sink: &mut dyn Sink, fused: bool, times: &mut Times) -> Result<Delivery, SimError> {
+        let Self { store, extracted, undrawn, .. } = self;
+        let (slots, limit, start) = (Extracted::slots_for(store), sink.limit(), Instant::now());
+        let pages = sink.pages(slots)?;
+        let is_drawn = pages.is_some();
+        if is_drawn {
+            times.add(Stage::Upload, start.elapsed());
+        }
+        let fused_with = fused.then_some(Move(&self.physics));
+        let job = Extraction { isa: self.isa, view: &self.view, styles: &self.emission.styles, fused_with };
+        times.measure(if fused { Stage::Move } else { Stage::Extract }, || {
+            let pages = pages.map_or_else(|| undrawn.scratch(slots).map(|records| vec![records.into()]), Ok)?;
+            extracted.extract(store, pages, job)
+        })?;
+
+        // These two need to know whose record is whose, which removal would obscure.
+        if self.settings.sort == Sort::Stable {
+            times.measure(Stage::Sort, || self.ordering.previous.identify(store.raw(), extracted))?;
+        }
+        let visible = extracted.segments().len();
+        if !is_drawn || visible <= limit {
+            return Ok(if is_drawn { Delivery::Whole } else { Delivery::Undrawn });
+        }
+        // Steps of a sixteenth keep the share, and so the choice, steady while the count wavers.
+        let share = 16.0 / (16.0 * visible as f64 / limit as f64).ceil();
+        times.measure(Stage::Upload, || self.thinning.choose(store.raw(), extracted, share));
+        Ok(Delivery::Thinned { limit })
+    }
+
+    /// Returns how many particles were drawn.
+    fn sort_and_deliver(
+        &mut self,
+        sink: &mut dyn Sink,
+        delivery: Delivery,
+        times: &mut Times,
+    ) -> Result<usize, SimError> {
+        let (ordering, extracted) = (&mut self.ordering, &self.extracted);
+        times.measure(Stage::Sort, || match self.settings.sort {
+            Sort::Stable => ordering.previous.sort(&mut ordering.engine, extracted),
+            sort => ordering.engine.sort(sort, self.isa, extracted.segments()).map(drop),
+        })?;
+        let all = ordering.engine.order();
+        let order = match delivery {
+            Delivery::Undrawn => return Ok(0),
+            Delivery::Whole => all,
+            Delivery::Thinned { limit } => times.measure(Stage::Upload, || self.thinning.apply(all, limit)),
+        };
+        let share = if all.is_empty() { 1.0 } else { order.len() as f32 / all.len() as f32 };
+        times.measure(Stage::Upload, || sink.submit(Picture { order, share, view: &self.view }))?;
+        Ok(order.len())
+    }
+
+    fn cost(&self, times: Times, drawn: usize) -> FrameCost {
+        FrameCost {
+            times,
+            live: self.store.len() as u64,
+            visible: self.ordering.engine.order().len() as u64,
+            drawn: drawn as u64,
+            dropped: self.dropped,
+            committed_bytes: self.store.committed_bytes() as u64,
+        }
+    }
+
+    /// Advances the clock, and culls to the occupancy when the warm-up ends.
+    fn end_step(&mut self) -> Result<(), SimError> {
+        self.clock += 1;
+        let share = self.settings.occupancy.share();
+        if self.clock == self.scene.warmup.max(1) && share < 1.0 {
+            let (seed, threshold) = (self.seed(), (share * u64::MAX as f64) as u64);
+            self.store.retain(|_, particle| checksum::hash_particle(seed, particle) < threshold)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,99 @@
+//! Culls to the view, and writes a depth key and a draw record for each particle that can show.
+
+use crate::layout::Pattern;
+use crate::memory::WriteSlice;
+use crate::sim::particle::Part;
+use crate::sim::sink::DrawRecord;
+use crate::sim::sweep::{Lanes, Pass};
+use crate::sim::view::{NEAR_METRES, View};
+use crate::simd::{Floats, MOST_LANES, Mask, Simd, Vec3, Words};
+
+/// Records leave in batches of whole cache lines, so that they can be written without being fetched.
+const BATCH_RECORDS: usize = 32;
+
+/// A chunk's own stretch of the frame's buffers. Both `keys` and `records` have a place for each slot.
+pub struct Output<'a> {
+    pub keys: &'a mut [u32],
+    pub records: WriteSlice<'a, DrawRecord>,
+    /// A bit for each slot whose particle was written.
+    pub shown: &'a mut [u64],
+}
+
+/// Records on their way out.
+#[repr(align(64))]
+pub struct Staged([DrawRecord; BATCH_RECORDS + MOST_LANES]);
+
+impl Default for Staged {
+    fn default() -> Self {
+        Self(bytemuck::Zeroable::zeroed())
+    }
+}
+
+pub struct Extract<'a, 'o> {
+    view: &'a View,
+    styles: &'a [u32],
+    output: Output<'o>,
+    staged: &'a mut Staged,
+    /// How many records have left, and how many are staged.
+    sent: usize,
+    waiting: usize,
+}
+
+impl<'a, 'o> Extract<'a, 'o> {
+    pub fn new(view: &'a View, styles: &'a [u32], output: Output<'o>, staged: &'a mut Staged) -> Self {
+        output.shown.fill(0);
+        Self { view, styles, output, staged, sent: 0, waiting: 0 }
+    }
+
+    /// Returns how many particles were written.
+    pub fn finish(mut self) -> u32 {
+        self.output.records.stream(self.sent, &self.staged.0[..self.waiting]);
+        (self.sent + self.waiting) as u32
+    }
+
+    #[inline(always)]
+    pub(super) fn emit<S: Simd, P: Pattern>(&mut self, simd: S, position: Vec3<S>, particles: &Lanes<S, P>) {
+        let view = self.view;
+        let (color, emitter) = particles.look();
+        let style = simd.look_up(self.styles, emitter);
+        let radius = DrawRecord::radius(simd, style);
+
+        let offset = position - Vec3::splat(simd, view.eye);
+        let depth = offset.dot(Vec3::splat(simd, view.forward));
+        let beside = offset.dot(Vec3::splat(simd, view.right)).abs() - radius;
+        let above = offset.dot(Vec3::splat(simd, view.up)).abs() - radius;
+        let in_view = simd.float(NEAR_METRES).lt(depth)
+            & beside.lt(depth * simd.float(view.cull_slopes[0]))
+            & above.lt(depth * simd.float(view.cull_slopes[1]));
+        let shown = in_view.bits() & particles.surviving();
+        if S::LANES == 1 && shown == 0 {
+            return;
+        }
+        self.output.shown[particles.slot() / 64] |= u64::from(shown) << (particles.slot() % 64);
+
+        // Depth is positive here, so flipping its bits makes the farthest particle the smallest key.
+        let key = depth.to_bits() ^ simd.word(u32::MAX >> 1);
+        simd.write(&mut self.output.keys[self.sent + self.waiting..], key.compress(shown));
+        let [x, y, z, rgba] = DrawRecord::pack(simd, position, color, style);
+        let record = [x.compress(shown), y.compress(shown), z.compress(shown), rgba.compress(shown)];
+        simd.write_quads(bytemuck::cast_slice_mut(&mut self.staged.0[self.waiting..]), 4, record);
+        self.waiting += shown.count_ones() as usize;
+
+        if self.waiting >= BATCH_RECORDS {
+            self.output.records.stream(self.sent, &self.staged.0[..BATCH_RECORDS]);
+            self.staged.0.copy_within(BATCH_RECORDS..BATCH_RECORDS + S::LANES, 0);
+            self.sent += BATCH_RECORDS;
+            self.waiting -= BATCH_RECORDS;
+        }
+    }
+}
+
+impl Pass for Extract<'_, '_> {
+    const READS: &'static [Part] = &[Part::Position, Part::Look];
+    const WRITES: &'static [Part] = &[];
+
+    #[inline(always)]
+    fn step<S: Simd, P: Pattern>(&mut self, simd: S, particles: &mut Lanes<S, P>) {
+        self.emit(simd, particles.position(), particles);
+    }
+}

@@ -1,0 +1,207 @@
+//! A running scene: starting it, copying it and switching its settings. `frame.rs` steps it.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use super::drawing::Extracted;
+use super::emission::Emission;
+use super::expiry::Schedule;
+use super::lookups::Watchers;
+use super::previous_order::PreviousOrder;
+use super::sizing::Sizing;
+use super::thinning::Thinning;
+use super::{DrawRecord, Particle, Physics, SimError, Size, View};
+use crate::memory::{Budget, Buffer};
+use crate::scene::Scene;
+use crate::settings::{Capacity, Key, Particles, Seed, Setting, Settings, Threads};
+use crate::simd::Isa;
+use crate::sort::Engine;
+use crate::store::Store;
+
+pub struct Simulation {
+    pub(super) scene: Arc<Scene>,
+    pub(super) settings: Settings,
+    pub(super) budget: Budget,
+    pub(super) sizing: Sizing,
+    pub(super) emission: Emission,
+    pub(super) physics: Physics,
+    pub(super) view: View,
+    pub(super) isa: Isa,
+    pub(super) pool: Arc<ThreadPool>,
+
+    pub(super) store: Store<Particle>,
+    /// The number of the next step, warm-up included.
+    pub(super) clock: u32,
+    pub(super) dropped: u64,
+    pub(super) schedule: Option<Schedule>,
+    pub(super) watchers: Watchers,
+    /// The time of switches since the last frame, which the next one is charged.
+    pub(super) migration: Option<Duration>,
+
+    pub(super) extracted: Extracted,
+    /// Where the records of a frame that is not drawn go.
+    pub(super) undrawn: Buffer<DrawRecord>,
+    pub(super) ordering: Ordering,
+    pub(super) thinning: Thinning,
+}
+
+/// The sort's buffers, which are dropped when the sort is switched.
+pub(super) struct Ordering {
+    pub engine: Engine,
+    pub previous: PreviousOrder,
+}
+
+impl Ordering {
+    fn new(sizing: &Sizing, budget: &Budget) -> Self {
+        let slots = sizing.expected_slots();
+        Self { engine: Engine::new(slots, budget), previous: PreviousOrder::new(slots, budget) }
+    }
+}
+
+fn start_threads(threads: Threads) -> Result<Arc<ThreadPool>, SimError> {
+    let builder = ThreadPoolBuilder::new().num_threads(threads.count()).thread_name(|index| format!("worker {index}"));
+    Ok(Arc::new(builder.build()?))
+}
+
+impl Simulation {
+    /// The scene before its first step, seen through its own camera.
+    pub fn new(scene: Arc<Scene>, settings: Settings, size: Size, budget: &Budget) -> Result<Self, SimError> {
+        let sizing = Sizing::new(&scene, &settings)?;
+        sizing.check(&settings, budget)?;
+        let store = Store::with_budget(sizing.capacity, settings.strategy(), budget)?;
+        let view = View::new(scene.camera, size);
+        Self::around(store, 0, scene, settings, view, start_threads(settings.threads)?, budget)
+    }
+
+    /// Why these settings cannot start this scene, as far as can be told without allocating.
+    pub fn check(scene: &Scene, settings: &Settings, budget: &Budget) -> Result<(), SimError> {
+        Isa::new(settings.kernel)?;
+        Sizing::new(scene, settings)?.check(settings, budget)
+    }
+
+    /// The same particles at the same step, in newly allocated memory. `settings` must not change the particles.
+    pub fn fork(&self, settings: Settings) -> Result<Self, SimError> {
+        assert!(!settings.changes_from(&self.settings).any(|change| change.key().changes_particles()));
+        let store = self.pool.install(|| self.store.duplicate(settings.strategy()))?;
+        let pool = if settings.threads == self.settings.threads {
+            self.pool.clone()
+        } else {
+            start_threads(settings.threads)?
+        };
+        let fork = Self::around(store, self.clock, self.scene.clone(), settings, self.view, pool, &self.budget)?;
+        Ok(Self { dropped: self.dropped, ..fork })
+    }
+
+    fn around(
+        store: Store<Particle>,
+        clock: u32,
+        scene: Arc<Scene>,
+        settings: Settings,
+        view: View,
+        pool: Arc<ThreadPool>,
+        budget: &Budget,
+    ) -> Result<Self, SimError> {
+        let sizing = Sizing::new(&scene, &settings)?;
+        Ok(Self {
+            emission: Emission::new(&scene, sizing.scale, settings.seed.0.unwrap_or(scene.seed)),
+            physics: Physics::new(&scene),
+            isa: Isa::new(settings.kernel)?,
+            schedule: Schedule::new(settings.expiry, &store, clock, budget)?,
+            watchers: Watchers::new(settings.lookups.0, budget)?,
+            extracted: Extracted::new(sizing.expected_slots(), budget),
+            undrawn: Buffer::new(sizing.expected_slots(), budget),
+            ordering: Ordering::new(&sizing, budget),
+            thinning: Thinning::default(),
+            budget: budget.clone(),
+            dropped: 0,
+            migration: None,
+            scene,
+            settings,
+            sizing,
+            view,
+            pool,
+            store,
+            clock,
+        })
+    }
+
+    /// Changes a setting before the next frame. If it is refused, the particles go on as they were.
+    ///
+    /// A setting that changes the particles restarts the scene, warm-up included.
+    pub fn switch(&mut self, setting: Setting) -> Result<(), SimError> {
+        let (settings, start) = (self.settings.with(setting), Instant::now());
+        if settings == self.settings {
+            return Ok(());
+        }
+        if setting.key().changes_particles() {
+            return self.restart(self.scene.clone(), settings);
+        }
+        Self::check(&self.scene, &settings, &self.budget)?;
+        let strategy = settings.strategy();
+        let migrates = strategy != self.store.strategy() || setting.key() == Key::Expiry;
+        self.pool.install(|| self.store.migrate(strategy))?;
+        match setting {
+            Setting::Kernel(kernel) => self.isa = Isa::new(kernel)?,
+            Setting::Threads(threads) => self.pool = start_threads(threads)?,
+            Setting::Sort(_) => self.ordering = Ordering::new(&self.sizing, &self.budget),
+            Setting::Expiry(expiry) => self.schedule = Schedule::new(expiry, &self.store, self.clock, &self.budget)?,
+            Setting::Lookups(lookups) => self.watchers = Watchers::new(lookups.0, &self.budget)?,
+            _ => {}
+        }
+        if migrates {
+            *self.migration.get_or_insert_default() += start.elapsed();
+        }
+        self.settings = settings;
+        Ok(())
+    }
+
+    /// Starts a scene from its beginning and keeps the view. If that is refused, the particles go on as they were.
+    pub fn restart(&mut self, scene: Arc<Scene>, settings: Settings) -> Result<(), SimError> {
+        *self = Self { view: self.view, ..Self::new(scene, settings, self.view.size, &self.budget)? };
+        Ok(())
+    }
+
+    pub fn set_view(&mut self, view: View) {
+        self.view = view;
+    }
+
+    pub fn scene(&self) -> &Arc<Scene> {
+        &self.scene
+    }
+
+    pub fn store(&self) -> &Store<Particle> {
+        &self.store
+    }
+
+    /// The settings as they were asked for.
+    pub fn settings(&self) -> Settings {
+        self.settings
+    }
+
+    /// The settings as they run, with `auto`, `all` and `scene` replaced by what they stand for.
+    pub fn resolved_settings(&self) -> Settings {
+        Settings {
+            kernel: self.isa.kernel(),
+            threads: Threads(Some(self.pool.current_num_threads() as u64)),
+            particles: Particles(Some(self.sizing.population)),
+            capacity: Capacity(Some(self.sizing.capacity as u64)),
+            seed: Seed(Some(self.seed())),
+            ..self.settings
+        }
+    }
+
+    pub(super) fn seed(&self) -> u64 {
+        self.settings.seed.0.unwrap_or(self.scene.seed)
+    }
+
+    pub fn clock(&self) -> u32 {
+        self.clock
+    }
+
+    /// How many steps of the warm-up are still to run.
+    pub fn warmup_left(&self) -> u32 {
+        self.scene.warmup.saturating_sub(self.clock)
+    }
+}
