@@ -34,6 +34,34 @@ pub mod scene;
 #[doc(hidden)]
 pub mod sim;
 
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod measure;
+
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod report;
+
+#[cfg(feature = "gui")]
+#[doc(hidden)]
+pub mod render;
+
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod run;
+
+#[cfg(feature = "gui")]
+#[doc(hidden)]
+pub mod ui;
+
+#[cfg(feature = "gui")]
+#[doc(hidden)]
+pub mod app;
+
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
+
 #[doc(inline)]
 pub use {
     layout::{Field, Layout, SchemaError},

@@ -92,6 +92,11 @@ impl Simulation {
         Ok(Checksums { particles: self.checksum(), draw })
     }
 
+    /// The counts as they stand, without times.
+    pub fn counts(&self) -> FrameCost {
+        self.cost(Times::default(), 0)
+    }
+
     /// The depth keys of the latest frame.
     pub fn keys(&self) -> Segments<'_> {
         self.extracted.segments()

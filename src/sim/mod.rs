@@ -23,6 +23,7 @@ mod sizing;
 mod spawn;
 mod sweep;
 mod thinning;
+mod traffic;
 mod view;
 
 pub use checksum::{Checksum, Checksums};
@@ -33,4 +34,5 @@ pub use passes::parts_of;
 pub use physics::{Attractor, Physics, SOFTENING_RADIUS, STEP_SECONDS};
 pub use simulation::Simulation;
 pub use sink::{DrawRecord, NoSink, Picture, Sink};
+pub use traffic::SweptBytes;
 pub use view::{NEAR_METRES, Size, View};

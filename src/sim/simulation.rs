@@ -171,6 +171,10 @@ impl Simulation {
         &self.scene
     }
 
+    pub fn budget(&self) -> &Budget {
+        &self.budget
+    }
+
     pub fn store(&self) -> &Store<Particle> {
         &self.store
     }

@@ -70,6 +70,11 @@ pub trait Sink: Send {
 
     /// Follows each `pages` that gave room.
     fn submit(&mut self, picture: Picture) -> Result<(), SimError>;
+
+    /// Waits until the submitted picture is drawn, and returns the GPU's time if it is known. No frame calls this.
+    fn wait(&mut self) -> Result<Option<std::time::Duration>, SimError> {
+        Ok(None)
+    }
 }
 
 /// Draws nothing.

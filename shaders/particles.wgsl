@@ -1,0 +1,67 @@
+// Soft, round billboards, pulled through the sorted indices so that the CPU never has to gather records.
+// Each is one triangle around its circle: most particles are about a pixel wide, where vertices are the cost.
+
+// One binding holds too few records, and a sorted draw crosses them all, so the index's top bits pick a page.
+@group(1) @binding(0) var<storage> order: array<u32>;
+@group(1) @binding(1) var<storage> page_0: array<vec4<u32>>;
+@group(1) @binding(2) var<storage> page_1: array<vec4<u32>>;
+@group(1) @binding(3) var<storage> page_2: array<vec4<u32>>;
+@group(1) @binding(4) var<storage> page_3: array<vec4<u32>>;
+@group(1) @binding(5) var<storage> page_4: array<vec4<u32>>;
+@group(1) @binding(6) var<storage> page_5: array<vec4<u32>>;
+@group(1) @binding(7) var<storage> page_6: array<vec4<u32>>;
+
+// A smaller particle is drawn this large and fainter, or it would blink as it passed between pixel centres.
+const LEAST_RADIUS_PIXELS = 1.25;
+
+fn record_at(index: u32) -> vec4<u32> {
+    let place = index & ((1u << view.page_bits) - 1u);
+    let page = index >> view.page_bits;
+    if page == 0u {
+        return page_0[place];
+    }
+    switch page {
+        case 1u: { return page_1[place]; }
+        case 2u: { return page_2[place]; }
+        case 3u: { return page_3[place]; }
+        case 4u: { return page_4[place]; }
+        case 5u: { return page_5[place]; }
+        default: { return page_6[place]; }
+    }
+}
+
+fn linear_from_srgb(color: vec3<f32>) -> vec3<f32> {
+    return select(pow((color + 0.055) / 1.055, vec3(2.4)), color / 12.92, color <= vec3(0.04045));
+}
+
+struct Corner {
+    @builtin(position) clip: vec4<f32>,
+    // In radii from the centre.
+    @location(0) offset: vec2<f32>,
+    // Linear, and multiplied by alpha.
+    @location(1) @interpolate(flat, either) color: vec4<f32>,
+}
+
+@vertex
+fn vertex(@builtin(vertex_index) vertex: u32) -> Corner {
+    // The layout is `sim::DrawRecord`'s.
+    let record = record_at(order[vertex / 3u]);
+    let nibbles = record.xyz & vec3(15u);
+    let radius = bitcast<f32>(((nibbles.x | (nibbles.y << 4u) | (nibbles.z << 8u)) << 17u) + (95u << 23u));
+    let centre = project(bitcast<vec3<f32>>(record.xyz ^ nibbles));
+    let color = unpack4x8unorm(record.w);
+
+    let true_pixels = radius * view.widening * view.half_size.y / (view.slope_y * centre.w);
+    let pixels = max(true_pixels, LEAST_RADIUS_PIXELS);
+    let alpha = color.a * (true_pixels / pixels) * (true_pixels / pixels);
+
+    let corner = f32(vertex % 3u) - 1.0;
+    let offset = vec2(corner * sqrt(3.0), 2.0 - 3.0 * abs(corner));
+    let clip = vec4(centre.xy / centre.w + offset * pixels / view.half_size, 0.5, 1.0);
+    return Corner(clip, offset, vec4(linear_from_srgb(color.rgb), 1.0) * alpha);
+}
+
+@fragment
+fn fragment(corner: Corner) -> @location(0) vec4<f32> {
+    return corner.color * (1.0 - smoothstep(0.0, 1.0, dot(corner.offset, corner.offset)));
+}

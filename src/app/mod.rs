@@ -1,0 +1,66 @@
+//! The window: winit's event loop on the main thread, and the simulation on a thread of its own.
+//!
+//! The two share nothing but channels, so the panel answers while a frame takes half a second, and the simulation
+//! and its recording go on while the window is hidden.
+
+mod display;
+mod ledger;
+mod pacer;
+mod shell;
+mod worker;
+
+use std::path::PathBuf;
+
+use winit::event_loop::EventLoop;
+
+use self::shell::Shell;
+use crate::measure::Summary;
+use crate::render::{DrawLimit, GpuError};
+use crate::run::{Plan, RunError};
+
+#[derive(Debug, thiserror::Error)]
+pub enum AppError {
+    #[error("cannot open a window ({0}); with no display, use `stridelab run --frames 100`")]
+    NoDisplay(String),
+    #[error(transparent)]
+    Gpu(#[from] GpuError),
+    #[error(transparent)]
+    Run(#[from] RunError),
+}
+
+impl From<crate::sim::SimError> for AppError {
+    fn from(error: crate::sim::SimError) -> Self {
+        Self::Run(error.into())
+    }
+}
+
+impl AppError {
+    fn no_display(error: impl ToString) -> Self {
+        // winit puts its own source location before the reason.
+        let text = error.to_string();
+        Self::NoDisplay(
+            text.split_once(".rs:")
+                .and_then(|(_, rest)| rest.split_once(": "))
+                .map_or(&*text, |(_, reason)| reason)
+                .to_owned(),
+        )
+    }
+}
+
+pub struct Options {
+    pub plan: Plan,
+    /// Close after this many frames.
+    pub frames: Option<u64>,
+    pub record: Option<PathBuf>,
+    pub draw_limit: DrawLimit,
+    pub is_interrupted: fn() -> bool,
+}
+
+/// Runs the window until it closes. With `frames`, returns their summary.
+pub fn open(options: Options) -> Result<Option<Summary>, AppError> {
+    let simulation = options.plan.start()?;
+    let event_loop = EventLoop::new().map_err(AppError::no_display)?;
+    let mut shell = Shell::new(options, simulation, event_loop.create_proxy());
+    let ran = event_loop.run_app(&mut shell).map_err(AppError::no_display);
+    shell.finish().and_then(|summary| ran.map(|()| summary))
+}

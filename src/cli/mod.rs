@@ -1,0 +1,35 @@
+//! Arguments and subcommands. Results go to standard output; progress and messages go to standard error.
+
+mod args;
+mod failure;
+mod info;
+mod output;
+mod progress;
+mod run;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use self::args::{Cli, Command};
+use self::failure::Failure;
+
+pub fn main() -> ExitCode {
+    let outcome = dispatch(Cli::parse())
+        .and_then(|()| if progress::is_interrupted() { Err(Failure::Interrupted) } else { Ok(()) });
+    outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+}
+
+fn dispatch(cli: Cli) -> Result<(), Failure> {
+    progress::catch_interrupts();
+    match cli.command {
+        Some(Command::Run(args)) => run::run(&args),
+        #[cfg(feature = "gui")]
+        Some(Command::Render(args)) => run::render(&args),
+        Some(Command::Info(args)) => info::info(&args),
+        #[cfg(feature = "gui")]
+        None => run::window(&cli.window),
+        #[cfg(not(feature = "gui"))]
+        None => Err(Failure::Input("this build has no window; try `stridelab run --frames 100`".into())),
+    }
+}

@@ -1,0 +1,88 @@
+//! What the figures were measured on.
+
+use std::fmt;
+
+use serde::Serialize;
+use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
+
+use crate::memory::Budget;
+use crate::settings::Threads;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Cache {
+    pub level: u8,
+    /// Of one instance, which cores may share.
+    pub bytes: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Machine {
+    pub cpu: String,
+    pub threads: usize,
+    /// The data caches. Empty where the CPU does not tell.
+    pub caches: Vec<Cache>,
+    pub memory_bytes: u64,
+    pub os: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub adapter: Option<String>,
+    pub debug_build: bool,
+}
+
+impl Machine {
+    pub fn probe() -> Self {
+        let wanted = RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing());
+        let system = System::new_with_specifics(wanted.with_memory(MemoryRefreshKind::nothing().with_ram()));
+        let brand = system.cpus().first().map(|cpu| cpu.brand().trim()).filter(|brand| !brand.is_empty());
+        Self {
+            cpu: brand.unwrap_or(std::env::consts::ARCH).to_owned(),
+            threads: Threads(None).count(),
+            caches: caches(),
+            memory_bytes: system.total_memory(),
+            os: std::env::consts::OS.to_owned(),
+            adapter: None,
+            debug_build: cfg!(debug_assertions),
+        }
+    }
+
+    /// Enough bytes to push everything else out of the caches.
+    pub fn cache_flush_bytes(&self) -> usize {
+        2 * self.caches.iter().map(|cache| cache.bytes as usize).max().unwrap_or(32 << 20)
+    }
+}
+
+impl fmt::Display for Machine {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{} / {} threads / {}", self.cpu, self.threads, self.os)?;
+        self.adapter.iter().try_for_each(|adapter| write!(formatter, " / {adapter}"))?;
+        formatter.write_str(if self.debug_build { " / debug build" } else { "" })
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+fn caches() -> Vec<Cache> {
+    let all = raw_cpuid::CpuId::new().get_cache_parameters().into_iter().flatten();
+    let data = all.filter(|cache| cache.cache_type() != raw_cpuid::CacheType::Instruction);
+    data.map(|cache| {
+        let lines = cache.associativity() * cache.physical_line_partitions() * cache.sets();
+        Cache { level: cache.level(), bytes: (lines * cache.coherency_line_size()) as u64 }
+    })
+    .collect()
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn caches() -> Vec<Cache> {
+    Vec::new()
+}
+
+/// 80% of the least of the available RAM, the cgroup's limit and the limit on addresses.
+pub fn default_budget() -> Budget {
+    let system =
+        System::new_with_specifics(RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()));
+    #[cfg(unix)]
+    let addresses = rlimit::Resource::AS.get_soft().ok();
+    #[cfg(not(unix))]
+    let addresses = None;
+    let limits = [Some(system.available_memory()), system.cgroup_limits().map(|limits| limits.total_memory), addresses];
+    let least = limits.into_iter().flatten().filter(|&bytes| bytes > 0).min();
+    least.map_or_else(Budget::unlimited, |bytes| Budget::new((bytes / 5 * 4) as usize))
+}

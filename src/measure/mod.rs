@@ -1,0 +1,18 @@
+//! Statistics, interleaved rounds, recordings and the machine probe.
+
+mod bandwidth;
+mod machine;
+mod reader;
+mod recorder;
+mod recording;
+mod rounds;
+mod stats;
+mod summary;
+
+pub use bandwidth::{Bandwidth, Probe, Traffic};
+pub use machine::{Cache, Machine, default_budget};
+pub use recorder::Recorder;
+pub use recording::{FORMAT, Heading, Recording, RecordingError, Row, SettingTexts, Stretch};
+pub use rounds::{Ratio, Shuffler, Verdict};
+pub use stats::{Bin, Stats, histogram, median, percentile};
+pub use summary::{Provenance, Summary, Timings};

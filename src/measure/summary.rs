@@ -1,0 +1,125 @@
+//! A run in a few figures, in the shape of its JSON.
+
+use std::collections::BTreeMap;
+
+use serde::ser::SerializeMap;
+use serde::{Serialize, Serializer};
+
+use super::{FORMAT, Machine, Recording, SettingTexts, Stats};
+use crate::cost::Timer;
+use crate::sim::{Checksums, Simulation};
+
+/// A value for each timer that ran. In JSON the stages are nested under `stages`, and the others stand beside it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Timings<T>(pub BTreeMap<Timer, T>);
+
+impl<T> Timings<T> {
+    pub fn of(mut value: impl FnMut(Timer) -> Option<T>) -> Self {
+        Self(Timer::all().filter_map(|timer| Some((timer, value(timer)?))).collect())
+    }
+}
+
+impl<T: Serialize> Serialize for Timings<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        struct Stages<'a, T>(&'a BTreeMap<Timer, T>);
+
+        impl<T: Serialize> Serialize for Stages<'_, T> {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.collect_map(self.0.range(..Timer::Total).map(|(timer, value)| (timer.name(), value)))
+            }
+        }
+
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("stages", &Stages(&self.0))?;
+        self.0.range(Timer::Total..).try_for_each(|(timer, value)| map.serialize_entry(timer.name(), value))?;
+        map.end()
+    }
+}
+
+/// The machine in one line, which a CSV keeps, and in detail, which only the run itself knows.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Provenance {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    #[serde(flatten)]
+    pub details: Option<Machine>,
+}
+
+impl From<&Machine> for Provenance {
+    fn from(machine: &Machine) -> Self {
+        Self { name: Some(machine.to_string()), details: Some(machine.clone()) }
+    }
+}
+
+/// Settings and counts are those of the last frame.
+#[derive(Clone, Debug, Serialize)]
+pub struct Summary {
+    format: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scene: Option<String>,
+    pub settings: SettingTexts,
+    pub machine: Provenance,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub warmup: Option<u32>,
+    pub frames: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub live: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub visible: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dropped: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub committed_bytes: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checksum: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub draw_checksum: Option<String>,
+    #[serde(flatten)]
+    pub timings: Timings<Stats>,
+}
+
+impl Summary {
+    /// What the CSV alone can tell.
+    pub fn of(recording: &Recording) -> Self {
+        let [live, visible, _drawn, dropped, committed_bytes] = recording.last_counts;
+        Self {
+            format: FORMAT,
+            scene: recording.heading.scene.clone(),
+            settings: recording.stretches.last().map(|last| last.settings.clone()).unwrap_or_default(),
+            machine: Provenance { name: recording.heading.machine.clone(), details: None },
+            warmup: recording.heading.warmup,
+            frames: recording.frames.len(),
+            live,
+            visible,
+            dropped,
+            committed_bytes,
+            checksum: None,
+            draw_checksum: None,
+            timings: Timings::of(|timer| recording.stats(timer, recording.rows())),
+        }
+    }
+
+    /// The same, with what the simulation knows after its last frame.
+    pub fn of_run(
+        recording: &Recording,
+        simulation: &Simulation,
+        checksums: Option<Checksums>,
+        machine: &Machine,
+    ) -> Self {
+        let recorded = Self::of(recording);
+        let now = simulation.counts();
+        Self {
+            scene: Some(simulation.scene().name.clone()),
+            settings: if recorded.frames > 0 { recorded.settings } else { (&simulation.resolved_settings()).into() },
+            machine: machine.into(),
+            warmup: Some(simulation.scene().warmup),
+            live: recorded.live.or(Some(now.live)),
+            visible: recorded.visible.or(Some(now.visible)),
+            dropped: recorded.dropped.or(Some(now.dropped)),
+            committed_bytes: recorded.committed_bytes.or(Some(now.committed_bytes)),
+            checksum: checksums.map(|checksums| checksums.particles.to_string()),
+            draw_checksum: checksums.map(|checksums| checksums.draw.to_string()),
+            ..recorded
+        }
+    }
+}

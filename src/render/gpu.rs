@@ -1,0 +1,144 @@
+//! The device, its limits, and its errors, which wgpu would otherwise turn into panics.
+
+use std::fmt;
+use std::str::FromStr;
+use std::sync::{Arc, OnceLock};
+
+use crate::settings::parse_count;
+use crate::sim::{DrawRecord, SimError};
+
+/// How many pages of records the particle shader binds, beside one of indices.
+pub(super) const PAGES: usize = 7;
+
+#[derive(Debug, thiserror::Error)]
+pub enum GpuError {
+    #[error(
+        "no graphics adapter was found; install a Vulkan driver (mesa-vulkan-drivers needs no GPU), \
+        or use `stridelab run`, which needs none"
+    )]
+    NoAdapter,
+    #[error("the graphics adapter {0} is too limited to draw particles; `stridelab run` needs no adapter")]
+    TooLimited(String),
+    #[error("the graphics adapter makes pictures of at most {0} pixels a side")]
+    TooLarge(u32),
+    #[error("the graphics device failed: {0}")]
+    Device(String),
+}
+
+#[derive(Clone)]
+pub struct Gpu {
+    pub adapter: wgpu::Adapter,
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+    /// A power of two, and at least 4,096.
+    pub page_records: usize,
+    failure: Arc<OnceLock<String>>,
+}
+
+impl Gpu {
+    pub fn headless() -> Result<Self, GpuError> {
+        Self::open(&wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env()), None)
+    }
+
+    pub fn open(instance: &wgpu::Instance, surface: Option<&wgpu::Surface>) -> Result<Self, GpuError> {
+        let power_preference = wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance);
+        let options =
+            wgpu::RequestAdapterOptions { power_preference, compatible_surface: surface, ..Default::default() };
+        let adapter = pollster::block_on(instance.request_adapter(&options)).map_err(|_| GpuError::NoAdapter)?;
+        let limits = adapter.limits();
+        let pulls_vertices = adapter.get_downlevel_capabilities().flags.contains(wgpu::DownlevelFlags::VERTEX_STORAGE);
+        if !pulls_vertices || limits.max_storage_buffers_per_shader_stage <= PAGES as u32 {
+            return Err(GpuError::TooLimited(adapter.get_info().name));
+        }
+        let page_bytes = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(1 << 30);
+        let descriptor = wgpu::DeviceDescriptor {
+            required_features: adapter.features() & wgpu::Features::TIMESTAMP_QUERY,
+            required_limits: limits,
+            ..Default::default()
+        };
+        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
+            .map_err(|error| GpuError::Device(error.to_string()))?;
+
+        let failure = Arc::new(OnceLock::new());
+        let (on_error, on_loss) = (failure.clone(), failure.clone());
+        device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| _ = on_error.set(error.to_string())));
+        device.set_device_lost_callback(move |_, message| _ = on_loss.set(format!("it was lost. {message}")));
+        let page_records = 1 << (page_bytes as usize / size_of::<DrawRecord>()).ilog2();
+        Ok(Self { adapter, device, queue, page_records, failure })
+    }
+
+    /// The device's first error, if it has had one.
+    pub fn check(&self) -> Result<(), SimError> {
+        self.failure.get().map_or(Ok(()), |failure| Err(SimError::Device(failure.clone())))
+    }
+
+    /// Runs the callbacks of finished work, first waiting for all of it if `wait` is set.
+    pub fn poll(&self, wait: bool) -> Result<(), SimError> {
+        let polled = self.device.poll(if wait { wgpu::PollType::wait_indefinitely() } else { wgpu::PollType::Poll });
+        self.check().and(polled.map(drop).map_err(|error| SimError::Device(error.to_string())))
+    }
+
+    pub fn is_software(&self) -> bool {
+        self.adapter.get_info().device_type == wgpu::DeviceType::Cpu
+    }
+
+    pub fn name(&self) -> String {
+        let info = self.adapter.get_info();
+        format!("{} ({:?}{})", info.name, info.backend, if self.is_software() { ", software" } else { "" })
+    }
+
+    pub(super) fn buffer(&self, label: &str, bytes: usize, usage: wgpu::BufferUsages) -> wgpu::Buffer {
+        let mapped_at_creation = usage.contains(wgpu::BufferUsages::MAP_WRITE);
+        self.device.create_buffer(&wgpu::BufferDescriptor {
+            label: Some(label),
+            size: bytes as u64,
+            usage,
+            mapped_at_creation,
+        })
+    }
+
+    /// Buffers of `page_records` elements each, but for the last, that together hold `len`.
+    pub(super) fn pages<T>(&self, label: &str, len: usize, usage: wgpu::BufferUsages) -> Vec<wgpu::Buffer> {
+        let lens = (0..len).step_by(self.page_records).map(|first| self.page_records.min(len - first));
+        lens.map(|len| self.buffer(label, len * size_of::<T>(), usage)).collect()
+    }
+}
+
+/// The most particles that the window draws. All are simulated, extracted and sorted whatever it is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum DrawLimit {
+    #[default]
+    Auto,
+    All,
+    Count(u64),
+}
+
+impl DrawLimit {
+    pub fn on(self, gpu: &Gpu) -> usize {
+        match (self, gpu.adapter.get_info().device_type) {
+            (Self::Count(count), _) => count as usize,
+            (Self::Auto, wgpu::DeviceType::Cpu) => 40_000,
+            (Self::Auto, wgpu::DeviceType::IntegratedGpu) => 2_000_000,
+            _ => usize::MAX,
+        }
+    }
+}
+
+impl fmt::Display for DrawLimit {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Auto => formatter.write_str("auto"),
+            Self::All => formatter.write_str("all"),
+            Self::Count(count) => formatter.write_str(&crate::settings::short_count(*count)),
+        }
+    }
+}
+
+impl FromStr for DrawLimit {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let word = [Self::Auto, Self::All].into_iter().find(|word| word.to_string().eq_ignore_ascii_case(text));
+        word.or(parse_count(text).map(Self::Count)).ok_or("expected auto, all, or a count such as 100k")
+    }
+}

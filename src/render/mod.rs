@@ -1,0 +1,20 @@
+//! Draws particles with wgpu. It knows no window.
+//!
+//! The simulation's thread fills a [`Staging`] buffer and passes it on as an [`Upload`]. A [`ScenePass`] copies that
+//! to the GPU and blends the particles in linear light into a half-float picture, and a [`Resolver`] puts the picture
+//! on an 8-bit target.
+
+mod gpu;
+mod offscreen;
+mod pipeline;
+mod resolver;
+mod scene_pass;
+mod staging;
+mod stopwatch;
+
+pub use gpu::{DrawLimit, Gpu, GpuError};
+pub use offscreen::{Image, Offscreen};
+pub use pipeline::begin_pass;
+pub use resolver::Resolver;
+pub use scene_pass::ScenePass;
+pub use staging::{Staging, Upload};

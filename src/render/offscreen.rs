@@ -1,0 +1,98 @@
+//! Drawing without a window, and reading the picture back.
+
+use std::sync::mpsc::{Receiver, channel};
+use std::time::Duration;
+
+use super::pipeline::{begin_pass, texture};
+use super::{Gpu, GpuError, Resolver, ScenePass, Staging, Upload};
+use crate::memory::{Budget, WriteSlice};
+use crate::sim::{DrawRecord, Picture, SimError, Sink, Size};
+
+/// sRGB pixels, row by row from the top.
+pub struct Image {
+    pub size: Size,
+    pub pixels: Vec<[u8; 3]>,
+}
+
+impl Image {
+    pub fn to_png(&self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        let mut encoder = png::Encoder::new(&mut bytes, self.size.width, self.size.height);
+        encoder.set_color(png::ColorType::Rgb);
+        encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
+        let written = encoder.write_header().and_then(|mut writer| writer.write_image_data(self.pixels.as_flattened()));
+        written.expect("an image has as many pixels as its size says");
+        bytes
+    }
+}
+
+/// A sink that draws every particle of each frame that it is waited for.
+pub struct Offscreen {
+    gpu: Gpu,
+    size: Size,
+    pub staging: Staging,
+    uploads: Receiver<Upload>,
+    scene: ScenePass,
+}
+
+impl Offscreen {
+    pub fn new(gpu: &Gpu, size: Size, budget: &Budget) -> Result<Self, GpuError> {
+        let most = gpu.device.limits().max_texture_dimension_2d;
+        if size.width.max(size.height) > most {
+            return Err(GpuError::TooLarge(most));
+        }
+        let (staging, uploads) = Staging::new(gpu, 1, budget);
+        Ok(Self { gpu: gpu.clone(), size, staging, uploads, scene: ScenePass::new(gpu) })
+    }
+
+    /// The latest picture through a target of `format`, which must be 8-bit RGBA. `None` if nothing was drawn.
+    pub fn read(&self, format: wgpu::TextureFormat) -> Result<Option<Image>, SimError> {
+        let Self { gpu, size, .. } = self;
+        let Some(picture) = self.scene.picture() else { return Ok(None) };
+        let target = texture(&gpu.device, *size, format, wgpu::TextureUsages::COPY_SRC);
+        let row_bytes = (4 * size.width).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
+        let usage = wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST;
+        let buffer = gpu.buffer("pixels", row_bytes as usize * size.height as usize, usage);
+
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        let view = target.create_view(&Default::default());
+        Resolver::new(gpu, format).draw(&mut begin_pass(&mut encoder, &view, wgpu::Color::BLACK, None), picture);
+        let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(row_bytes), ..Default::default() };
+        encoder.copy_texture_to_buffer(
+            target.as_image_copy(),
+            wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
+            target.size(),
+        );
+        encoder.map_buffer_on_submit(&buffer, wgpu::MapMode::Read, .., drop);
+        gpu.queue.submit([encoder.finish()]);
+        gpu.poll(true)?;
+
+        let bytes = buffer.get_mapped_range(..).map_err(|error| SimError::Device(error.to_string()))?;
+        let texels = bytes.chunks(row_bytes as usize).flat_map(|row| &row.as_chunks::<4>().0[..size.width as usize]);
+        Ok(Some(Image { size: *size, pixels: texels.map(|&[red, green, blue, _]| [red, green, blue]).collect() }))
+    }
+}
+
+impl Sink for Offscreen {
+    fn pages(&mut self, slots: usize) -> Result<Option<Vec<WriteSlice<'_, DrawRecord>>>, SimError> {
+        self.staging.pages(slots)
+    }
+
+    fn limit(&self) -> usize {
+        self.staging.limit()
+    }
+
+    fn submit(&mut self, picture: Picture) -> Result<(), SimError> {
+        self.staging.submit(picture)
+    }
+
+    fn wait(&mut self) -> Result<Option<Duration>, SimError> {
+        let (report, reported) = channel();
+        if let Ok(upload) = self.uploads.try_recv() {
+            let view = upload.view;
+            self.scene.draw(Some(upload), &view, move |time| _ = report.send(time));
+        }
+        self.gpu.poll(true)?;
+        Ok(reported.try_recv().ok().flatten())
+    }
+}

@@ -1,0 +1,194 @@
+//! Draws the ground and the particles into a half-float picture.
+//!
+//! A million faint particles would round away to nothing in eight bits, and blending must happen in linear light.
+
+use std::time::Duration;
+
+use wgpu::BufferUsages;
+
+use super::gpu::PAGES;
+use super::pipeline::{Recipe, begin_pass, bind, texture};
+use super::stopwatch::Stopwatch;
+use super::{Gpu, Upload};
+use crate::sim::{DrawRecord, NEAR_METRES, Size, View};
+
+const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba16Float;
+const BACKGROUND: wgpu::Color = wgpu::Color { r: 0.003, g: 0.004, b: 0.007, a: 1.0 };
+const MOST_WIDENING: f32 = 6.0;
+
+/// `View` in `shaders/view.wgsl`.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+struct Uniforms {
+    eye: [f32; 3],
+    near: f32,
+    right: [f32; 3],
+    slope_x: f32,
+    up: [f32; 3],
+    slope_y: f32,
+    forward: [f32; 3],
+    widening: f32,
+    half_size: [f32; 2],
+    page_bits: u32,
+    padding: u32,
+}
+
+/// The GPU's copy of an upload.
+#[derive(Default)]
+struct Resident {
+    records: Vec<wgpu::Buffer>,
+    order: Vec<wgpu::Buffer>,
+    /// One for each page of the order.
+    bindings: Vec<wgpu::BindGroup>,
+    slots: usize,
+    indices: usize,
+    widening: f32,
+}
+
+pub struct ScenePass {
+    gpu: Gpu,
+    grid: wgpu::RenderPipeline,
+    particles: wgpu::RenderPipeline,
+    uniforms: wgpu::Buffer,
+    view_binding: wgpu::BindGroup,
+    pages_layout: wgpu::BindGroupLayout,
+    resident: Resident,
+    picture: Option<(Size, wgpu::TextureView)>,
+    stopwatch: Option<Stopwatch>,
+}
+
+impl ScenePass {
+    pub fn new(gpu: &Gpu) -> Self {
+        let device = &gpu.device;
+        let layout_of = |count: u32, ty| {
+            let ty = wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
+            let entry = |binding| wgpu::BindGroupLayoutEntry {
+                binding,
+                visibility: wgpu::ShaderStages::VERTEX,
+                ty,
+                count: None,
+            };
+            let entries: Vec<_> = (0..count).map(entry).collect();
+            device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
+        };
+        let view_layout = layout_of(1, wgpu::BufferBindingType::Uniform);
+        let pages_layout = layout_of(1 + PAGES as u32, wgpu::BufferBindingType::Storage { read_only: true });
+        let pipeline = |label, source: &str, bind_group_layouts: &[Option<&wgpu::BindGroupLayout>]| {
+            let layout = device
+                .create_pipeline_layout(&wgpu::PipelineLayoutDescriptor { bind_group_layouts, ..Default::default() });
+            let target =
+                wgpu::ColorTargetState { blend: Some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING), ..FORMAT.into() };
+            let source = &[include_str!("../../shaders/view.wgsl"), source].concat();
+            Recipe { label, source, layout: Some(&layout), target, constants: &[] }.build(device)
+        };
+        let uniforms = gpu.buffer("view", size_of::<Uniforms>(), BufferUsages::UNIFORM | BufferUsages::COPY_DST);
+        Self {
+            gpu: gpu.clone(),
+            grid: pipeline("grid", include_str!("../../shaders/grid.wgsl"), &[Some(&view_layout)]),
+            particles: pipeline(
+                "particles",
+                include_str!("../../shaders/particles.wgsl"),
+                &[Some(&view_layout), Some(&pages_layout)],
+            ),
+            view_binding: bind(device, &view_layout, [uniforms.as_entire_binding()]),
+            uniforms,
+            pages_layout,
+            resident: Resident::default(),
+            picture: None,
+            stopwatch: Stopwatch::new(gpu),
+        }
+    }
+
+    /// The latest picture, in linear light.
+    pub fn picture(&self) -> Option<&wgpu::TextureView> {
+        self.picture.as_ref().map(|(_, picture)| picture)
+    }
+
+    /// Draws `upload`, or else the latest one again, as seen from `view`.
+    ///
+    /// `report` gets the GPU's time for the drawing from a later poll, or `None` if the adapter cannot tell.
+    pub fn draw(
+        &mut self,
+        upload: Option<Upload>,
+        view: &View,
+        report: impl FnOnce(Option<Duration>) + Send + 'static,
+    ) {
+        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
+        if let Some(upload) = &upload {
+            self.copy(upload, &mut encoder);
+        }
+        self.gpu.queue.write_buffer(&self.uniforms, 0, bytemuck::bytes_of(&self.uniforms_for(view)));
+        self.picture.take_if(|(size, _)| *size != view.size);
+        let (_, picture) = self.picture.get_or_insert_with(|| {
+            let picture = texture(&self.gpu.device, view.size, FORMAT, wgpu::TextureUsages::TEXTURE_BINDING);
+            (view.size, picture.create_view(&Default::default()))
+        });
+
+        let mut pass =
+            begin_pass(&mut encoder, picture, BACKGROUND, self.stopwatch.as_ref().map(Stopwatch::around_pass));
+        pass.set_bind_group(0, &self.view_binding, &[]);
+        pass.set_pipeline(&self.grid);
+        pass.draw(0..6, 0..1);
+        pass.set_pipeline(&self.particles);
+        let (indices, page_len) = (self.resident.indices, self.gpu.page_records);
+        for (binding, first) in self.resident.bindings.iter().zip((0..indices).step_by(page_len)) {
+            pass.set_bind_group(1, binding, &[]);
+            pass.draw(0..3 * page_len.min(indices - first) as u32, 0..1);
+        }
+        drop(pass);
+
+        match &self.stopwatch {
+            Some(stopwatch) => stopwatch.read(&self.gpu, &mut encoder, report),
+            None => report(None),
+        }
+        self.gpu.queue.submit([encoder.finish()]);
+    }
+
+    fn uniforms_for(&self, view: &View) -> Uniforms {
+        let View { eye, right, up, forward, slopes: [slope_x, slope_y], size, .. } = *view;
+        let half_size = [size.width as f32 / 2.0, size.height as f32 / 2.0];
+        let (widening, page_bits) = (self.resident.widening, self.gpu.page_records.ilog2());
+        Uniforms {
+            eye,
+            near: NEAR_METRES,
+            right,
+            slope_x,
+            up,
+            slope_y,
+            forward,
+            widening,
+            half_size,
+            page_bits,
+            padding: 0,
+        }
+    }
+
+    fn copy(&mut self, upload: &Upload, encoder: &mut wgpu::CommandEncoder) {
+        let staged = upload.buffers();
+        if !(upload.slots..=4 * staged.slots).contains(&self.resident.slots) {
+            self.resident = self.allocate(staged.slots);
+        }
+        let page_len = self.gpu.page_records;
+        let mut copy = |from: &[wgpu::Buffer], to: &[wgpu::Buffer], len: usize, element_bytes: usize| {
+            for ((from, to), first) in from.iter().zip(to).zip((0..len).step_by(page_len)) {
+                encoder.copy_buffer_to_buffer(from, 0, to, 0, (page_len.min(len - first) * element_bytes) as u64);
+            }
+        };
+        copy(&staged.records, &self.resident.records, upload.slots, size_of::<DrawRecord>());
+        copy(&staged.order, &self.resident.order, upload.indices, size_of::<u32>());
+        self.resident.indices = upload.indices;
+        self.resident.widening = upload.share.sqrt().recip().min(MOST_WIDENING);
+    }
+
+    fn allocate(&self, slots: usize) -> Resident {
+        let usage = BufferUsages::STORAGE | BufferUsages::COPY_DST;
+        let (records, order) =
+            (self.gpu.pages::<DrawRecord>("records", slots, usage), self.gpu.pages::<u32>("order", slots, usage));
+        // Bindings that no index reaches repeat the pages that exist.
+        let binding = |order| {
+            let buffers = std::iter::once(order).chain(records.iter().cycle().take(PAGES));
+            bind(&self.gpu.device, &self.pages_layout, buffers.map(wgpu::Buffer::as_entire_binding))
+        };
+        Resident { bindings: order.iter().map(binding).collect(), records, order, slots, ..Resident::default() }
+    }
+}

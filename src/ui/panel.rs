@@ -1,0 +1,173 @@
+//! The panel on the left: transport and layouts on top, and the rest folded.
+
+use egui::{Button, CollapsingHeader, RichText, Ui};
+
+use super::{Command, RecordingState, Snapshot, switches, theme};
+use crate::render::DrawLimit;
+use crate::report::units::{bytes, count};
+use crate::scene::BUILT_IN;
+use crate::settings::Key;
+
+#[derive(Clone, Copy, PartialEq, strum::IntoStaticStr, strum::VariantArray)]
+enum Fold {
+    #[strum(serialize = "Kernel, sort and threads")]
+    Compute,
+    #[strum(serialize = "Deletion and allocation")]
+    Storage,
+    #[strum(serialize = "Passes, expiry and look-ups")]
+    Work,
+    #[strum(serialize = "Scene and particle count")]
+    Scene,
+}
+
+impl Fold {
+    fn of(key: Key) -> Option<Self> {
+        match key {
+            Key::Layout => None,
+            Key::Kernel | Key::Sort | Key::Threads => Some(Self::Compute),
+            Key::Deletion | Key::Allocation | Key::BlockSize | Key::ColumnPadding => Some(Self::Storage),
+            Key::Passes | Key::Expiry | Key::Lookups => Some(Self::Work),
+            Key::Particles | Key::Capacity | Key::Occupancy | Key::Seed => Some(Self::Scene),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct ControlPanel {
+    /// The key and text of a value that is being typed, and why the last one was refused.
+    typed: std::collections::HashMap<Key, String>,
+    refusal: Option<String>,
+}
+
+impl ControlPanel {
+    pub fn show(&mut self, ui: &mut Ui, snapshot: &Snapshot, commands: &mut Vec<Command>) {
+        show_transport(ui, snapshot, commands);
+        theme::heading(ui, "layout");
+        switches::show_layouts(ui, snapshot, commands);
+        ui.separator();
+        show_facts(ui, snapshot);
+        ui.separator();
+        for &fold in <Fold as strum::VariantArray>::VARIANTS {
+            CollapsingHeader::new(<&str>::from(fold)).show_unindented(ui, |ui| {
+                self.show_fold(ui, fold, snapshot, commands);
+                ui.separator();
+            });
+        }
+        CollapsingHeader::new("Drawing and keys").show_unindented(ui, |ui| show_drawing(ui, snapshot, commands));
+    }
+
+    fn show_fold(&mut self, ui: &mut Ui, fold: Fold, snapshot: &Snapshot, commands: &mut Vec<Command>) {
+        if fold == Fold::Scene {
+            theme::explanation(ui, "Each of these restarts the scene.");
+            ui.horizontal_wrapped(|ui| {
+                for scene in BUILT_IN {
+                    if ui
+                        .add(Button::new(scene.name).selected(scene.name == snapshot.scene.name))
+                        .on_hover_text(scene.about())
+                        .clicked()
+                    {
+                        commands.push(Command::Open(scene.name.to_owned()));
+                    }
+                }
+            });
+        }
+        for key in Key::all().filter(|&key| Fold::of(key) == Some(fold)) {
+            switches::show(ui, key, snapshot, commands);
+            if matches!(key, Key::Particles | Key::Capacity | Key::Seed) {
+                self.show_entry(ui, key, commands);
+            }
+            // A migration allocates everything at once, so only a restart shows how a strategy grows.
+            let grows = snapshot.scene.emitters.iter().any(|emitter| emitter.rate > 0.0 && emitter.life.is_none());
+            if key == Key::Allocation && grows && ui.button("Restart to watch it grow").clicked() {
+                commands.push(Command::Restart);
+            }
+        }
+        if let Some(refusal) = self.refusal.as_ref().filter(|_| fold == Fold::Scene) {
+            ui.colored_label(theme::WARNING, refusal);
+        }
+    }
+
+    fn show_entry(&mut self, ui: &mut Ui, key: Key, commands: &mut Vec<Command>) {
+        let text = self.typed.entry(key).or_default();
+        let field = ui.add(egui::TextEdit::singleline(text).hint_text(format!("or type {key}, and Enter")));
+        if field.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter)) {
+            let parsed = key.parse(text).inspect(|_| text.clear());
+            self.refusal = parsed.as_ref().err().map(ToString::to_string);
+            commands.extend(parsed.map(Command::Switch));
+        }
+    }
+}
+
+fn show_transport(ui: &mut Ui, snapshot: &Snapshot, commands: &mut Vec<Command>) {
+    let is_recording = matches!(snapshot.recording, RecordingState::Writing { .. });
+    let buttons = [
+        (if snapshot.paused { "Resume" } else { "Pause" }, "Space", snapshot.paused, Command::Pause(!snapshot.paused)),
+        ("Step", "Full stop", false, Command::Step),
+        ("Restart", "Backspace", false, Command::Restart),
+        (if is_recording { "Stop" } else { "Record" }, "R", is_recording, Command::Record(!is_recording)),
+    ];
+    ui.columns(buttons.len(), |columns| {
+        for (ui, (label, key, lit, command)) in columns.iter_mut().zip(buttons) {
+            if ui.add_sized([ui.available_width(), 26.0], Button::new(label).selected(lit)).on_hover_text(key).clicked()
+            {
+                commands.push(command);
+            }
+        }
+    });
+    match &snapshot.recording {
+        RecordingState::Idle => {}
+        RecordingState::Writing { path, frames } => {
+            theme::explanation(ui, format!("Recording to {}: {frames} frames", path.display()))
+        }
+        RecordingState::Saved { path, frames } => {
+            theme::explanation(ui, format!("Saved {frames} frames to {}, with a summary beside it", path.display()));
+        }
+    }
+}
+
+fn show_facts(ui: &mut Ui, snapshot: &Snapshot) {
+    let Snapshot { counts, resolved, .. } = snapshot;
+    let facts = [
+        ("scene", snapshot.scene.name.clone()),
+        ("live", format!("{} ({} in view)", count(counts.live), count(counts.visible))),
+        ("memory", format!("{} store, {} in all", bytes(counts.committed_bytes), bytes(snapshot.used_bytes))),
+        ("kernel", format!("{}, threads: {}", resolved.kernel, resolved.threads)),
+        ("sort", format!("{}{}", resolved.sort, if resolved.sort.is_exact() { "" } else { " (inexact)" })),
+        ("adapter", snapshot.adapter.clone()),
+    ];
+    theme::facts(ui, "facts", facts);
+    if counts.dropped > 0 {
+        let text = format!("{} births were dropped: the capacity is {}.", count(counts.dropped), resolved.capacity);
+        ui.colored_label(theme::WARNING, text);
+    }
+    if cfg!(debug_assertions) {
+        ui.label(RichText::new("This is a debug build, whose times say little.").color(theme::WARNING));
+    }
+}
+
+fn show_drawing(ui: &mut Ui, snapshot: &Snapshot, commands: &mut Vec<Command>) {
+    theme::heading(ui, "draw-limit");
+    ui.horizontal_wrapped(|ui| {
+        let counts = [0, 10_000, 100_000, 1_000_000].map(DrawLimit::Count);
+        for limit in [DrawLimit::Auto, DrawLimit::All].into_iter().chain(counts) {
+            if ui.add(Button::new(limit.to_string()).selected(limit == snapshot.draw_limit)).clicked() {
+                commands.push(Command::LimitDrawing(limit));
+            }
+        }
+    });
+    theme::explanation(ui, "Thins what is drawn, never what is simulated, extracted and sorted.");
+    let keys = [
+        ("1 to 8", "layouts"),
+        ("K S T D A E", "the next kernel, sort, threads, deletion, allocation, expiry"),
+        ("Space", "pause"),
+        ("Full stop", "one step"),
+        ("Backspace", "restart"),
+        ("R", "record"),
+        ("Ctrl + -", "zoom the interface"),
+        ("Tab", "move among the controls"),
+        ("drag", "orbit; with Shift or the right button, pan"),
+        ("wheel", "zoom"),
+        ("click", "follow a particle; Esc lets go"),
+    ];
+    theme::facts(ui, "keys", keys.map(|(key, action)| (key, action.to_owned())));
+}

@@ -1,0 +1,70 @@
+//! Colours and spacing.
+
+use egui::{Color32, CornerRadius, Frame, RichText, TextStyle, Theme, Ui, vec2};
+
+use crate::cost::Timer;
+use crate::report::palette;
+
+const PANEL: Color32 = Color32::from_rgb(0x15, 0x18, 0x1f);
+pub const WELL: Color32 = Color32::from_rgb(0x0d, 0x0f, 0x14);
+pub const BRIGHT: Color32 = Color32::from_rgb(0xf0, 0xf3, 0xf8);
+pub const QUIET: Color32 = Color32::from_rgb(0x98, 0xa1, 0xb0);
+pub const WARNING: Color32 = Color32::from_rgb(0xff, 0xb4, 0x54);
+
+pub fn color([red, green, blue]: palette::Color) -> Color32 {
+    Color32::from_rgb(red, green, blue)
+}
+
+pub fn color_of(timer: Timer) -> Color32 {
+    color(palette::of(timer))
+}
+
+pub fn apply_theme(context: &egui::Context) {
+    context.set_theme(Theme::Dark);
+    context.style_mut_of(Theme::Dark, |style| {
+        for (text_style, size) in [(TextStyle::Body, 14.0), (TextStyle::Button, 14.0), (TextStyle::Small, 12.0)] {
+            style.text_styles.insert(text_style, egui::FontId::proportional(size));
+        }
+        style.spacing.item_spacing = vec2(5.0, 5.0);
+        style.spacing.button_padding = vec2(7.0, 3.0);
+        style.interaction.selectable_labels = false;
+        let visuals = &mut style.visuals;
+        (visuals.panel_fill, visuals.window_fill, visuals.extreme_bg_color) = (PANEL, PANEL, WELL);
+        visuals.selection.bg_fill = Color32::from_rgb(0x1f, 0x5f, 0xa8);
+        visuals.selection.stroke.color = BRIGHT;
+        visuals.weak_text_color = Some(QUIET);
+        visuals.widgets.noninteractive.fg_stroke.color = Color32::from_rgb(0xcd, 0xd3, 0xdd);
+        visuals.widgets.inactive.fg_stroke.color = Color32::from_rgb(0xd8, 0xdd, 0xe5);
+        visuals.widgets.inactive.weak_bg_fill = Color32::from_rgb(0x27, 0x2c, 0x37);
+        visuals.widgets.hovered.weak_bg_fill = Color32::from_rgb(0x36, 0x3d, 0x4c);
+    });
+}
+
+pub fn panel_frame() -> Frame {
+    Frame::new().fill(PANEL).inner_margin(10)
+}
+
+/// For what floats over the scene.
+pub fn card_frame() -> Frame {
+    Frame::new().fill(PANEL.gamma_multiply(0.92)).inner_margin(8).corner_radius(CornerRadius::same(5))
+}
+
+pub fn heading(ui: &mut Ui, text: &str) {
+    ui.add_space(6.0);
+    ui.label(RichText::new(text).color(BRIGHT));
+}
+
+pub fn explanation(ui: &mut Ui, text: impl Into<String>) {
+    ui.add(egui::Label::new(RichText::new(text).small().weak()).wrap());
+}
+
+/// A name and a value on each line.
+pub fn facts<'a>(ui: &mut Ui, id: &str, facts: impl IntoIterator<Item = (&'a str, String)>) {
+    egui::Grid::new(id).num_columns(2).spacing([12.0, 1.0]).show(ui, |ui| {
+        for (name, value) in facts {
+            ui.weak(name);
+            ui.add(egui::Label::new(value).wrap());
+            ui.end_row();
+        }
+    });
+}

@@ -1,0 +1,126 @@
+//! The scene's area: the orbiting camera, picking, and what floats over the picture.
+
+use egui::{Align2, FontId, PointerButton, Rect, Sense, Stroke, Ui, Vec2, vec2};
+use glam::DVec3;
+
+use super::{Command, Notice, Snapshot, followed, theme};
+use crate::report::units::count;
+use crate::scene::Camera;
+use crate::sim::{Followed, Size, View};
+
+const RADIANS_A_POINT: f64 = 0.006;
+const PICK_REACH_POINTS: f32 = 12.0;
+
+#[derive(Default)]
+pub struct Viewport {
+    /// The scene's own camera, and where the user has taken it.
+    cameras: Option<(Camera, Camera)>,
+}
+
+impl Viewport {
+    pub fn show(&mut self, ui: &mut Ui, snapshot: &Snapshot, commands: &mut Vec<Command>) -> Option<(Rect, View)> {
+        let (area, scale) = (ui.available_rect_before_wrap().intersect(ui.ctx().content_rect()), ui.pixels_per_point());
+        let response = ui.interact(area, egui::Id::unique("scene"), Sense::CLICK | Sense::DRAG);
+        let pixels = Rect::from_min_max((area.min * scale).ceil(), (area.max * scale).floor());
+        if pixels.width() < 1.0 || pixels.height() < 1.0 {
+            return None;
+        }
+
+        let home = snapshot.scene.camera;
+        self.cameras.take_if(|(own, _)| *own != home || response.double_clicked());
+        let (_, camera) = self.cameras.get_or_insert((home, home));
+        let size = Size { width: pixels.width() as u32, height: pixels.height() as u32 };
+        if response.dragged_by(PointerButton::Primary) && !ui.input(|input| input.modifiers.shift) {
+            orbit(camera, response.drag_delta());
+        } else if response.dragged() {
+            pan(camera, size, response.drag_delta() * scale);
+        }
+        if response.hovered() {
+            zoom(
+                camera,
+                ui.input(|input| {
+                    f64::from(input.zoom_delta()) * (f64::from(input.smooth_scroll_delta.y) / 300.0).exp()
+                }),
+            );
+        }
+        if let Some(pointer) = response.interact_pointer_pos().filter(|_| response.clicked()) {
+            commands
+                .push(Command::Pick { pixel: (pointer * scale - pixels.min).into(), reach: PICK_REACH_POINTS * scale });
+        }
+
+        let view = View::new(*camera, size);
+        ui.painter().text(
+            area.left_top() + vec2(10.0, 8.0),
+            Align2::LEFT_TOP,
+            caption(snapshot),
+            FontId::proportional(13.0),
+            theme::QUIET,
+        );
+        if let Some(particle) = &snapshot.followed {
+            if let Followed::Live { particle, .. } = particle
+                && let Some(pixel) = view.project(particle.position)
+            {
+                ui.painter_at(area).circle_stroke(
+                    (pixels.min + pixel.into()) / scale,
+                    9.0,
+                    Stroke::new(2.0, theme::BRIGHT),
+                );
+            }
+            float(ui, "followed", Align2::RIGHT_TOP, |ui| followed::show(ui, particle, commands));
+        }
+        Some((pixels, view))
+    }
+}
+
+fn caption(snapshot: &Snapshot) -> String {
+    let warmup = (snapshot.warmup_left > 0).then(|| format!("Warming up: {} frames to go.", snapshot.warmup_left));
+    let thinned = (snapshot.counts.visible > snapshot.most_drawn).then(|| {
+        format!(
+            "Drawing at most {} particles (draw-limit {}); all are simulated and sorted.",
+            count(snapshot.most_drawn),
+            snapshot.draw_limit
+        )
+    });
+    thinned.into_iter().chain(warmup).collect::<Vec<_>>().join("\n")
+}
+
+fn float(ui: &Ui, id: &str, corner: Align2, contents: impl FnOnce(&mut Ui)) {
+    let area =
+        egui::Area::new(egui::Id::unique(id)).pivot(corner).fixed_pos(corner.pos_in_rect(&ui.max_rect().shrink(10.0)));
+    area.default_width(320.0).show(ui.ctx(), |ui| theme::card_frame().show(ui, contents));
+}
+
+pub fn show_notice(ui: &Ui, notice: &mut Option<Notice>) {
+    let Some(Notice(text)) = notice.clone() else { return };
+    float(ui, "notice", Align2::CENTER_BOTTOM, |ui| {
+        ui.colored_label(theme::WARNING, text);
+        if ui.button("Dismiss").clicked() {
+            *notice = None;
+        }
+    });
+}
+
+fn orbit(camera: &mut Camera, drag: Vec2) {
+    let offset = camera.position - camera.target;
+    let yaw = offset.x.atan2(offset.z) - f64::from(drag.x) * RADIANS_A_POINT;
+    // Short of the poles, where the picture would spin.
+    let pitch = (offset.y.atan2(offset.x.hypot(offset.z)) + f64::from(drag.y) * RADIANS_A_POINT).clamp(-1.55, 1.55);
+    camera.position =
+        camera.target + DVec3::new(yaw.sin() * pitch.cos(), pitch.sin(), yaw.cos() * pitch.cos()) * offset.length();
+}
+
+/// Keeps what is at the target's depth under the pointer.
+fn pan(camera: &mut Camera, size: Size, pixels: Vec2) {
+    let view = View::new(*camera, size);
+    let metres_per_pixel =
+        camera.position.distance(camera.target) * f64::from(2.0 * view.slopes[1] / size.height as f32);
+    let shift =
+        (glam::Vec3::from(view.up) * pixels.y - glam::Vec3::from(view.right) * pixels.x).as_dvec3() * metres_per_pixel;
+    (camera.position, camera.target) = (camera.position + shift, camera.target + shift);
+}
+
+fn zoom(camera: &mut Camera, factor: f64) {
+    if factor != 1.0 {
+        camera.position = camera.target + ((camera.position - camera.target) / factor).clamp_length(0.1, 1e7);
+    }
+}
