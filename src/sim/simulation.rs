@@ -179,6 +179,10 @@ impl Simulation {
         &self.store
     }
 
+    pub fn store_mut(&mut self) -> &mut Store<Particle> {
+        &mut self.store
+    }
+
     /// The settings as they were asked for.
     pub fn settings(&self) -> Settings {
         self.settings

@@ -1,0 +1,40 @@
+//! stridelab against what a user could assemble, in interleaved rounds. `cargo bench -- NAME…` runs some groups.
+//!
+//! Each group prints a Markdown table for `docs/performance.md`, and fails if the contestants' results differ.
+#![allow(unsafe_code)]
+
+mod allocator;
+mod frames;
+mod handwritten;
+mod library;
+mod passes;
+#[path = "../../tests/common/patterns.rs"]
+mod patterns;
+mod race;
+mod sorts;
+mod strategies;
+
+const GROUPS: &[(&str, fn())] = &[
+    ("sort", sorts::real_depths),
+    ("patterns", sorts::patterns),
+    ("passes", passes::against_containers),
+    ("handwritten", passes::against_handwritten),
+    ("frame", frames::whole_frame),
+    ("scale", frames::scale),
+    ("strategies", strategies::all),
+    ("library", library::all),
+];
+
+fn main() {
+    let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let names: Vec<&str> = GROUPS.iter().map(|&(name, _)| name).collect();
+    assert!(wanted.iter().all(|word| names.contains(&&**word)), "the groups are {}", names.join(", "));
+    println!("{}, kernel {}", stridelab::measure::Machine::probe(), stridelab::simd::Isa::best().kernel());
+    for (name, group) in GROUPS.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name)) {
+        println!("\n## {name}\n");
+        if *name != "library" {
+            println!("| work | ours | against | theirs | speed-up (95%) | memory's limit |\n|---|--:|---|--:|--:|--:|");
+        }
+        group();
+    }
+}
