@@ -103,7 +103,12 @@ fn every_pair_of_values_gives_one_checksum_through_random_switches() {
 /// These values are a promise: figures measured on these scenes stay comparable, on every platform.
 #[test]
 fn the_benchmark_scenes_keep_their_checksums() {
-    let pinned = [("fountain", "41ef082519362846 a18c4bf1da945531"), ("drift", "bc1b82487351f389 486ac42f4d0658d4"), ("orbits", "75e39056a8e708a6 f3ed41a0a5a289b8"), ("growth", "4638fb1be3ddbe3e 6bb8721d0655f397")];
+    let pinned = [
+        ("fountain", "41ef082519362846 a18c4bf1da945531"),
+        ("drift", "bc1b82487351f389 486ac42f4d0658d4"),
+        ("orbits", "75e39056a8e708a6 f3ed41a0a5a289b8"),
+        ("growth", "4638fb1be3ddbe3e 6bb8721d0655f397"),
+    ];
     for words in ["", "layout=aos kernel=scalar threads=1", "layout=soa threads=5 passes=fused"] {
         let checksums = pinned.map(|(name, _)| {
             let checksums = finish(start(Scene::open(name).unwrap(), settings(&format!("particles=20k {words}"))), 20);

@@ -17,7 +17,8 @@ struct Recycler(Mutex<[usize; usize::BITS as usize]>);
 static RECYCLER: Recycler = Recycler(Mutex::new([0; usize::BITS as usize]));
 
 fn class_of(layout: Layout) -> Option<usize> {
-    (layout.size() >= LEAST_BYTES && layout.align() <= HUGE_PAGE_BYTES).then(|| layout.size().next_power_of_two().ilog2() as usize)
+    (layout.size() >= LEAST_BYTES && layout.align() <= HUGE_PAGE_BYTES)
+        .then(|| layout.size().next_power_of_two().ilog2() as usize)
 }
 
 fn map(bytes: usize) -> Option<usize> {

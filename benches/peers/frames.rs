@@ -59,20 +59,28 @@ impl<'a> Peer<'a> {
         pairs.resize(particles.len(), Keyed::default());
         let tasks = particles.par_chunks_mut(TASK).zip(pairs.par_chunks_mut(TASK)).zip(records.par_chunks_mut(TASK));
         let dead = tasks.enumerate().flat_map_iter(|(task, ((particles, pairs), records))| {
-            with_avx2(#[inline(always)] || {
-                let mut dead = Vec::new();
-                for (index, ((particle, pair), record)) in (task * TASK..).zip(particles.iter_mut().zip(pairs).zip(records)) {
-                    particle.age += STEP_SECONDS;
-                    advance(physics, &mut particle.position, &mut particle.velocity);
-                    *pair = Keyed { key: key_of(view, particle.position, radii[particle.emitter as usize]), index: index as u32 };
-                    *record = record_of(*particle);
-                    if particle.death == *step {
-                        pair.key = u32::MAX;
-                        dead.push(index);
+            with_avx2(
+                #[inline(always)]
+                || {
+                    let mut dead = Vec::new();
+                    for (index, ((particle, pair), record)) in
+                        (task * TASK..).zip(particles.iter_mut().zip(pairs).zip(records))
+                    {
+                        particle.age += STEP_SECONDS;
+                        advance(physics, &mut particle.position, &mut particle.velocity);
+                        *pair = Keyed {
+                            key: key_of(view, particle.position, radii[particle.emitter as usize]),
+                            index: index as u32,
+                        };
+                        *record = record_of(*particle);
+                        if particle.death == *step {
+                            pair.key = u32::MAX;
+                            dead.push(index);
+                        }
                     }
-                }
-                dead
-            })
+                    dead
+                },
+            )
         });
         dead.collect::<Vec<_>>().into_iter().rev().for_each(|index| _ = particles.swap_remove(index));
         sort(pairs);
@@ -111,7 +119,13 @@ pub fn whole_frame() {
     for (index, name) in [(1, format!("`{best}`")), (0, "the defaults".to_owned())] {
         let sweeps: f64 = ours[index].swept_bytes().values().map(|bytes| limit(bytes.one_way, bytes.updated)).sum();
         for theirs in [laps[4].clone(), fastest(laps[5..].to_vec()), laps[index + 2].clone()] {
-            print_row(&format!("`fountain`, {name}"), PARTICLES, &laps[index], &theirs, Some(sweeps + limit(8.0 * PARTICLES as f64, 0.0)));
+            print_row(
+                &format!("`fountain`, {name}"),
+                PARTICLES,
+                &laps[index],
+                &theirs,
+                Some(sweeps + limit(8.0 * PARTICLES as f64, 0.0)),
+            );
         }
     }
 }

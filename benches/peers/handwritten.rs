@@ -93,7 +93,9 @@ pub struct Drawing {
 pub fn key_of(view: &View, position: [f32; 3], radius: f32) -> u32 {
     let offset = Vec3::from(position) - Vec3::from(view.eye);
     let (x, y, depth) = (offset.dot(view.right.into()), offset.dot(view.up.into()), offset.dot(view.forward.into()));
-    let shows = (depth > NEAR_METRES) & (x.abs() - radius < depth * view.slopes[0]) & (y.abs() - radius < depth * view.slopes[1]);
+    let shows = (depth > NEAR_METRES)
+        & (x.abs() - radius < depth * view.slopes[0])
+        & (y.abs() - radius < depth * view.slopes[1]);
     if shows { depth.to_bits() ^ (u32::MAX >> 1) } else { u32::MAX }
 }
 
@@ -247,7 +249,8 @@ impl Columns for Soa {
 
     #[inline(always)]
     fn motion(&mut self) -> impl Iterator<Item = [&mut Eight; 6]> {
-        let mut columns = self.0.iter_mut().enumerate().map(|(column, groups)| groups[column * STAGGER_GROUPS..].iter_mut());
+        let mut columns =
+            self.0.iter_mut().enumerate().map(|(column, groups)| groups[column * STAGGER_GROUPS..].iter_mut());
         let [x, y, z, vx, vy, vz] = std::array::from_fn(|_| columns.next().unwrap());
         x.zip(y).zip(z).zip(vx).zip(vy).zip(vz).map(|(((((x, y), z), vx), vy), vz)| [x, y, z, vx, vy, vz])
     }
@@ -307,6 +310,11 @@ impl Drawing {
     pub fn new(simulation: &stridelab::sim::Simulation) -> Self {
         let (scene, room) = (simulation.scene(), simulation.store().capacity() + 8);
         let radii = scene.emitters.iter().map(|emitter| emitter.size as f32 / 2.0).collect();
-        Self { view: View::new(scene.camera, Default::default()), radii, keys: vec![0; room], records: vec![[0; 4]; room] }
+        Self {
+            view: View::new(scene.camera, Default::default()),
+            radii,
+            keys: vec![0; room],
+            records: vec![[0; 4]; room],
+        }
     }
 }

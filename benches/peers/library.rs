@@ -34,7 +34,8 @@ impl Container for Store<Particle> {
     }
 
     fn sweep(&mut self) {
-        self.chunks_mut().for_each(|chunk| chunk.column_mut(column_of!(Particle, age)).iter_mut().for_each(|age| *age += 1.0));
+        self.chunks_mut()
+            .for_each(|chunk| chunk.column_mut(column_of!(Particle, age)).iter_mut().for_each(|age| *age += 1.0));
     }
 }
 
@@ -109,7 +110,9 @@ fn exercise<'a, C: Container + 'a>(name: &str, mut container: C, clear: fn(&mut 
 
 pub fn all() {
     let store = |layout| Store::<Particle>::new(RECORDS, Strategy::default().with_layout(layout)).unwrap();
-    let mut contestants: Vec<_> = [Layout::Aos, Layout::Aosoa8, Layout::Soa].map(|layout| exercise(&layout.to_string(), store(layout), Store::clear)).into();
+    let mut contestants: Vec<_> = [Layout::Aos, Layout::Aosoa8, Layout::Soa]
+        .map(|layout| exercise(&layout.to_string(), store(layout), Store::clear))
+        .into();
     contestants.extend([
         exercise("`Vec`", Vec::with_capacity(RECORDS), Vec::clear),
         exercise("slotmap", slotmap::SlotMap::new(), |map| *map = slotmap::SlotMap::with_capacity(RECORDS)),
@@ -118,7 +121,9 @@ pub fn all() {
     let laps = race(ROUNDS, contestants);
     println!("| nanoseconds a record | {} |\n|---|{}", WORK.join(" | "), "--:|".repeat(WORK.len()));
     for laps in &laps {
-        let each = |work: usize| stridelab::report::units::three_digits(laps.map(|times| times[work]).median_ns() / RECORDS as f64);
+        let each = |work: usize| {
+            stridelab::report::units::three_digits(laps.map(|times| times[work]).median_ns() / RECORDS as f64)
+        };
         println!("| {} | {} |", laps.name, [0, 1, 2, 3].map(each).join(" | "));
     }
 }

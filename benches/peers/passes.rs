@@ -45,11 +45,17 @@ pub fn against_containers() {
             slots.insert(*particle);
             world.spawn((Position(particle.position), Velocity(particle.velocity), Age(particle.age), particle.color));
         }
-        let mut ours: Vec<_> = Layout::VARIANTS.iter().map(|layout| fork(&start, &format!("layout={layout} threads=1"))).collect();
-        let mut contestants: Vec<_> = ours.iter_mut().map(|ours| entry(ours.settings().layout, || frame_times(ours))).collect();
+        let mut ours: Vec<_> =
+            Layout::VARIANTS.iter().map(|layout| fork(&start, &format!("layout={layout} threads=1"))).collect();
+        let mut contestants: Vec<_> =
+            ours.iter_mut().map(|ours| entry(ours.settings().layout, || frame_times(ours))).collect();
         contestants.extend([
-            entry("`Vec<Particle>`, glam", || in_one_loop(|| with_avx2(|| vec.iter_mut().for_each(|particle| step(physics, particle))))),
-            entry("slotmap", || in_one_loop(|| with_avx2(|| slots.values_mut().for_each(|particle| step(physics, particle))))),
+            entry("`Vec<Particle>`, glam", || {
+                in_one_loop(|| with_avx2(|| vec.iter_mut().for_each(|particle| step(physics, particle))))
+            }),
+            entry("slotmap", || {
+                in_one_loop(|| with_avx2(|| slots.values_mut().for_each(|particle| step(physics, particle))))
+            }),
             entry("hecs", || {
                 let all = world.query_mut::<(&mut Position, &mut Velocity, &mut Age)>().into_iter();
                 let step = |(position, velocity, age): (&mut Position, &mut Velocity, &mut Age)| {
@@ -65,32 +71,56 @@ pub fn against_containers() {
         let expected = digest(vec.iter().map(|particle| (particle.position, particle.age)));
         assert!(ours.iter().all(|ours| digest_of(ours) == expected));
         assert_eq!(digest(slots.values().map(|particle| (particle.position, particle.age))), expected);
-        assert_eq!(digest(world.query_mut::<(&Position, &Age)>().into_iter().map(|(position, age)| (position.0, age.0))), expected);
+        assert_eq!(
+            digest(world.query_mut::<(&Position, &Age)>().into_iter().map(|(position, age)| (position.0, age.0))),
+            expected
+        );
 
         let of_stage = |index: usize, stage| our_laps[index].map(|times| times.get(stage).unwrap());
         let index_of = |name: &str| our_laps.iter().position(|laps| laps.name == name).unwrap();
         if scene == "orbits" {
             for (index, ours) in ours.iter().enumerate() {
                 let work = format!("`move` on `orbits`, `{}`", our_laps[index].name);
-                print_row(&work, PARTICLES, &of_stage(index, Stage::Move), &their_laps[0].map(age_and_move), limit_of(ours, &[Stage::Move]));
+                print_row(
+                    &work,
+                    PARTICLES,
+                    &of_stage(index, Stage::Move),
+                    &their_laps[0].map(age_and_move),
+                    limit_of(ours, &[Stage::Move]),
+                );
             }
             continue;
         }
         let best = fastest(our_laps.iter().map(|laps| laps.map(age_and_move)));
         let limit = limit_of(&ours[index_of(&best.name)], &[Stage::Age, Stage::Move]);
         for theirs in their_laps {
-            print_row(&format!("`age` and `move` on `drift`, `{}`", best.name), PARTICLES, &best, &theirs.map(age_and_move), limit);
+            print_row(
+                &format!("`age` and `move` on `drift`, `{}`", best.name),
+                PARTICLES,
+                &best,
+                &theirs.map(age_and_move),
+                limit,
+            );
         }
         for (index, ours) in ours.iter().enumerate().filter(|&(index, _)| index != index_of("aos")) {
             let (work, aos) = (format!("`age`, `{}`", our_laps[index].name), of_stage(index_of("aos"), Stage::Age));
-            print_row(&work, PARTICLES, &of_stage(index, Stage::Age), &Laps { name: "our `aos`".into(), ..aos }, limit_of(ours, &[Stage::Age]));
+            print_row(
+                &work,
+                PARTICLES,
+                &of_stage(index, Stage::Age),
+                &Laps { name: "our `aos`".into(), ..aos },
+                limit_of(ours, &[Stage::Age]),
+            );
         }
     }
 }
 
 pub fn against_handwritten() {
-    let cases: [(&str, &[Stage]); 3] =
-        [("fountain", &[Stage::Expire]), ("drift", &[Stage::Age, Stage::Move, Stage::Extract]), ("orbits", &[Stage::Move])];
+    let cases: [(&str, &[Stage]); 3] = [
+        ("fountain", &[Stage::Expire]),
+        ("drift", &[Stage::Age, Stage::Move, Stage::Extract]),
+        ("orbits", &[Stage::Move]),
+    ];
     for (scene, stages) in cases {
         let start = warmed_up(scene, "sort=none");
         one_layout::<Aos>(&start, Layout::Aos, stages);
@@ -106,14 +136,35 @@ fn one_layout<H: Handwritten>(start: &Simulation, layout: Layout, stages: &[Stag
     let their_frame = || {
         let mut times = Times::default();
         if stages == [Stage::Expire] {
-            times.measure(Stage::Expire, || with_avx2(#[inline(always)] || theirs.expire(start.clock(), &mut dying)));
+            times.measure(Stage::Expire, || {
+                with_avx2(
+                    #[inline(always)]
+                    || theirs.expire(start.clock(), &mut dying),
+                )
+            });
         }
-        times.measure(Stage::Age, || with_avx2(#[inline(always)] || theirs.age()));
-        times.measure(Stage::Move, || with_avx2(#[inline(always)] || theirs.advance(&physics)));
-        shown = times.measure(Stage::Extract, || with_avx2(#[inline(always)] || theirs.extract(&mut drawing)));
+        times.measure(Stage::Age, || {
+            with_avx2(
+                #[inline(always)]
+                || theirs.age(),
+            )
+        });
+        times.measure(Stage::Move, || {
+            with_avx2(
+                #[inline(always)]
+                || theirs.advance(&physics),
+            )
+        });
+        shown = times.measure(Stage::Extract, || {
+            with_avx2(
+                #[inline(always)]
+                || theirs.extract(&mut drawing),
+            )
+        });
         times
     };
-    let laps = race(ROUNDS, vec![entry("ours", || frame_times(&mut ours)), entry("a loop for that layout", their_frame)]);
+    let laps =
+        race(ROUNDS, vec![entry("ours", || frame_times(&mut ours)), entry("a loop for that layout", their_frame)]);
 
     if stages == [Stage::Expire] {
         let due = particles[..8 * dying.len()].iter().filter(|particle| particle.death == start.clock()).count();

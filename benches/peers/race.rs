@@ -65,11 +65,16 @@ pub fn fastest(laps: impl IntoIterator<Item = Laps>) -> Laps {
 
 /// Times are in nanoseconds for each of `items`. So is `limit_ns`.
 pub fn print_row(work: &str, items: usize, ours: &Laps, theirs: &Laps, limit_ns: Option<f64>) {
-    let ratio = Ratio::of(theirs.rounds.iter().zip(&ours.rounds).map(|(a, b)| (a.as_secs_f64(), b.as_secs_f64()))).unwrap();
+    let ratio =
+        Ratio::of(theirs.rounds.iter().zip(&ours.rounds).map(|(a, b)| (a.as_secs_f64(), b.as_secs_f64()))).unwrap();
     let each = |ns: f64| three_digits(ns / items as f64);
-    let (ours_ns, theirs_ns, limit) = (each(ours.median_ns()), each(theirs.median_ns()), limit_ns.map(each).unwrap_or_default());
+    let (ours_ns, theirs_ns, limit) =
+        (each(ours.median_ns()), each(theirs.median_ns()), limit_ns.map(each).unwrap_or_default());
     let Ratio { ratio, low, high, .. } = ratio;
-    println!("| {work} | {ours_ns} | {} | {theirs_ns} | **{ratio:.2}×** ({low:.2} to {high:.2}) | {limit} |", theirs.name);
+    println!(
+        "| {work} | {ours_ns} | {} | {theirs_ns} | **{ratio:.2}×** ({low:.2} to {high:.2}) | {limit} |",
+        theirs.name
+    );
 }
 
 pub fn pool(threads: usize) -> rayon::ThreadPool {
@@ -96,7 +101,9 @@ pub fn settings(base: Settings, words: &str) -> Settings {
 /// A built-in scene of [`PARTICLES`], unless the words say otherwise, at the end of its warm-up.
 pub fn warmed_up(scene: &str, words: &str) -> Simulation {
     let settings = settings(Settings::default(), &format!("particles={PARTICLES} {words}"));
-    let mut simulation = Simulation::new(Arc::new(Scene::open(scene).unwrap()), settings, Size::default(), &Budget::unlimited()).unwrap();
+    let mut simulation =
+        Simulation::new(Arc::new(Scene::open(scene).unwrap()), settings, Size::default(), &Budget::unlimited())
+            .unwrap();
     while simulation.warmup_left() > 0 {
         simulation.warm_up_step().unwrap();
     }

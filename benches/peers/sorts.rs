@@ -72,27 +72,34 @@ fn race_on(input: Segments, threads: usize, rounds: usize, peers: &[Peer]) -> Ve
     let (pool, keys) = (&pool(threads), &input.iter().flat_map(|(_, keys)| keys.iter().copied()).collect::<Vec<_>>());
     let mut expected = keys.clone();
     expected.sort_unstable();
-    let (mut engine, mut results) = (Engine::new(0, &Budget::unlimited()), vec![vec![Keyed::default(); keys.len()]; peers.len()]);
+    let (mut engine, mut results) =
+        (Engine::new(0, &Budget::unlimited()), vec![vec![Keyed::default(); keys.len()]; peers.len()]);
     let ours = entry("ours", || pool.install(|| timed(|| _ = engine.sort(Sort::Radix, Isa::best(), input).unwrap())));
     let theirs = peers.iter().zip(&mut results).map(|(&(name, sort), pairs)| {
         let mut pack_and_sort = move || {
-            pairs.par_chunks_mut(1 << 16).zip(keys.par_chunks(1 << 16)).enumerate().for_each(|(task, (pairs, keys))| {
-                for (offset, (pair, &key)) in pairs.iter_mut().zip(keys).enumerate() {
-                    *pair = Keyed { key, index: ((task << 16) + offset) as u32 };
-                }
-            });
+            pairs.par_chunks_mut(1 << 16).zip(keys.par_chunks(1 << 16)).enumerate().for_each(
+                |(task, (pairs, keys))| {
+                    for (offset, (pair, &key)) in pairs.iter_mut().zip(keys).enumerate() {
+                        *pair = Keyed { key, index: ((task << 16) + offset) as u32 };
+                    }
+                },
+            );
             sort(pairs);
         };
         entry(name, move || pool.install(|| timed(&mut pack_and_sort)))
     });
     let laps = race(rounds, [ours].into_iter().chain(theirs).collect());
     assert!(engine.order().iter().map(|&index| input.key(index)).eq(expected.iter().copied()));
-    assert!(results.iter().all(|pairs| pairs.iter().map(|pair| keys[pair.index as usize]).eq(expected.iter().copied())));
+    assert!(
+        results.iter().all(|pairs| pairs.iter().map(|pair| keys[pair.index as usize]).eq(expected.iter().copied()))
+    );
     laps
 }
 
 pub fn real_depths() {
-    for (scene, particles) in [("fountain", "4M"), ("drift", "4M"), ("orbits", "4M"), ("fountain", "1M"), ("fountain", "16M")] {
+    for (scene, particles) in
+        [("fountain", "4M"), ("drift", "4M"), ("orbits", "4M"), ("fountain", "1M"), ("fountain", "16M")]
+    {
         let simulation = warmed_up(scene, &format!("particles={particles} layout=soa"));
         let input = simulation.keys();
         for threads in std::collections::BTreeSet::from([1, all_threads()]) {

@@ -22,7 +22,8 @@ pub fn all() {
 fn growth() {
     let worst_spawn = |allocation: &'static str| {
         entry(format!("`{allocation}`"), move || {
-            let mut simulation = warmed_up("growth", &format!("particles=8M sort=none passes=fused allocation={allocation}"));
+            let mut simulation =
+                warmed_up("growth", &format!("particles=8M sort=none passes=fused allocation={allocation}"));
             (0..300).filter_map(|_| frame_times(&mut simulation).get(Stage::Spawn)).max().unwrap()
         })
     };
@@ -53,15 +54,19 @@ fn migration() {
     };
     let home = Strategy::default();
     let targets = Layout::VARIANTS[1..].iter().map(|&layout| (layout.to_string(), home.with_layout(layout)));
-    let migrations = targets.chain([("swap".to_owned(), home.with_deletion(stridelab::Deletion::Swap))]).map(|(name, strategy)| {
-        let start = &start;
-        entry(name, move || {
-            let mut store: Store<Particle> = start.store().duplicate(home).unwrap();
-            let time = pool.install(|| timed(|| store.migrate(strategy).unwrap()));
-            assert_eq!(store.chunks_mut().next().unwrap().column(column_of!(Particle, age))[7], start.store().at(7).age);
-            time
-        })
-    });
+    let migrations =
+        targets.chain([("swap".to_owned(), home.with_deletion(stridelab::Deletion::Swap))]).map(|(name, strategy)| {
+            let start = &start;
+            entry(name, move || {
+                let mut store: Store<Particle> = start.store().duplicate(home).unwrap();
+                let time = pool.install(|| timed(|| store.migrate(strategy).unwrap()));
+                assert_eq!(
+                    store.chunks_mut().next().unwrap().column(column_of!(Particle, age))[7],
+                    start.store().at(7).age
+                );
+                time
+            })
+        });
     let laps = race(9, [entry("a copy into fresh memory", copy)].into_iter().chain(migrations).collect());
     for ours in &laps[1..] {
         print_row(&format!("migrating `aosoa8` to `{}`, one thread", ours.name), PARTICLES, ours, &laps[0], None);
@@ -72,7 +77,10 @@ fn migration() {
 fn vary(scene: &str, fixed: &str, values: &[String], timer: Timer, items: usize) {
     let start = warmed_up(scene, fixed);
     let mut forks: Vec<_> = values.iter().map(|words| fork(&start, words)).collect();
-    let contestants = forks.iter_mut().zip(values).map(|(fork, words)| entry(format!("`{words}`"), || frame_times(fork).get(timer).unwrap()));
+    let contestants = forks
+        .iter_mut()
+        .zip(values)
+        .map(|(fork, words)| entry(format!("`{words}`"), || frame_times(fork).get(timer).unwrap()));
     let laps = race(2 * ROUNDS, contestants.collect());
     assert!(forks.iter().all(|fork| fork.checksum() == forks[0].checksum()));
     for ours in &laps[1..] {
@@ -81,7 +89,13 @@ fn vary(scene: &str, fixed: &str, values: &[String], timer: Timer, items: usize)
 }
 
 fn block_size() {
-    vary("fountain", "", &["256KiB", "16KiB", "64KiB", "2MiB"].map(|size| format!("block-size={size}")), Timer::Total, PARTICLES);
+    vary(
+        "fountain",
+        "",
+        &["256KiB", "16KiB", "64KiB", "2MiB"].map(|size| format!("block-size={size}")),
+        Timer::Total,
+        PARTICLES,
+    );
 }
 
 fn lookups() {

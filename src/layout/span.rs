@@ -31,12 +31,11 @@ impl<'a> Chunk<'a> {
     #[inline]
     pub(crate) fn view<const C: usize>(&mut self) -> (View<'_, C>, &mut Marks<'a>) {
         let mapping = self.mapping();
-        let columns = std::array::from_fn(|column| {
-            let piece = &mapping.columns[column];
-            assert!(piece.bytes == LANE_BYTES, "column {column} is not a lane");
-            let start = self.table.locate(piece, self.first_slot);
-            Lane { start, tile: 1 << mapping.tile_shift, tile_bytes: piece.tile_bytes }
-        });
+        let mut columns = [Lane { start: std::ptr::null_mut(), tile: 1 << mapping.tile_shift, tile_bytes: 0 }; C];
+        for (column, piece) in columns.iter_mut().zip(&mapping.columns[..C]) {
+            assert!(piece.bytes == LANE_BYTES, "only lanes can be viewed");
+            (column.start, column.tile_bytes) = (self.table.locate(piece, self.first_slot), piece.tile_bytes);
+        }
         (View { columns, slots: self.slots(), borrow: PhantomData }, &mut self.marks)
     }
 }

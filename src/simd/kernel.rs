@@ -3,11 +3,11 @@
 use strum::VariantArray;
 
 use super::Simd;
-#[cfg(target_arch = "x86_64")]
-use super::avx2::Avx2;
 #[cfg(target_arch = "aarch64")]
 use super::neon::Neon;
 use super::scalar::Scalar;
+#[cfg(target_arch = "x86_64")]
+use super::{avx2::Avx2, avx512::Avx512};
 
 /// The instruction set that the passes and the sort run on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -21,6 +21,8 @@ pub enum Kernel {
     Scalar,
     /// Eight lanes on x86-64: a large gain where there is arithmetic, little where memory is the limit.
     Avx2,
+    /// Sixteen lanes on x86-64: half the instructions again, but no more bandwidth.
+    Avx512,
     /// Four lanes on 64-bit Arm.
     Neon,
 }
@@ -47,6 +49,8 @@ enum Token {
     Scalar,
     #[cfg(target_arch = "x86_64")]
     Avx2(Avx2),
+    #[cfg(target_arch = "x86_64")]
+    Avx512(Avx512),
     #[cfg(target_arch = "aarch64")]
     Neon(Neon),
 }
@@ -65,6 +69,8 @@ impl Isa {
             Kernel::Scalar => Some(Token::Scalar),
             #[cfg(target_arch = "x86_64")]
             Kernel::Avx2 => Avx2::detect().map(Token::Avx2),
+            #[cfg(target_arch = "x86_64")]
+            Kernel::Avx512 => Avx512::detect().map(Token::Avx512),
             #[cfg(target_arch = "aarch64")]
             Kernel::Neon => Neon::detect().map(Token::Neon),
             _ => None,
@@ -91,6 +97,8 @@ impl Isa {
             Token::Scalar => job.run(Scalar),
             #[cfg(target_arch = "x86_64")]
             Token::Avx2(simd) => simd.run(job),
+            #[cfg(target_arch = "x86_64")]
+            Token::Avx512(simd) => simd.run(job),
             #[cfg(target_arch = "aarch64")]
             Token::Neon(simd) => job.run(simd),
         }

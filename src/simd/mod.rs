@@ -33,6 +33,8 @@ macro_rules! proven {
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 mod kernel;
 mod lanes;
 #[cfg(target_arch = "aarch64")]

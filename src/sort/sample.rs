@@ -1,5 +1,7 @@
 //! What a few keys tell about all of them.
 
+use std::ops::Range;
+
 use super::Segments;
 use crate::simd::{MOST_LANES, Simd, Words};
 
@@ -27,7 +29,7 @@ pub(super) fn take(input: Segments, count: usize, samples: &mut Vec<u32>) {
 }
 
 /// Equal cells over the range in which nearly all keys lie. Outliers go to the first and the last.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Cells {
     low: u32,
     shift: u32,
@@ -50,6 +52,12 @@ impl Cells {
 
     pub fn count(self) -> usize {
         self.last as usize + 1
+    }
+
+    /// The keys of some cells, unless the first or the last is among them.
+    pub fn keys_in(self, cells: Range<usize>) -> Option<Range<u32>> {
+        let least = |cell: usize| self.low + ((cell as u32) << self.shift);
+        (cells.start > 0 && cells.end < self.count()).then(|| least(cells.start)..least(cells.end))
     }
 
     #[inline(always)]

@@ -1,8 +1,11 @@
 //! Loads one bucket from its pages and picks the quickest way to finish it.
 
+use std::ops::Range;
+
+use super::dense::Dense;
 use super::network::Network;
 use super::passes::Passes;
-use super::split::Pages;
+use super::split::Chain;
 use crate::memory::{Budget, Buffer, CACHE_LINE_BYTES, MemoryError, prefetch};
 use crate::simd::{Isa, Job, Simd};
 use crate::sort::Pair;
@@ -12,10 +15,9 @@ use crate::sort::sample::Extent;
 pub const CACHED_KEYS: usize = 1 << 17;
 
 pub struct Bucket<'a> {
-    pub number: usize,
-    /// Each part's pages, and their equally long pools end to end.
-    pub pages: &'a [Pages],
-    pub pools: &'a [Pair],
+    pub chain: Chain<'a>,
+    /// The keys that it can hold, unless it takes the outliers at one end.
+    pub keys: Option<Range<u32>>,
     /// The bucket's stretch of the output.
     pub order: &'a mut [u32],
     /// Two words a key, for a bucket of more than [`CACHED_KEYS`].
@@ -25,16 +27,25 @@ pub struct Bucket<'a> {
 /// One thread's working space.
 pub struct Finisher {
     space: Buffer<u64>,
+    dense: Dense,
     network: Network,
     passes: Passes,
 }
 
 impl Finisher {
     pub fn new(budget: &Budget) -> Self {
-        Self { space: Buffer::new(2 * CACHED_KEYS, budget), network: Network::new(budget), passes: Passes::default() }
+        Self {
+            space: Buffer::new(2 * CACHED_KEYS, budget),
+            dense: Dense::new(budget),
+            network: Network::new(budget),
+            passes: Passes::default(),
+        }
     }
 
     pub fn finish(&mut self, isa: Isa, mut bucket: Bucket) -> Result<(), MemoryError> {
+        if let Some(keys) = bucket.keys.take().filter(|keys| Dense::suits(bucket.order.len(), keys)) {
+            return self.dense.sort(bucket, keys);
+        }
         let space = match bucket.spare.take() {
             Some(spare) => spare,
             None => self.space.scratch(2 * bucket.order.len())?,
@@ -59,7 +70,7 @@ impl Job for Finish<'_, '_> {
         let len = bucket.order.len();
         let (loaded, spare) = space.split_at_mut(len);
         let (keys, indices) = bytemuck::cast_slice_mut::<_, u32>(loaded).split_at_mut(len);
-        load(&bucket, keys, indices);
+        load(bucket.chain, bucket.order, keys, indices);
 
         let extent = Extent::of(simd, keys);
         let span = extent.span();
@@ -78,21 +89,22 @@ impl Job for Finish<'_, '_> {
     }
 }
 
+/// Parts the keys from their indices, and asks for the lines of `order` meanwhile.
 #[inline(always)]
-fn load(bucket: &Bucket, mut keys: &mut [u32], mut indices: &mut [u32]) {
-    let pools = bucket.pools.chunks(bucket.pools.len() / bucket.pages.len());
-    for (pages, pool) in bucket.pages.iter().zip(pools) {
-        let mut pages = pages.of(bucket.number, pool).peekable();
-        while let Some(page) = pages.next() {
-            // Pages are too short for the hardware to learn that they are read in order.
-            for line in pages.peek().copied().unwrap_or_default().chunks(CACHE_LINE_BYTES / size_of::<Pair>()) {
-                prefetch(line.as_ptr());
-            }
-            let keys = keys.split_off_mut(..page.len()).expect("the pages hold the bucket's keys");
-            let indices = indices.split_off_mut(..page.len()).expect("the pages hold the bucket's keys");
-            for ((key, index), pair) in keys.iter_mut().zip(indices).zip(page) {
-                (*key, *index) = (pair.key(), pair.index());
-            }
+fn load(chain: Chain, order: &[u32], mut keys: &mut [u32], mut indices: &mut [u32]) {
+    let mut pages = chain.pages().peekable();
+    while let Some(page) = pages.next() {
+        // Pages are too short for the hardware to learn that they are read in order.
+        for line in pages.peek().copied().unwrap_or_default().chunks(CACHE_LINE_BYTES / size_of::<Pair>()) {
+            prefetch(line.as_ptr());
+        }
+        for line in order[order.len() - keys.len()..][..page.len()].chunks(CACHE_LINE_BYTES / size_of::<u32>()) {
+            prefetch(line.as_ptr());
+        }
+        let keys = keys.split_off_mut(..page.len()).expect("the pages hold the bucket's keys");
+        let indices = indices.split_off_mut(..page.len()).expect("the pages hold the bucket's keys");
+        for ((key, index), pair) in keys.iter_mut().zip(indices).zip(page) {
+            (*key, *index) = (pair.key(), pair.index());
         }
     }
 }

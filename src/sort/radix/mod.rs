@@ -3,10 +3,11 @@
 //! 1. [`shortcut`] handles input that is already in order, or needs only one counting pass.
 //! 2. [`plan`] samples the keys and maps them to equally filled buckets that fit the cache.
 //! 3. [`split`] appends each key to a page of its bucket, without counting first.
-//! 4. [`bucket`] finishes each bucket in the cache: with a sorting [`network`], or with counting [`passes`], which
-//!    keep the whole sort linear on any input.
+//! 4. [`bucket`] finishes each bucket in the cache: with one count if its keys are [`dense`], with a sorting
+//!    [`network`] if they are sparse and even, or else with counting [`passes`], which keep the sort linear.
 
 mod bucket;
+mod dense;
 mod network;
 mod passes;
 mod plan;
@@ -19,7 +20,7 @@ use rayon::prelude::*;
 
 use self::bucket::{Bucket, CACHED_KEYS, Finisher};
 use self::plan::Plan;
-use self::split::{Pages, Split};
+use self::split::{Chain, Pages, Split};
 use super::engine::Workspace;
 use super::segments::Partition;
 use super::{Pair, sample};
@@ -54,7 +55,8 @@ impl Radix {
             return Ok(());
         }
         let Self { plan, pages, finishers, sizes, budget } = self;
-        let cells = plan.draw_up(len, &space.samples);
+        plan.draw_up(len, &space.samples);
+        let plan = &*plan;
 
         let most_keys = (0..parts).map(|part| input.ranks(part).len()).max().unwrap_or(0);
         let pool_len = Pages::pool_len(most_keys, plan.buckets());
@@ -65,7 +67,7 @@ impl Radix {
         }
         let pages = &mut pages[..parts];
         pages.par_iter_mut().zip(pools.par_chunks_mut(pool_len)).enumerate().for_each(|(part, (pages, pool))| {
-            isa.run(Split { input, part, cells, plan, pages, pool });
+            isa.run(Split { input, part, plan, pages, pool });
         });
 
         sizes.clear();
@@ -78,7 +80,7 @@ impl Radix {
         });
         let (pages, pools) = (&*pages, &*pools);
         finishers[..parts].par_iter_mut().try_for_each(|finisher| {
-            let claim = || queue.lock().expect("claiming does not panic").claim(pages, pools);
+            let claim = || queue.lock().expect("claiming does not panic").claim(plan, pages, pools);
             std::iter::from_fn(claim).try_for_each(|bucket| finisher.finish(isa, bucket))
         })
     }
@@ -93,9 +95,10 @@ struct Queue<'a> {
 }
 
 impl<'a> Queue<'a> {
-    fn claim(&mut self, pages: &'a [Pages], pools: &'a [Pair]) -> Option<Bucket<'a>> {
+    fn claim(&mut self, plan: &Plan, pages: &'a [Pages], pools: &'a [Pair]) -> Option<Bucket<'a>> {
         let (number, &size) = self.sizes.find(|&(_, &size)| size > 0)?;
         let spare = if size > CACHED_KEYS { self.spare.split_off_mut(..2 * size) } else { None };
-        Some(Bucket { number, pages, pools, order: self.order.split_off_mut(..size)?, spare })
+        let chain = Chain { bucket: number, pages, pools };
+        Some(Bucket { chain, keys: plan.keys_of(number), order: self.order.split_off_mut(..size)?, spare })
     }
 }

@@ -1,11 +1,13 @@
 //! Chooses the buckets from a sample, so that they fill equally however the keys are distributed.
 
+use std::ops::Range;
+
 use crate::sort::sample::{BOUND_SAMPLES, Cells};
 
 pub const MOST_BUCKETS: usize = 2048;
 const SAMPLES_A_BUCKET: usize = 32;
-const CELL_BITS: u32 = 14;
-pub const MOST_CELLS: usize = 1 << CELL_BITS;
+/// Every `u16` is a cell, so that looking one up needs no bounds check.
+pub const MOST_CELLS: usize = 1 << 16;
 /// Up to this many keys are one bucket.
 const FEWEST_KEYS_TO_SPLIT: usize = 1 << 13;
 
@@ -14,6 +16,7 @@ const FEWEST_KEYS_TO_SPLIT: usize = 1 << 13;
 pub struct Plan {
     bucket_of: Vec<u16>,
     buckets: usize,
+    cells: Cells,
 }
 
 impl Plan {
@@ -29,14 +32,17 @@ impl Plan {
         }
     }
 
-    pub fn draw_up(&mut self, keys: usize, samples: &[u32]) -> Cells {
+    pub fn draw_up(&mut self, keys: usize, samples: &[u32]) {
         self.buckets = Self::buckets_for(keys);
-        let cells = Cells::around(samples, (self.buckets.ilog2() + 6).min(CELL_BITS));
-        // Holds each cell's count of samples first. They are at most 2¹⁶, and saturating loses at most one.
         self.bucket_of.resize(MOST_CELLS, 0);
-        let table = &mut self.bucket_of[..cells.count()];
-        table.fill(0);
-        samples.iter().for_each(|&key| table[cells.of(key)] = table[cells.of(key)].saturating_add(1));
+        // Few cells leave the first-level cache to the split. Keys that crowd into some of them need more.
+        for extra_bits in [4, 7] {
+            self.cells = Cells::around(samples, (self.buckets.ilog2() + extra_bits).min(MOST_CELLS.ilog2()));
+            if usize::from(self.count(samples)) <= 3 * SAMPLES_A_BUCKET {
+                break;
+            }
+        }
+        let table = &mut self.bucket_of[..self.cells.count()];
         let (mut samples_before, scale) = (0, (self.buckets << 32) / (samples.len() + 1));
         for cell in table {
             let count = usize::from(*cell);
@@ -44,14 +50,33 @@ impl Plan {
             *cell = (((samples_before + count / 2) * scale) >> 32) as u16;
             samples_before += count;
         }
-        cells
+    }
+
+    /// Fills the table with each cell's count of samples, and returns the greatest.
+    fn count(&mut self, samples: &[u32]) -> u16 {
+        let (cells, counts) = (self.cells, &mut self.bucket_of[..self.cells.count()]);
+        counts.fill(0);
+        // There are at most 2¹⁶ samples, so saturating loses at most one.
+        samples.iter().for_each(|&key| counts[cells.of(key)] = counts[cells.of(key)].saturating_add(1));
+        counts.iter().copied().max().unwrap_or(0)
+    }
+
+    pub fn cells(&self) -> Cells {
+        self.cells
+    }
+
+    /// The keys that go to a bucket, unless it takes the outliers at one end.
+    pub fn keys_of(&self, bucket: usize) -> Option<Range<u32>> {
+        let table = &self.bucket_of[..self.cells.count()];
+        let first_cell = |bucket: usize| table.partition_point(|&other| usize::from(other) < bucket);
+        self.cells.keys_in(first_cell(bucket)..first_cell(bucket + 1))
     }
 
     pub fn buckets(&self) -> usize {
         self.buckets
     }
 
-    /// For the cells that `draw_up` returned, each entry is below [`Self::buckets`].
+    /// For [`Self::cells`], each entry is below [`Self::buckets`].
     #[inline(always)]
     pub fn table(&self) -> &[u16; MOST_CELLS] {
         self.bucket_of.first_chunk().expect("the plan has been drawn up")

@@ -2,11 +2,10 @@
 //!
 //! Taking pages as they are needed spares the pass that would count first. Keys stay in input order within a bucket.
 
-use super::plan::{MOST_BUCKETS, MOST_CELLS, Plan};
-use crate::memory::prefetch;
+use super::plan::{MOST_BUCKETS, Plan};
+use crate::memory::{CACHE_LINE_BYTES, prefetch};
 use crate::simd::{Job, Simd};
 use crate::sort::Pair;
-use crate::sort::sample::Cells;
 use crate::sort::segments::Partition;
 
 const PAGE_PAIRS: usize = 256;
@@ -14,19 +13,14 @@ const PAGE_PAIRS: usize = 256;
 const BATCH_KEYS: usize = 128;
 
 /// Which pages of a pool belong to which bucket. Bucket *b* starts on page *b*.
+#[derive(Default)]
 pub struct Pages {
     /// Where in the pool each bucket's next pair goes.
-    cursors: Box<[u32; MOST_BUCKETS]>,
+    cursors: Vec<u32>,
     full_pages: Vec<u32>,
     /// For each full page, the next of its bucket.
     next: Vec<u32>,
     used: usize,
-}
-
-impl Default for Pages {
-    fn default() -> Self {
-        Self { cursors: Box::new([0; MOST_BUCKETS]), full_pages: Vec::new(), next: Vec::new(), used: 0 }
-    }
 }
 
 impl Pages {
@@ -36,7 +30,6 @@ impl Pages {
     }
 
     fn reset(&mut self, buckets: usize, pool_len: usize) {
-        self.cursors.iter_mut().zip(0..buckets).for_each(|(cursor, page)| *cursor = (page * PAGE_PAIRS) as u32);
         self.full_pages.clear();
         self.full_pages.resize(buckets, 0);
         self.next.resize(pool_len / PAGE_PAIRS, 0);
@@ -44,7 +37,7 @@ impl Pages {
     }
 
     /// Links a new page to the one that ends at `end`, and returns its start.
-    #[cold]
+    #[inline(always)]
     fn turn_page(&mut self, bucket: usize, end: usize) -> usize {
         self.next[end / PAGE_PAIRS - 1] = self.used as u32;
         self.full_pages[bucket] += 1;
@@ -58,7 +51,7 @@ impl Pages {
 
     /// The filled part of each of the bucket's pages, in order.
     #[inline(always)]
-    pub fn of<'a>(&'a self, bucket: usize, pool: &'a [Pair]) -> impl Iterator<Item = &'a [Pair]> {
+    fn of<'a>(&'a self, bucket: usize, pool: &'a [Pair]) -> impl Iterator<Item = &'a [Pair]> {
         let end = self.cursors[bucket] as usize;
         let following = move |&page: &usize| (page != end / PAGE_PAIRS).then(|| self.next[page] as usize);
         let starts = std::iter::successors(Some(bucket), following).map(|page| page * PAGE_PAIRS);
@@ -66,10 +59,26 @@ impl Pages {
     }
 }
 
+/// One bucket's pairs, in input order.
+#[derive(Clone, Copy)]
+pub struct Chain<'a> {
+    pub bucket: usize,
+    /// Each part's pages, and their equally long pools end to end.
+    pub pages: &'a [Pages],
+    pub pools: &'a [Pair],
+}
+
+impl<'a> Chain<'a> {
+    #[inline(always)]
+    pub fn pages(self) -> impl Iterator<Item = &'a [Pair]> {
+        let pools = self.pools.chunks(self.pools.len() / self.pages.len());
+        self.pages.iter().zip(pools).flat_map(move |(pages, pool)| pages.of(self.bucket, pool))
+    }
+}
+
 pub struct Split<'a> {
     pub input: Partition<'a>,
     pub part: usize,
-    pub cells: Cells,
     pub plan: &'a Plan,
     pub pages: &'a mut Pages,
     pub pool: &'a mut [Pair],
@@ -80,31 +89,45 @@ impl Job for Split<'_> {
 
     #[inline(always)]
     fn run<S: Simd>(self, _simd: S) {
-        let Self { input, part, cells, plan, pages, pool } = self;
+        let Self { input, part, plan, pages, pool } = self;
         pages.reset(plan.buckets(), pool.len());
-        let bucket_of = plan.table();
+        let (cells, bucket_of) = (plan.cells(), plan.table());
+        // On the stack, where the compiler can see that no store to the pool changes them.
+        let mut cursors: [u32; MOST_BUCKETS] = std::array::from_fn(|page| (page * PAGE_PAIRS) as u32);
         let mut batch_cells = [0; BATCH_KEYS];
         let mut batch_pairs = [Pair(0); BATCH_KEYS];
         for (first, keys) in input.segments(part) {
             for (batch, keys) in keys.chunks(BATCH_KEYS).enumerate() {
                 let first = first + (batch * BATCH_KEYS) as u32;
+                for line in (0..BATCH_KEYS).step_by(CACHE_LINE_BYTES / size_of::<u32>()) {
+                    prefetch(keys.as_ptr().wrapping_add(2 * BATCH_KEYS + line));
+                }
                 for (offset, ((cell, pair), &key)) in batch_cells.iter_mut().zip(&mut batch_pairs).zip(keys).enumerate()
                 {
-                    (*cell, *pair) = (cells.of(key) as u32, Pair::new(key, first + offset as u32));
+                    (*cell, *pair) = (cells.of(key) as u16, Pair::new(key, first + offset as u32));
                 }
                 for (&cell, &pair) in batch_cells.iter().zip(&batch_pairs[..keys.len()]) {
-                    // The remainders change nothing; they prove to the compiler that the indices are in bounds.
-                    let bucket = usize::from(bucket_of[cell as usize % MOST_CELLS]) % MOST_BUCKETS;
-                    let mut cursor = pages.cursors[bucket] as usize;
+                    // The remainder changes nothing; it proves to the compiler that the index is in bounds.
+                    let bucket = usize::from(bucket_of[usize::from(cell)]) % MOST_BUCKETS;
+                    let mut cursor = cursors[bucket] as usize;
                     pool[cursor] = pair;
                     cursor += 1;
                     if cursor.is_multiple_of(PAGE_PAIRS) {
+                        rarely();
                         cursor = pages.turn_page(bucket, cursor);
+                        prefetch(pool.as_ptr().wrapping_add(cursor + 4 * PAGE_PAIRS));
                     }
                     prefetch(pool.as_ptr().wrapping_add(cursor + 7));
-                    pages.cursors[bucket] = cursor as u32;
+                    cursors[bucket] = cursor as u32;
                 }
             }
         }
+        pages.cursors.clear();
+        pages.cursors.extend(&cursors[..plan.buckets()]);
     }
 }
+
+/// Marks a branch as seldom taken, without a call that would cost the loop its registers.
+#[cold]
+#[inline(always)]
+fn rarely() {}
