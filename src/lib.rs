@@ -28,6 +28,10 @@ pub mod cost;
 
 #[cfg(feature = "sim")]
 #[doc(hidden)]
+pub mod toml_file;
+
+#[cfg(feature = "sim")]
+#[doc(hidden)]
 pub mod scene;
 
 #[cfg(feature = "sim")]
@@ -49,6 +53,10 @@ pub mod render;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod run;
+
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod compare;
 
 #[cfg(feature = "gui")]
 #[doc(hidden)]

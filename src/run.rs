@@ -2,9 +2,10 @@
 
 use std::str::FromStr;
 use std::sync::Arc;
+use std::time::Instant;
 
 use crate::cost::Timer;
-use crate::measure::{Heading, Machine, Recorder, Recording, RecordingError, Row, Summary};
+use crate::measure::{Heading, Machine, Progress, Recorder, Recording, RecordingError, Row, Summary, Trace};
 use crate::memory::Budget;
 use crate::scene::Scene;
 use crate::settings::{Key, Setting, Settings};
@@ -67,12 +68,6 @@ impl Plan {
     }
 }
 
-/// Hears how far a job has come, and may ask it to stop.
-pub trait Progress {
-    /// Returns whether to go on.
-    fn report(&mut self, phase: &'static str, done: u64, of: u64) -> bool;
-}
-
 /// Runs what is left of the warm-up, and returns whether it got to the end.
 pub fn warm_up(simulation: &mut Simulation, progress: &mut dyn Progress) -> Result<bool, SimError> {
     while simulation.warmup_left() > 0 {
@@ -93,21 +88,22 @@ pub struct Run<'a> {
     pub sink: &'a mut dyn Sink,
     pub first_drawn: u64,
     pub recorder: Option<Recorder>,
-    /// Sees each frame's row, outside the timers.
-    pub observer: &'a mut dyn FnMut(&Row) -> Result<(), RecordingError>,
+    pub trace: Option<Trace>,
 }
 
 impl Run<'_> {
     /// If it is stopped or fails, the frames so far are still recorded and summarised.
-    pub fn finish(mut self, mut simulation: Simulation, progress: &mut dyn Progress) -> Result<Summary, RunError> {
+    pub fn finish(mut self, simulation: &mut Simulation, progress: &mut dyn Progress) -> Result<Summary, RunError> {
         let mut in_memory = Recording::default();
-        let outcome = self.frames(&mut simulation, &mut in_memory, progress);
+        let outcome = self.frames(simulation, &mut in_memory, progress);
         let checksums = outcome.and_then(|()| Ok(simulation.checksums()?));
         let summarise = |recording: &Recording| {
-            Summary::of_run(recording, &simulation, checksums.as_ref().ok().copied(), self.machine)
+            Summary::of_run(recording, simulation, checksums.as_ref().ok().copied(), self.machine)
         };
         let summary = self.recorder.map_or_else(|| Ok(summarise(&in_memory)), |recorder| recorder.finish(summarise));
+        let traced = self.trace.map_or(Ok(()), Trace::finish);
         checksums?;
+        traced?;
         Ok(summary?)
     }
 
@@ -126,11 +122,12 @@ impl Run<'_> {
             }
             let sink: &mut dyn Sink = if frame >= self.first_drawn { self.sink } else { &mut NoSink };
             let mut cost = simulation.frame(sink)?;
+            let ended = Instant::now();
             if let Some(time) = sink.wait()? {
                 cost.times.add(Timer::GpuDraw, time);
             }
             let row = Row { frame, cost, settings: simulation.resolved_settings() };
-            (self.observer)(&row)?;
+            self.trace.iter_mut().try_for_each(|trace| trace.push(&row, ended))?;
             match &mut self.recorder {
                 Some(recorder) => recorder.push(&heading, row)?,
                 None => in_memory.push(&row),

@@ -1,23 +1,29 @@
-//! The command line. The settings' flags are derived from [`Key`].
+//! The commands and their flags.
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use bytesize::ByteSize;
-use clap::{Arg, ArgMatches, Args, FromArgMatches, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand};
 
 use super::Failure;
-use crate::measure::default_budget;
+use super::report::Tolerance;
+use super::values::{SettingArgs, count, ending_in, seconds, setting};
+use crate::compare::{DEFAULT_FRAMES, MOST_FRAMES, Vary};
+use crate::measure::{Stat, default_budget};
 use crate::memory::Budget;
+use crate::report::OutputFile;
 use crate::run::{Plan, Switch};
 use crate::scene::{BUILT_IN, MOST_WARMUP_FRAMES, Scene};
-use crate::settings::{Key, Setting, Settings, parse_count};
+use crate::settings::{Cache, Key, Setting, Settings};
 use crate::sim::Size;
 
 const EXAMPLES: &str = "\
 Examples:
   stridelab orbits --particles 4M
   stridelab run fountain --frames 600 --switch 300:layout=soa --record run.csv
+  stridelab compare --vary layout=aos,aosoa8,soa
   stridelab info";
 
 /// Millions of particles whose storage you switch while they fly. Without a command, opens the window.
@@ -38,8 +44,18 @@ pub enum Command {
     /// Save the last frame as a picture, with every particle drawn
     #[cfg(feature = "gui")]
     Render(RenderArgs),
+    /// Compare settings in interleaved rounds, with a 95% interval for each stage
+    #[command(after_help = "Examples:\n  stridelab compare --vary layout=aos,aosoa8,soa --out layouts.html\n  \
+                            stridelab compare growth --vary allocation=blocks,doubling --frames 300 --stat max")]
+    Compare(CompareArgs),
+    /// Show the statistics and graphs of recordings
+    #[command(after_help = "Examples:\n  stridelab report run.csv --out run.html\n  \
+                            stridelab report new.csv --baseline old.csv --fail-slower total=10%")]
+    Report(ReportArgs),
     /// Show the CPU, its caches, bandwidth and kernels, the adapter and the built-in scenes
     Info(Format),
+    /// Print a script that lets a shell complete stridelab's commands and flags
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]
@@ -78,6 +94,9 @@ pub struct RunArgs {
     /// Record every frame, and write a summary beside the file
     #[arg(long, value_name = "FILE.csv", value_parser = ending_in("csv"))]
     pub record: Option<PathBuf>,
+    /// Write every frame in the Chrome trace format, for Perfetto
+    #[arg(long, value_name = "FILE.json", value_parser = ending_in("json"))]
+    pub trace: Option<PathBuf>,
     /// Upload and draw every frame offscreen, which needs a graphics adapter
     #[cfg(feature = "gui")]
     #[arg(long)]
@@ -94,7 +113,7 @@ pub struct RunArgs {
 #[derive(Args)]
 pub struct RenderArgs {
     /// How many frames to run after the warm-up
-    #[arg(long, value_name = "N", value_parser = positive_count)]
+    #[arg(long, value_name = "N", value_parser = super::values::positive_count)]
     pub frames: u64,
     /// Where to save the picture
     #[arg(long, value_name = "FILE.png", value_parser = ending_in("png"))]
@@ -105,6 +124,84 @@ pub struct RenderArgs {
     pub switches: Switches,
     #[command(flatten)]
     pub scene: SceneArgs,
+}
+
+#[derive(Args)]
+pub struct CompareArgs {
+    /// The values of one setting to compare, against the first; repeat it for a grid
+    #[arg(long, value_name = "KEY=A,B,…", required = true)]
+    pub vary: Vec<Vary>,
+    /// How many frames each case runs in a round
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_FRAMES, value_parser = clap::value_parser!(u64).range(1..=MOST_FRAMES))]
+    pub frames: u64,
+    /// Which figure stands for the frames of a round
+    #[arg(long, default_value_t, ignore_case = true)]
+    pub stat: Stat,
+    #[command(flatten)]
+    pub rounds: Rounds,
+    #[command(flatten)]
+    pub page: Page,
+    #[command(flatten)]
+    pub scene: SceneArgs,
+}
+
+#[derive(Args)]
+pub struct ReportArgs {
+    /// Recordings; several are held against the first
+    #[arg(value_name = "RUN.csv", required = true)]
+    pub recordings: Vec<PathBuf>,
+    /// The recording to hold them against
+    #[arg(long, value_name = "OLD.csv")]
+    pub baseline: Option<PathBuf>,
+    /// Exit with 3 if a median is this much slower than the baseline's; may be repeated
+    #[arg(long, value_name = "STAGE=PERCENT", requires = "baseline", value_delimiter = ',')]
+    pub fail_slower: Vec<Tolerance>,
+    #[command(flatten)]
+    pub page: Page,
+}
+
+#[derive(Args)]
+pub struct Rounds {
+    /// About how long to measure; six rounds run however long they take
+    #[arg(long, value_name = "S", default_value = "10", value_parser = seconds)]
+    pub seconds: Duration,
+    /// Whether other work empties the caches between frames, as in a real game [cold or warm; default: cold]
+    #[arg(long, value_name = "VALUE", value_parser = setting(Key::Cache))]
+    cache: Option<Setting>,
+}
+
+impl Rounds {
+    pub fn cache(&self) -> Cache {
+        self.cache.into_iter().fold(Settings::default(), Settings::with).cache
+    }
+}
+
+#[derive(Args)]
+pub struct Page {
+    /// Also write the result, with its graphs, as one page
+    #[arg(long, value_name = "FILE.html", value_parser = ending_in("html"))]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    pub format: Format,
+}
+
+impl Page {
+    pub fn prepare(&self) -> Result<Option<OutputFile>, Failure> {
+        Ok(self.out.as_deref().map(OutputFile::prepare).transpose()?)
+    }
+}
+
+#[derive(Args)]
+pub struct Memory {
+    /// The memory budget, such as 4GiB [default: 80% of what is available]
+    #[arg(long, value_name = "BYTES")]
+    memory: Option<ByteSize>,
+}
+
+impl Memory {
+    pub fn budget(&self) -> Budget {
+        self.memory.map_or_else(default_budget, |bytes| Budget::new(bytes.as_u64() as usize))
+    }
 }
 
 #[derive(Args, Default)]
@@ -125,9 +222,8 @@ pub struct SceneArgs {
     /// The view, in pixels
     #[arg(long, value_name = "WxH", default_value_t)]
     size: Size,
-    /// The memory budget, such as 4GiB [default: 80% of what is available]
-    #[arg(long, value_name = "BYTES")]
-    memory: Option<ByteSize>,
+    #[command(flatten)]
+    memory: Memory,
     #[command(flatten)]
     settings: SettingArgs,
 }
@@ -144,56 +240,6 @@ impl SceneArgs {
         }
         let scene = Scene::open(&self.scene)?;
         let scene = Arc::new(Scene { warmup: self.warmup.unwrap_or(scene.warmup), ..scene });
-        let budget = self.memory.map_or_else(default_budget, |bytes| Budget::new(bytes.as_u64() as usize));
-        Ok(Plan { scene, settings: self.settings.0, switches, size: self.size, budget })
+        Ok(Plan { scene, settings: self.settings.0, switches, size: self.size, budget: self.memory.budget() })
     }
-}
-
-struct SettingArgs(Settings);
-
-impl Args for SettingArgs {
-    fn augment_args(command: clap::Command) -> clap::Command {
-        command.args(Key::all().map(|key| {
-            let heading = if key.changes_particles() { "Settings that change the particles" } else { "Settings" };
-            let help = format!("{}\n[{}; default: {}]", key.about(), key.expected(), Settings::default().get(key));
-            let parse = move |text: &str| key.parse(text).map_err(|_| format!("expected {}", key.expected()));
-            Arg::new(key.column())
-                .long(key.to_string())
-                .value_name("VALUE")
-                .value_parser(parse)
-                .help(help)
-                .help_heading(heading)
-        }))
-    }
-
-    fn augment_args_for_update(command: clap::Command) -> clap::Command {
-        Self::augment_args(command)
-    }
-}
-
-impl FromArgMatches for SettingArgs {
-    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let given = Key::all().filter_map(|key| matches.get_one::<Setting>(key.column()).copied());
-        Ok(Self(given.fold(Settings::default(), Settings::with)))
-    }
-
-    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
-        Self::from_arg_matches(matches).map(|parsed| *self = parsed)
-    }
-}
-
-fn count(text: &str) -> Result<u64, &'static str> {
-    parse_count(text).filter(|&count| count <= 4_000_000_000).ok_or("expected a count such as 300 or 10k")
-}
-
-fn positive_count(text: &str) -> Result<u64, &'static str> {
-    count(text).and_then(|count| if count == 0 { Err("expected at least 1") } else { Ok(count) })
-}
-
-/// Insisting on the extension also keeps an output from replacing an input of another kind.
-fn ending_in(extension: &'static str) -> impl clap::builder::TypedValueParser<Value = PathBuf> {
-    clap::builder::TypedValueParser::try_map(clap::builder::PathBufValueParser::new(), move |path: PathBuf| {
-        let fits = path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension));
-        if fits { Ok(path) } else { Err(format!("expected a file name that ends in .{extension}")) }
-    })
 }

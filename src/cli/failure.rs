@@ -3,15 +3,18 @@
 use std::io::Write;
 use std::process::ExitCode;
 
+use crate::compare::CompareError;
 use crate::measure::RecordingError;
 use crate::run::RunError;
-use crate::scene::SceneError;
 use crate::sim::SimError;
+use crate::toml_file::FileError;
 
 pub enum Failure {
     /// Bad arguments or input, which includes asking for more than memory holds.
     Input(String),
     Other(String),
+    /// Slower than the baseline allows.
+    Slower(String),
     Interrupted,
 }
 
@@ -20,6 +23,7 @@ impl Failure {
         let (status, message) = match self {
             Self::Other(message) => (1, format!("error: {message}")),
             Self::Input(message) => (2, format!("error: {message}")),
+            Self::Slower(message) => (3, message),
             Self::Interrupted => (130, "interrupted".to_owned()),
         };
         _ = writeln!(std::io::stderr(), "{message}");
@@ -27,8 +31,8 @@ impl Failure {
     }
 }
 
-impl From<SceneError> for Failure {
-    fn from(error: SceneError) -> Self {
+impl From<FileError> for Failure {
+    fn from(error: FileError) -> Self {
         Self::Input(error.to_string())
     }
 }
@@ -47,6 +51,22 @@ impl From<RecordingError> for Failure {
         match error {
             RecordingError::Write { .. } => Self::Other(error.to_string()),
             RecordingError::Read { .. } => Self::Input(error.to_string()),
+        }
+    }
+}
+
+impl From<crate::report::WriteError> for Failure {
+    fn from(error: crate::report::WriteError) -> Self {
+        Self::Other(error.to_string())
+    }
+}
+
+impl From<CompareError> for Failure {
+    fn from(error: CompareError) -> Self {
+        match error {
+            CompareError::Sim(error) => error.into(),
+            CompareError::Stopped => Self::Interrupted,
+            CompareError::Mismatch(..) => Self::Other(error.to_string()),
         }
     }
 }

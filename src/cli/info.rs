@@ -4,10 +4,10 @@ use serde::Serialize;
 
 use super::Failure;
 use super::args::Format;
-use super::output::print;
+use super::output::publish;
 use crate::measure::{Bandwidth, FORMAT, Machine, Probe, default_budget};
-use crate::report::terminal::table;
 use crate::report::units::bytes;
+use crate::report::{Block, Document};
 use crate::scene::BUILT_IN;
 use crate::sim::SimError;
 use crate::simd::Isa;
@@ -44,10 +44,10 @@ pub fn info(format: &Format) -> Result<(), Failure> {
         auto_kernel: Isa::best().kernel().to_string(),
         scenes: BUILT_IN.iter().map(|scene| scene.name).collect(),
     };
-    print(&info, format.json, text)
+    publish(&info, &document(&info), format.json, None)
 }
 
-fn text(info: &Info) -> String {
+fn document(info: &Info) -> Document {
     let machine = &info.machine;
     let caches: Vec<String> =
         machine.caches.iter().map(|cache| format!("L{} {}", cache.level, bytes(cache.bytes))).collect();
@@ -72,5 +72,5 @@ fn text(info: &Info) -> String {
         ("adapter", machine.adapter.clone().unwrap_or_else(|| "none; `stridelab run` needs none".to_owned())),
         ("scenes", scenes.collect::<Vec<_>>().join("\n")),
     ];
-    table(2, rows.map(|(name, value)| vec![name.to_owned(), value]))
+    Document { title: "stridelab info".into(), blocks: vec![Block::Facts(rows.into())] }
 }

@@ -1,15 +1,18 @@
 //! Arguments and subcommands. Results go to standard output; progress and messages go to standard error.
 
 mod args;
+mod compare;
 mod failure;
 mod info;
 mod output;
 mod progress;
+mod report;
 mod run;
+mod values;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use self::args::{Cli, Command};
 use self::failure::Failure;
@@ -26,6 +29,13 @@ fn dispatch(cli: Cli) -> Result<(), Failure> {
         Some(Command::Run(args)) => run::run(&args),
         #[cfg(feature = "gui")]
         Some(Command::Render(args)) => run::render(&args),
+        Some(Command::Compare(args)) => compare::compare(&args),
+        Some(Command::Report(args)) => report::report(&args),
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "stridelab", &mut script);
+            output::print(&String::from_utf8_lossy(&script))
+        }
         Some(Command::Info(args)) => info::info(&args),
         #[cfg(feature = "gui")]
         None => run::window(&cli.window),

@@ -2,10 +2,10 @@
 
 use super::Failure;
 use super::args::RunArgs;
-use super::output::{note, print};
+use super::output::publish;
 use super::progress::Bar;
-use crate::measure::{Machine, Recorder, Summary};
-use crate::report::terminal;
+use crate::measure::{Machine, Recorder, Summary, Trace};
+use crate::report::summary;
 use crate::run::Run;
 use crate::sim::{NoSink, Sink};
 #[cfg(feature = "gui")]
@@ -22,15 +22,12 @@ fn offscreen(plan: &Plan, machine: &mut Machine) -> Result<Offscreen, Failure> {
 }
 
 fn print_summary(summary: &Summary, json: bool) -> Result<(), Failure> {
-    if cfg!(debug_assertions) {
-        note("warning: this is a debug build, whose times say little; build with --release");
-    }
-    print(summary, json, terminal::summary)
+    publish(summary, &summary::document(summary), json, None)
 }
 
 pub fn run(args: &RunArgs) -> Result<(), Failure> {
     let plan = args.scene.plan(&args.switches, Some(args.frames))?;
-    let simulation = plan.start()?;
+    let mut simulation = plan.start()?;
     let (machine, mut sink): (Machine, Box<dyn Sink>) = match Machine::probe() {
         #[cfg(feature = "gui")]
         mut machine if args.draw => {
@@ -39,41 +36,26 @@ pub fn run(args: &RunArgs) -> Result<(), Failure> {
         }
         machine => (machine, Box::new(NoSink)),
     };
+    let trace = args.trace.as_deref().map(Trace::create).transpose()?;
     let recorder = args.record.as_deref().map(Recorder::create).transpose()?;
-    let observer = &mut |_: &_| Ok(());
-    let job = Run {
-        plan: &plan,
-        frames: args.frames,
-        machine: &machine,
-        sink: &mut *sink,
-        first_drawn: 0,
-        recorder,
-        observer,
-    };
-    let summary = job.finish(simulation, &mut Bar::new())?;
+    let job =
+        Run { plan: &plan, frames: args.frames, machine: &machine, sink: &mut *sink, first_drawn: 0, recorder, trace };
+    let summary = job.finish(&mut simulation, &mut Bar::new())?;
     print_summary(&summary, args.format.json)
 }
 
 #[cfg(feature = "gui")]
 pub fn render(args: &super::args::RenderArgs) -> Result<(), Failure> {
     let plan = args.scene.plan(&args.switches, Some(args.frames))?;
-    let simulation = plan.start()?;
-    let out = super::output::OutputFile::prepare(&args.out)?;
+    let mut simulation = plan.start()?;
+    let out = crate::report::OutputFile::prepare(&args.out)?;
     let mut machine = Machine::probe();
     let mut sink = offscreen(&plan, &mut machine)?;
-    let (frames, observer) = (args.frames, &mut |_: &_| Ok(()));
-    let job = Run {
-        plan: &plan,
-        frames,
-        machine: &machine,
-        sink: &mut sink,
-        first_drawn: frames - 1,
-        recorder: None,
-        observer,
-    };
-    let summary = job.finish(simulation, &mut Bar::new())?;
-    out.save(&sink.read(wgpu::TextureFormat::Rgba8Unorm)?.ok_or(Failure::Interrupted)?.to_png())?;
-    print(&summary, args.format.json, |_| String::new())
+    let (frames, first_drawn) = (args.frames, args.frames - 1);
+    let job = Run { plan: &plan, frames, machine: &machine, sink: &mut sink, first_drawn, recorder: None, trace: None };
+    let summary = job.finish(&mut simulation, &mut Bar::new())?;
+    super::output::save(out, &sink.read(wgpu::TextureFormat::Rgba8Unorm)?.ok_or(Failure::Interrupted)?.to_png())?;
+    if args.format.json { print_summary(&summary, true) } else { Ok(()) }
 }
 
 #[cfg(feature = "gui")]

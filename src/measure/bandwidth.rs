@@ -63,6 +63,11 @@ impl Probe {
         Self::new((4 * machine.cache_flush_bytes()).min(1 << 30).min(budget.limit_bytes() / 4), budget)
     }
 
+    /// A probe whose reading empties the caches.
+    pub fn for_flushing(machine: &Machine, budget: &Budget) -> Result<Self, MemoryError> {
+        Self::new(machine.cache_flush_bytes(), budget)
+    }
+
     pub fn bytes(&self) -> usize {
         self.len * 4
     }

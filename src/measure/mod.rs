@@ -1,18 +1,26 @@
 //! Statistics, interleaved rounds, recordings and the machine probe.
 
 mod bandwidth;
+mod comparison;
+mod laps;
 mod machine;
+mod progress;
 mod reader;
 mod recorder;
 mod recording;
 mod rounds;
 mod stats;
 mod summary;
+mod trace;
 
 pub use bandwidth::{Bandwidth, Probe, Traffic};
+pub use comparison::{Case, Comparison, Finding, Stage};
+pub use laps::{Lap, Laps};
 pub use machine::{Cache, Machine, default_budget};
+pub use progress::{Progress, Unwatched};
 pub use recorder::Recorder;
 pub use recording::{FORMAT, Heading, Recording, RecordingError, Row, SettingTexts, Stretch};
 pub use rounds::{Ratio, Shuffler, Verdict};
-pub use stats::{Bin, Stats, histogram, median, percentile};
+pub use stats::{Bin, Stat, Stats, histogram, median, percentile};
 pub use summary::{Provenance, Summary, Timings};
+pub use trace::Trace;

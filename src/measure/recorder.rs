@@ -90,7 +90,7 @@ fn summary_path(recording: &Path) -> PathBuf {
     recording.with_extension("summary.json")
 }
 
-fn write_error(path: &Path, error: io::Error) -> RecordingError {
+pub(super) fn write_error(path: &Path, error: io::Error) -> RecordingError {
     RecordingError::Write { path: path.to_owned(), error }
 }
 

@@ -31,6 +31,29 @@ impl Stats {
     }
 }
 
+/// Which figure stands for the frames of one round.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, strum::Display, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Stat {
+    #[default]
+    P50,
+    P99,
+    Max,
+    Mean,
+}
+
+impl Stat {
+    pub fn of(self, stats: Stats) -> f64 {
+        match self {
+            Self::P50 => stats.p50_ms,
+            Self::P99 => stats.p99_ms,
+            Self::Max => stats.max_ms,
+            Self::Mean => stats.mean_ms,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Bin {
     pub low_ms: f64,

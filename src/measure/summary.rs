@@ -51,6 +51,18 @@ impl From<&Machine> for Provenance {
     }
 }
 
+impl Provenance {
+    /// What makes times from this machine misleading. Read from the name, which is all that a CSV keeps.
+    pub fn warnings(&self) -> Vec<String> {
+        let signs = [
+            ("debug build", "This is a debug build, whose times say little; build with --release."),
+            (", software)", "A software adapter drew on the cores that were timed; `gpu_draw` says nothing of a GPU."),
+        ];
+        let found = signs.into_iter().filter(|(sign, _)| self.name.as_ref().is_some_and(|name| name.contains(sign)));
+        found.map(|(_, warning)| warning.to_owned()).collect()
+    }
+}
+
 /// Settings and counts are those of the last frame.
 #[derive(Clone, Debug, Serialize)]
 pub struct Summary {
@@ -76,17 +88,20 @@ pub struct Summary {
     pub draw_checksum: Option<String>,
     #[serde(flatten)]
     pub timings: Timings<Stats>,
+    pub warnings: Vec<String>,
 }
 
 impl Summary {
     /// What the CSV alone can tell.
     pub fn of(recording: &Recording) -> Self {
         let [live, visible, _drawn, dropped, committed_bytes] = recording.last_counts;
+        let machine = Provenance { name: recording.heading.machine.clone(), details: None };
         Self {
             format: FORMAT,
             scene: recording.heading.scene.clone(),
             settings: recording.stretches.last().map(|last| last.settings.clone()).unwrap_or_default(),
-            machine: Provenance { name: recording.heading.machine.clone(), details: None },
+            warnings: machine.warnings(),
+            machine,
             warmup: recording.heading.warmup,
             frames: recording.frames.len(),
             live,
@@ -112,6 +127,7 @@ impl Summary {
             scene: Some(simulation.scene().name.clone()),
             settings: if recorded.frames > 0 { recorded.settings } else { (&simulation.resolved_settings()).into() },
             machine: machine.into(),
+            warnings: Provenance::from(machine).warnings(),
             warmup: Some(simulation.scene().warmup),
             live: recorded.live.or(Some(now.live)),
             visible: recorded.visible.or(Some(now.visible)),

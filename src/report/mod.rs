@@ -1,5 +1,20 @@
 //! Tables, pages and charts from measurements.
+//!
+//! Every result becomes one [`Document`], which the terminal, the HTML page and the window each show in their own way.
 
+mod chart;
+pub mod command;
+pub mod comparison;
+mod document;
+mod drawing;
+mod html;
+mod output_file;
 pub mod palette;
-pub mod terminal;
+pub mod recordings;
+pub mod summary;
+mod terminal;
 pub mod units;
+
+pub use chart::{Axis, Bar, Body, Chart, Mark, Series};
+pub use document::{Block, Document, Table};
+pub use output_file::{OutputFile, WriteError};

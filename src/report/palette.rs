@@ -32,3 +32,8 @@ pub fn of(timer: Timer) -> Color {
         Timer::GpuDraw => [0xa8, 0x7c, 0x50],
     }
 }
+
+/// For cases and recordings, which have no colour of their own.
+pub fn nth(index: usize) -> Color {
+    [BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILION, YELLOW][index % 7]
+}

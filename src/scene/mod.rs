@@ -1,23 +1,19 @@
 //! Scene files, parsed into checked values. Units are seconds, metres and degrees; y is up.
 
-mod builtin;
 mod parse;
-mod reader;
 #[cfg(test)]
 mod tests;
 
-use std::path::Path;
-
 use glam::DVec3;
 
-pub use self::builtin::{BUILT_IN, BuiltIn};
 pub use self::parse::MOST_WARMUP_FRAMES;
-pub use self::reader::SceneError;
+use crate::toml_file::{self, BuiltIn, FileError, built_in};
 
+/// The default comes first.
+pub const BUILT_IN: &[BuiltIn] = built_in!("scenes": "fountain", "drift", "orbits", "growth");
 pub const STEPS_PER_SECOND: f64 = 60.0;
 /// How long an emitter that never stops, of particles that never die, counts towards the population.
 const ENDLESS_SECONDS: f64 = 10.0;
-const MOST_FILE_BYTES: u64 = 1 << 20;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Scene {
@@ -102,22 +98,8 @@ pub enum Contact {
 
 impl Scene {
     /// Opens a built-in name or a `.toml` file.
-    pub fn open(name: &str) -> Result<Self, SceneError> {
-        if let Some(built_in) = BUILT_IN.iter().find(|scene| scene.name.eq_ignore_ascii_case(name)) {
-            return Self::parse(built_in.name, built_in.text);
-        }
-        if !Path::new(name).extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
-            let names: Vec<&str> = BUILT_IN.iter().map(|scene| scene.name).collect();
-            let hint = reader::suggestion(name, &names);
-            return Err(SceneError::new(name, format!("this is no built-in scene and no .toml file; {hint}")));
-        }
-        let mut text = String::new();
-        let file = std::fs::File::open(name).map(|file| std::io::Read::take(file, MOST_FILE_BYTES + 1));
-        let bytes = file.and_then(|mut file| std::io::Read::read_to_string(&mut file, &mut text));
-        if bytes.map_err(|error| SceneError::new(name, error.to_string()))? as u64 > MOST_FILE_BYTES {
-            return Err(SceneError::new(name, "a scene file may have at most 1 MiB".into()));
-        }
-        Self::parse(name, &text)
+    pub fn open(name: &str) -> Result<Self, FileError> {
+        toml_file::open(name, "scene", BUILT_IN, Self::parse)
     }
 
     /// About how many particles are alive once births and deaths balance.

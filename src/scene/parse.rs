@@ -2,10 +2,9 @@
 
 use glam::DVec3;
 
-use super::reader::{Entry, SceneError, Source};
 use super::{Between, Camera, Contact, Emitter, Force, Plane, STEPS_PER_SECOND, Scene};
+use crate::toml_file::{self, Entry, FileError};
 
-const FORMAT: u64 = 1;
 /// The limit on lengths, speeds, rates and strengths, which keeps their squares and cubes within `f32`.
 const MOST: f64 = 1e9;
 const MOST_LIFE_SECONDS: f64 = 3600.0;
@@ -14,23 +13,18 @@ const MOST_EMITTERS: usize = 1024;
 const MOST_FORCES: usize = 256;
 const MOST_COLLIDERS: usize = 256;
 
-type Read<T> = Result<T, SceneError>;
+type Read<T> = Result<T, FileError>;
 
 impl Scene {
     pub fn parse(name: &str, text: &str) -> Read<Self> {
-        let source = Source { name, text };
-        let document = source.parse()?;
-        let root = Entry::root(source, &document);
-        // Before the keys, since a newer format may have others.
-        if let Some(format) = root.get("format")
-            && format.whole(1..=u64::MAX)? != FORMAT
-        {
-            return Err(format.must_be(format!("{FORMAT}, the newest that this version of stridelab reads")));
-        }
-        root.table(&["format", "seed", "warmup", "camera", "emitter", "force", "collider"])?;
+        let keys = ["seed", "warmup", "camera", "emitter", "force", "collider"];
+        toml_file::parse(name, text, &keys, |root| Self::read(name, root))
+    }
+
+    fn read(name: &str, root: Entry) -> Read<Self> {
         let emitters = root.each("emitter", MOST_EMITTERS, emitter)?;
         if emitters.is_empty() {
-            return Err(SceneError::new(name, "a scene needs an `[[emitter]]` with a `rate` or a `burst`".into()));
+            return Err(FileError::new(name, "a scene needs an `[[emitter]]` with a `rate` or a `burst`".into()));
         }
         let longest_life =
             emitters.iter().filter_map(|emitter| emitter.life).fold(0.0, |longest, life| life.high.max(longest));

@@ -51,6 +51,6 @@ fn errors_name_the_line_the_key_and_the_fix() {
     for (text, expected) in cases {
         assert!(error_of(text).contains(expected), "{}", error_of(text));
     }
-    assert!(error_of(&"[[emitter]]\nrate = 1\n".repeat(1025)).contains("line 2049: a scene may have at most 1024"));
+    assert!(error_of(&"[[emitter]]\nrate = 1\n".repeat(1025)).contains("line 2049: a file may have at most 1024"));
     assert!(Scene::open("fountian").unwrap_err().to_string().ends_with("did you mean `fountain`?"));
 }

@@ -7,7 +7,7 @@ mod values;
 use std::fmt;
 
 use self::values::Value;
-pub use self::values::{Capacity, Expiry, Lookups, Occupancy, Padding, Particles, Passes, Seed, Threads};
+pub use self::values::{Cache, Capacity, Expiry, Lookups, Occupancy, Padding, Particles, Passes, Seed, Threads};
 pub use self::values::{parse_count, short_count};
 use crate::layout::Layout;
 use crate::memory::Allocation;
@@ -114,6 +114,8 @@ settings! {
     lookups: Lookups(Lookups),
     /// Whether columns are staggered across cache sets.
     column_padding: ColumnPadding(Padding),
+    /// Whether other work empties the caches between the frames of a comparison.
+    cache: Cache(Cache),
     /// The population: one factor scales every rate and burst of the scene.
     particles: Particles(Particles),
     /// The most particles alive at once; births that do not fit are dropped and counted.
@@ -126,26 +128,54 @@ settings! {
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum SettingError {
-    #[error("`{0}` is not a setting; the settings are {keys}", keys = values::list(<Key as strum::VariantArray>::VARIANTS))]
-    Key(String),
+    #[error("`{text}` is not a setting; the settings are {}", values::list(.known))]
+    Key { text: String, known: Vec<Key> },
     #[error("`{text}` is not a value of `{key}`; expected {}", .key.expected())]
     Value { key: Key, text: String },
 }
 
 impl Key {
+    /// The keys of a run.
     pub fn all() -> impl Iterator<Item = Self> + Clone {
+        Self::of_comparisons().filter(|&key| key != Self::Cache)
+    }
+
+    pub fn of_comparisons() -> impl Iterator<Item = Self> + Clone {
         <Self as strum::VariantArray>::VARIANTS.iter().copied()
     }
 
-    /// Accepts the name with `-` or `_`, in any case.
+    /// A key of a run.
     pub fn named(name: &str) -> Result<Self, SettingError> {
+        Self::named_among(name, Self::all())
+    }
+
+    /// Accepts the name with `-` or `_`, in any case.
+    pub fn named_among(name: &str, keys: impl Iterator<Item = Self> + Clone) -> Result<Self, SettingError> {
         let column = name.trim().replace('-', "_");
-        Self::all().find(|key| key.column().eq_ignore_ascii_case(&column)).ok_or_else(|| SettingError::Key(name.into()))
+        let key = keys.clone().find(|key| key.column().eq_ignore_ascii_case(&column));
+        key.ok_or_else(|| SettingError::Key { text: name.into(), known: keys.collect() })
     }
 
     /// Whether another value gives other particles, so that switching it restarts the scene.
     pub fn changes_particles(self) -> bool {
         matches!(self, Self::Particles | Self::Capacity | Self::Occupancy | Self::Seed)
+    }
+}
+
+impl Setting {
+    /// Some settings in a few words. Layouts speak for themselves.
+    pub fn label(settings: impl IntoIterator<Item = Self>) -> String {
+        let word = |setting: Self| match setting.key() {
+            Key::Layout => setting.to_string(),
+            key => format!("{key} {}", setting.brief()),
+        };
+        settings.into_iter().map(word).collect::<Vec<_>>().join(", ")
+    }
+
+    /// The value, with `k` or `M` for a round count.
+    pub fn brief(self) -> String {
+        let text = self.to_string();
+        text.parse().ok().filter(|_| self.key() != Key::Seed).map_or(text, short_count)
     }
 }
 
@@ -162,6 +192,10 @@ impl Settings {
 
     pub fn iter(&self) -> impl Iterator<Item = Setting> + Clone + '_ {
         Key::all().map(|key| self.get(key))
+    }
+
+    pub fn gives_the_particles_of(&self, other: &Self) -> bool {
+        !self.changes_from(other).any(|change| change.key().changes_particles())
     }
 
     /// The settings of `self` that `other` does not have.

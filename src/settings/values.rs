@@ -46,7 +46,7 @@ macro_rules! words {
     )+};
 }
 
-words!(Layout, Deletion, Allocation, Kernel, Passes, Sort, Expiry, Padding);
+words!(Layout, Deletion, Allocation, Kernel, Passes, Sort, Expiry, Padding, Cache);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::Display, strum::EnumString, EnumMessage, VariantArray)]
 #[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
@@ -80,6 +80,16 @@ pub enum Padding {
     On,
     /// Columns lie a power of two apart, so a pass over many of them may evict its own lines.
     Off,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::Display, strum::EnumString, EnumMessage, VariantArray)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+pub enum Cache {
+    /// Other work empties the caches between frames, as in a real game.
+    #[default]
+    Cold,
+    /// Frames follow each other directly, so a small store stays in the cache.
+    Warm,
 }
 
 impl Value for BlockSize {

@@ -83,7 +83,7 @@ impl Simulation {
 
     /// The same particles at the same step, in newly allocated memory. `settings` must not change the particles.
     pub fn fork(&self, settings: Settings) -> Result<Self, SimError> {
-        assert!(!settings.changes_from(&self.settings).any(|change| change.key().changes_particles()));
+        assert!(settings.gives_the_particles_of(&self.settings));
         let store = self.pool.install(|| self.store.duplicate(settings.strategy()))?;
         let pool = if settings.threads == self.settings.threads {
             self.pool.clone()
@@ -163,12 +163,27 @@ impl Simulation {
         Ok(())
     }
 
+    /// Frees what only frames need, for a simulation that is kept to be forked.
+    pub fn release_buffers(&mut self) {
+        let slots = self.sizing.expected_slots();
+        (self.extracted, self.undrawn) = (Extracted::new(slots, &self.budget), Buffer::new(slots, &self.budget));
+        self.ordering = Ordering::new(&self.sizing, &self.budget);
+    }
+
     pub fn set_view(&mut self, view: View) {
         self.view = view;
     }
 
     pub fn scene(&self) -> &Arc<Scene> {
         &self.scene
+    }
+
+    pub fn view(&self) -> View {
+        self.view
+    }
+
+    pub fn pool(&self) -> &ThreadPool {
+        &self.pool
     }
 
     pub fn budget(&self) -> &Budget {

@@ -139,7 +139,7 @@ impl<S: Simd, P: Pattern> Lanes<'_, '_, S, P> {
 
     /// The first lane's slot in the chunk.
     #[inline(always)]
-    pub fn slot(&self) -> usize {
+    pub fn chunk_slot(&self) -> usize {
         self.chunk_slot
     }
 

@@ -12,7 +12,8 @@ use super::history::{History, Mark, Sample};
 use super::theme::{self, color_of};
 use crate::cost::{Stage, Timer};
 use crate::measure::percentile;
-use crate::report::units::{ms, three_digits};
+use crate::report::units::{ms, speed, tick};
+use crate::settings::Setting;
 
 const SHOWN_FRAMES: i64 = 600;
 const READING_WIDTH: f32 = 270.0;
@@ -68,7 +69,8 @@ impl CostGraph {
                 self.shown.iter().map(|&timer| scale_for(history.within(frames.clone()), timer)).fold(0.001, f64::max);
             self.shown.iter().for_each(|&timer| draw_line(plot, history.within(frames.clone()), timer, top));
             for mark in history.marks().iter().filter(|mark| frames.contains(&mark.number)) {
-                let label = RichText::new(format!(" {}", Mark::label(&mark.changes))).size(14.0).color(theme::BRIGHT);
+                let label =
+                    RichText::new(format!(" {}", Setting::label(mark.changes.clone()))).size(14.0).color(theme::BRIGHT);
                 plot.text(Text::new("", PlotPoint::new(mark.number as f64, top), label).anchor(Align2::LEFT_TOP));
             }
             top
@@ -96,7 +98,7 @@ impl CostGraph {
             .show_grid([false, true])
             .grid_spacing(18.0..=200.0)
             .y_axis_min_width(58.0)
-            .y_axis_formatter(|mark, _| format!("{} ms", (mark.value * 1e4).round() / 1e4))
+            .y_axis_formatter(|mark, _| format!("{} ms", tick(mark.value)))
             .allow_drag(movable)
             .allow_zoom(movable)
             .allow_scroll(movable)
@@ -174,7 +176,9 @@ fn show_figures(ui: &mut Ui, sample: &Sample) {
 
 fn show_readings(ui: &mut Ui, history: &History, mut timers: BTreeSet<Timer>) {
     match history.marks().last() {
-        Some(mark) => ui.label(format!("{}, was {}", Mark::label(&mark.changes), Mark::label(&mark.replaced))),
+        Some(mark) => {
+            ui.label(format!("{}, was {}", Setting::label(mark.changes.clone()), Setting::label(mark.replaced.clone())))
+        }
         None => ui.label("Switch something to compare."),
     };
     timers.insert(Timer::Total);
@@ -189,8 +193,7 @@ fn show_readings(ui: &mut Ui, history: &History, mut timers: BTreeSet<Timer>) {
         }));
         if let Some(before_ms) = reading.before_ms {
             let change = match reading.now_ms.map(|now_ms| now_ms / before_ms) {
-                Some(ratio) if ratio < 1.0 / 1.1 => format!(": {}× as fast", three_digits(1.0 / ratio)),
-                Some(ratio) if ratio > 1.1 => format!(": {}× as slow", three_digits(ratio)),
+                Some(ratio) if !(1.0 / 1.1..=1.1).contains(&ratio) => format!(": {}", speed(ratio)),
                 _ => String::new(),
             };
             ui.add_space(-6.0);

@@ -101,14 +101,6 @@ impl History {
 }
 
 impl Mark {
-    pub fn label(settings: &[Setting]) -> String {
-        let word = |setting: &Setting| match setting.key() {
-            Key::Layout => setting.to_string(),
-            key => format!("{key} {setting}"),
-        };
-        settings.iter().map(word).collect::<Vec<_>>().join(", ")
-    }
-
     /// The stage in which this switch mainly shows, if that is not `age` or `move`.
     pub fn stage(&self) -> Option<Stage> {
         self.changes.iter().find_map(|change| match change.key() {
@@ -139,6 +131,9 @@ mod tests {
         }
         assert_eq!(history.reading(Stage::Age.into()), Reading { now_ms: Some(1.0), before_ms: Some(3.0) });
         assert_eq!(history.reading(Stage::Move.into()), Reading { now_ms: None, before_ms: None });
-        assert_eq!((history.marks()[0].number, Mark::label(&history.marks()[0].changes)), (3, "soa".to_owned()));
+        assert_eq!(
+            (history.marks()[0].number, Setting::label(history.marks()[0].changes.clone())),
+            (3, "soa".to_owned())
+        );
     }
 }

@@ -23,7 +23,7 @@ enum Fold {
 impl Fold {
     fn of(key: Key) -> Option<Self> {
         match key {
-            Key::Layout => None,
+            Key::Layout | Key::Cache => None,
             Key::Kernel | Key::Sort | Key::Threads => Some(Self::Compute),
             Key::Deletion | Key::Allocation | Key::BlockSize | Key::ColumnPadding => Some(Self::Storage),
             Key::Passes | Key::Expiry | Key::Lookups => Some(Self::Work),

@@ -7,8 +7,7 @@ use super::history::History;
 use super::{Snapshot, theme};
 use crate::cost::Timer;
 use crate::measure::{Stats, Traffic, histogram};
-use crate::report::terminal::traffic_cells;
-use crate::report::units::three_digits;
+use crate::report::units::{three_digits, traffic_cells};
 
 pub fn show(ui: &mut Ui, history: &History, snapshot: &Snapshot, chosen: &mut Timer) {
     ui.horizontal_top(|ui| {

@@ -5,7 +5,7 @@ use strum::VariantArray;
 
 use super::{Command, RecordingState, Snapshot, theme};
 use crate::layout::Layout;
-use crate::settings::{Key, Setting, short_count};
+use crate::settings::{Key, Setting};
 use crate::simd::Isa;
 use crate::sort::Sort;
 
@@ -103,10 +103,5 @@ pub fn show(ui: &mut Ui, key: Key, snapshot: &Snapshot, commands: &mut Vec<Comma
 }
 
 fn label(setting: Setting) -> String {
-    let text = setting.to_string();
-    match setting {
-        Setting::Sort(Sort::RadixCoarse) => format!("{text} (inexact)"),
-        Setting::Seed(_) => text,
-        _ => text.parse().map_or(text, short_count),
-    }
+    setting.brief() + if setting == Setting::Sort(Sort::RadixCoarse) { " (inexact)" } else { "" }
 }

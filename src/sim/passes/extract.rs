@@ -69,7 +69,7 @@ impl<'a, 'o> Extract<'a, 'o> {
         if S::LANES == 1 && shown == 0 {
             return;
         }
-        self.output.shown[particles.slot() / 64] |= u64::from(shown) << (particles.slot() % 64);
+        self.output.shown[particles.chunk_slot() / 64] |= u64::from(shown) << (particles.chunk_slot() % 64);
 
         // Depth is positive here, so flipping its bits makes the farthest particle the smallest key.
         let key = depth.to_bits() ^ simd.word(u32::MAX >> 1);

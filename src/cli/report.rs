@@ -1,0 +1,118 @@
+//! `stridelab report`, and its check against a baseline.
+
+use std::path::Path;
+use std::str::FromStr;
+
+use serde::Serialize;
+
+use super::Failure;
+use super::args::ReportArgs;
+use super::output::publish;
+use crate::cost::Timer;
+use crate::measure::{FORMAT, Recording, Summary, Timings};
+use crate::report::Block;
+use crate::report::recordings::{self, Named};
+use crate::report::units::ms;
+use crate::toml_file::suggestion;
+
+/// How much slower than the baseline the median of one timer may be.
+#[derive(Clone, Copy)]
+pub struct Tolerance {
+    timer: Timer,
+    percent: f64,
+}
+
+impl FromStr for Tolerance {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let parts = text.split_once('=').and_then(|(name, share)| {
+            let percent = share.trim().strip_suffix('%')?.trim().parse().ok();
+            Some((name.trim(), percent.filter(|percent| (0.0..1e9).contains(percent))?))
+        });
+        let (name, percent) = parts.ok_or("expected STAGE=PERCENT, such as total=10%")?;
+        let names: Vec<&str> = Timer::all().map(Timer::name).collect();
+        let timer = Timer::all().find(|timer| timer.name().eq_ignore_ascii_case(&name.replace('-', "_")));
+        Ok(Self {
+            timer: timer.ok_or_else(|| format!("unknown stage `{name}`; {}", suggestion(name, &names)))?,
+            percent,
+        })
+    }
+}
+
+#[derive(Serialize)]
+struct Check<'a> {
+    recording: &'a str,
+    stage: &'static str,
+    baseline_ms: f64,
+    p50_ms: f64,
+    allowed_percent: f64,
+    passed: bool,
+}
+
+impl<'a> Check<'a> {
+    fn new(baseline: &Named, named: &'a Named, Tolerance { timer, percent }: Tolerance) -> Result<Self, Failure> {
+        let [baseline_ms, p50_ms] = [baseline, named].map(|named| {
+            let missing = || Failure::Input(format!("{} has no times of `{}` to check", named.name, timer.name()));
+            named.p50_ms(timer).ok_or_else(missing)
+        });
+        let (baseline_ms, p50_ms) = (baseline_ms?, p50_ms?);
+        // Times are whole nanoseconds, so half of one only absorbs rounding.
+        let passed = p50_ms <= baseline_ms * (1.0 + percent / 100.0) + 5e-7;
+        Ok(Self { recording: &named.name, stage: timer.name(), baseline_ms, p50_ms, allowed_percent: percent, passed })
+    }
+
+    fn sentence(&self) -> String {
+        let Self { recording, stage, allowed_percent, .. } = self;
+        let (now, was, outcome) = (ms(self.p50_ms), ms(self.baseline_ms), if self.passed { "within" } else { "past" });
+        format!(
+            "`{stage}` in `{recording}` took {now} against the baseline's {was}: {outcome} the {allowed_percent}% allowed."
+        )
+    }
+}
+
+#[derive(Serialize)]
+struct Several<'a> {
+    format: u32,
+    interleaved: bool,
+    recordings: Vec<Entry<'a>>,
+    checks: &'a [Check<'a>],
+}
+
+#[derive(Serialize)]
+struct Entry<'a> {
+    file: &'a str,
+    #[serde(flatten)]
+    summary: &'a Summary,
+    /// Of medians, over the first recording's.
+    ratios: Timings<f64>,
+}
+
+fn read(path: &Path) -> Result<Named, Failure> {
+    let recording = Recording::read(path)?;
+    Ok(Named { name: path.display().to_string(), summary: Summary::of(&recording), recording })
+}
+
+pub fn report(args: &ReportArgs) -> Result<(), Failure> {
+    let page = args.page.prepare()?;
+    let all: Vec<Named> = args.baseline.iter().chain(&args.recordings).map(|path| read(path)).collect::<Result<_, _>>()?;
+    let checks =
+        all[1..].iter().flat_map(|named| args.fail_slower.iter().map(|&limit| Check::new(&all[0], named, limit)));
+    let checks: Vec<Check> = checks.collect::<Result<_, _>>()?;
+    let mut document = recordings::document(&all);
+    document.blocks.splice(1..1, checks.iter().map(|check| Block::Text(check.sentence())));
+    if let [only] = &all[..] {
+        return publish(&only.summary, &document, args.page.format.json, page);
+    }
+    let entries = all.iter().map(|named| Entry {
+        file: &named.name,
+        summary: &named.summary,
+        ratios: Timings::of(|timer| {
+            Some(named.p50_ms(timer)? / all[0].p50_ms(timer)?).filter(|ratio| ratio.is_finite())
+        }),
+    });
+    let result = Several { format: FORMAT, interleaved: false, recordings: entries.collect(), checks: &checks };
+    publish(&result, &document, args.page.format.json, page)?;
+    let failures: Vec<String> = checks.iter().filter(|check| !check.passed).map(Check::sentence).collect();
+    if failures.is_empty() { Ok(()) } else { Err(Failure::Slower(failures.join("\n"))) }
+}

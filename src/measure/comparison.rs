@@ -1,0 +1,117 @@
+//! The result of interleaved rounds, in the shape of its JSON.
+
+use serde::{Serialize, Serializer};
+
+use super::{FORMAT, Laps, Machine, Provenance, Ratio, SettingTexts, Stat, Stats, Traffic, median};
+
+/// What one stage cost in one case.
+#[derive(Clone, Debug, Serialize)]
+pub struct Finding {
+    #[serde(flatten)]
+    pub stats: Stats,
+    /// The median over rounds of the chosen statistic.
+    pub stat_ms: f64,
+    /// Against the first case, if the stage ran there too.
+    #[serde(flatten)]
+    pub ratio: Option<Ratio>,
+    #[serde(flatten)]
+    pub traffic: Option<Traffic>,
+}
+
+/// A column of the laps.
+#[derive(Clone, Debug)]
+pub struct Stage {
+    pub name: String,
+    pub finding: Option<Finding>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Case {
+    pub label: String,
+    pub settings: SettingTexts,
+    pub checksum: String,
+    pub live: u64,
+    pub committed_bytes: u64,
+    /// The store and the frame's buffers.
+    pub working_set_bytes: u64,
+    /// Every case has the same, and the last is the total.
+    #[serde(flatten, serialize_with = "stages_and_total")]
+    pub stages: Vec<Stage>,
+}
+
+fn stages_and_total<S: Serializer>(all: &[Stage], serializer: S) -> Result<S::Ok, S::Error> {
+    let (total, stages) = all.split_last().expect("there is a total");
+    let ran = stages.iter().filter_map(|stage| Some((stage.name.clone(), serde_json::json!(stage.finding.as_ref()?))));
+    serde_json::json!({ "stages": ran.collect::<serde_json::Map<_, _>>(), "total": total.finding })
+        .serialize(serializer)
+}
+
+impl Case {
+    pub fn total(&self) -> &Finding {
+        self.stages.last().and_then(|total| total.finding.as_ref()).expect("every frame has a total")
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Comparison {
+    format: u32,
+    /// The scene or the struct.
+    pub subject: String,
+    pub machine: Provenance,
+    pub stat: Stat,
+    /// In each round.
+    pub frames: usize,
+    pub rounds: usize,
+    pub warnings: Vec<String>,
+    pub cases: Vec<Case>,
+    #[serde(skip)]
+    pub laps: Laps,
+}
+
+impl Comparison {
+    /// Fills in the stages of each case. `names` are those of the laps' columns, with the total last.
+    pub fn new(subject: &str, machine: &Machine, stat: Stat, names: &[&str], mut cases: Vec<Case>, laps: Laps) -> Self {
+        for (index, case) in cases.iter_mut().enumerate() {
+            let finding = |stage: usize| {
+                Some(Finding {
+                    stats: laps.stats(index, &[stage])?,
+                    stat_ms: median(laps.by_round(index, &[stage], stat).flatten())?,
+                    ratio: laps.ratio(index, 0, &[stage], stat),
+                    traffic: None,
+                })
+            };
+            let stages = names.iter().enumerate();
+            case.stages =
+                stages.map(|(stage, &name)| Stage { name: name.to_owned(), finding: finding(stage) }).collect();
+        }
+        let machine = Provenance::from(machine);
+        let mut warnings = machine.warnings();
+        warnings.extend(laps.drift(names.len() - 1).map(|drift| {
+            format!(
+                "The machine's clock or load drifted: the last rounds took {drift:.2}× as long as the first. \
+                Ratios are taken within a round and still hold; the times are less certain."
+            )
+        }));
+        let (frames, rounds) = (laps.0[0][0].0.len(), laps.rounds());
+        Self { format: FORMAT, subject: subject.to_owned(), machine, stat, frames, rounds, warnings, cases, laps }
+    }
+
+    /// The columns of the stages that ran in any case.
+    pub fn stages(&self) -> impl Iterator<Item = usize> + '_ {
+        (0..=self.total()).filter(|&stage| self.cases.iter().any(|case| case.stages[stage].finding.is_some()))
+    }
+
+    /// The column of the total.
+    pub fn total(&self) -> usize {
+        self.cases[0].stages.len() - 1
+    }
+
+    pub fn stage_name(&self, stage: usize) -> &str {
+        &self.cases[0].stages[stage].name
+    }
+
+    /// Each case in which a stage ran, with what it cost there.
+    pub fn findings(&self, stage: usize) -> impl Iterator<Item = (&Case, &Finding)> {
+        self.cases.iter().filter_map(move |case| Some((case, case.stages[stage].finding.as_ref()?)))
+    }
+}
