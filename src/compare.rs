@@ -11,12 +11,12 @@ use std::time::Duration;
 use glam::DQuat;
 
 use crate::cost::Timer;
-use crate::measure::{Case, Comparison, Lap, Laps, Machine, Probe, Progress, SettingTexts, Stat, Traffic};
+use crate::measure::{Case, Comparison, Lap, Laps, Load, Machine, Probe, Progress, SettingTexts, Stat};
 use crate::memory::Budget;
 use crate::run::warm_up;
 use crate::scene::{Camera, Scene};
 use crate::settings::{Cache, Key, Setting, Settings};
-use crate::sim::{NoSink, SimError, Simulation, Size, SweptBytes, View};
+use crate::sim::{NoSink, SimError, Simulation, Size, View};
 
 pub const MOST_CASES: usize = 256;
 pub const DEFAULT_FRAMES: u64 = 10;
@@ -107,8 +107,7 @@ pub struct Compare {
 #[derive(Clone)]
 struct Aftermath {
     case: Case,
-    threads: usize,
-    swept: BTreeMap<Timer, SweptBytes>,
+    load: Load,
 }
 
 impl Compare {
@@ -146,10 +145,7 @@ impl Compare {
         drop((own, flusher));
         let names: Vec<&str> = timers().map(Timer::name).collect();
         let mut comparison = Comparison::new(&variants[0].scene.name, &machine, self.stat, &names, cases, laps);
-        // The times stand without it, if memory has no room for the probe.
-        if let Ok(probe) = Probe::beyond_the_caches(&machine, budget) {
-            add_traffic(&mut comparison, &aftermaths, probe)?;
-        }
+        comparison.add_traffic(&machine, budget, &Vec::from_iter(aftermaths.into_iter().map(|end| end.load)))?;
         Ok(comparison)
     }
 
@@ -223,7 +219,8 @@ impl Aftermath {
             working_set_bytes: working_set_bytes as u64,
             stages: Vec::new(),
         };
-        Self { case, threads: resolved.threads.count(), swept: simulation.swept_bytes() }
+        let swept = simulation.swept_bytes().into_iter().map(|(timer, bytes)| (timer.index(), bytes)).collect();
+        Self { case, load: Load { threads: resolved.threads.count(), swept } }
     }
 }
 
@@ -234,21 +231,6 @@ pub fn check_agreement(cases: &[Case], start_of: impl Fn(usize) -> usize) -> Res
         let first = *firsts.entry(start_of(index)).or_insert(case);
         if first.checksum != case.checksum {
             return Err(CompareError::Mismatch(first.label.clone(), case.label.clone()));
-        }
-    }
-    Ok(())
-}
-
-fn add_traffic(comparison: &mut Comparison, aftermaths: &[Aftermath], mut probe: Probe) -> Result<(), SimError> {
-    let thread_counts: std::collections::BTreeSet<usize> = aftermaths.iter().map(|end| end.threads).collect();
-    for threads in thread_counts {
-        let limit = probe.measure_on(threads)?;
-        for (case, end) in comparison.cases.iter_mut().zip(aftermaths).filter(|(_, end)| end.threads == threads) {
-            for (timer, &swept) in &end.swept {
-                if let Some(finding) = &mut case.stages[timer.index()].finding {
-                    finding.traffic = Some(Traffic::new(swept, finding.stats.p50_ms, &limit));
-                }
-            }
         }
     }
     Ok(())

@@ -58,6 +58,14 @@ pub mod run;
 #[doc(hidden)]
 pub mod compare;
 
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod advise;
+
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod experiment;
+
 #[cfg(feature = "gui")]
 #[doc(hidden)]
 pub mod ui;

@@ -204,6 +204,10 @@ impl<'a> Entry<'a> {
         number.ok_or_else(|| self.must_be(format!("a number from {} to {}", range.start(), range.end())))
     }
 
+    pub fn share(self) -> Result<f64, FileError> {
+        self.number(0.0..=1.0)
+    }
+
     pub fn whole(self, range: RangeInclusive<u64>) -> Result<u64, FileError> {
         let whole = self
             .as_integer()

@@ -3,7 +3,9 @@
 //! Each group prints a Markdown table for `docs/performance.md`, and fails if the contestants' results differ.
 #![allow(unsafe_code)]
 
+mod advice;
 mod allocator;
+mod calibration;
 mod frames;
 mod handwritten;
 mod library;
@@ -13,26 +15,31 @@ mod patterns;
 mod race;
 mod sorts;
 mod strategies;
+mod structs;
 
-const GROUPS: &[(&str, fn())] = &[
+/// These share the columns of one table.
+const RACES: &[(&str, fn())] = &[
     ("sort", sorts::real_depths),
     ("patterns", sorts::patterns),
     ("passes", passes::against_containers),
     ("handwritten", passes::against_handwritten),
     ("frame", frames::whole_frame),
     ("scale", frames::scale),
+    ("kernels", strategies::kernels),
     ("strategies", strategies::all),
-    ("library", library::all),
 ];
+
+const OTHERS: &[(&str, fn())] =
+    &[("library", library::all), ("advice", advice::all), ("overhead", calibration::overhead), ("calibration", calibration::all)];
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let names: Vec<&str> = GROUPS.iter().map(|&(name, _)| name).collect();
+    let names: Vec<&str> = RACES.iter().chain(OTHERS).map(|&(name, _)| name).collect();
     assert!(wanted.iter().all(|word| names.contains(&&**word)), "the groups are {}", names.join(", "));
     println!("{}, kernel {}", stridelab::measure::Machine::probe(), stridelab::simd::Isa::best().kernel());
-    for (name, group) in GROUPS.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name)) {
+    for (name, group) in RACES.iter().chain(OTHERS).filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name)) {
         println!("\n## {name}\n");
-        if *name != "library" {
+        if RACES.iter().any(|(race, _)| race == name) {
             println!("| work | ours | against | theirs | speed-up (95%) | memory's limit |\n|---|--:|---|--:|--:|--:|");
         }
         group();

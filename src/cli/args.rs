@@ -24,6 +24,7 @@ Examples:
   stridelab orbits --particles 4M
   stridelab run fountain --frames 600 --switch 300:layout=soa --record run.csv
   stridelab compare --vary layout=aos,aosoa8,soa
+  stridelab advise entity
   stridelab info";
 
 /// Millions of particles whose storage you switch while they fly. Without a command, opens the window.
@@ -52,7 +53,13 @@ pub enum Command {
     #[command(after_help = "Examples:\n  stridelab report run.csv --out run.html\n  \
                             stridelab report new.csv --baseline old.csv --fail-slower total=10%")]
     Report(ReportArgs),
-    /// Show the CPU, its caches, bandwidth and kernels, the adapter and the built-in scenes
+    /// Test a textbook's claim on this machine
+    #[command(after_help = "Examples:\n  stridelab experiment\n  stridelab experiment one-field --out one-field.html")]
+    Experiment(ExperimentArgs),
+    /// Measure which layout suits your own struct
+    #[command(after_help = "Examples:\n  stridelab advise entity\n  stridelab advise mine.toml --out mine.html")]
+    Advise(AdviseArgs),
+    /// Show the CPU, its caches, bandwidth and kernels, the adapter, and the built-in scenes and structs
     Info(Format),
     /// Print a script that lets a shell complete stridelab's commands and flags
     Completions { shell: clap_complete::Shell },
@@ -140,9 +147,42 @@ pub struct CompareArgs {
     #[command(flatten)]
     pub rounds: Rounds,
     #[command(flatten)]
+    pub cache: CacheArg,
+    #[command(flatten)]
     pub page: Page,
     #[command(flatten)]
     pub scene: SceneArgs,
+}
+
+#[derive(Args)]
+pub struct AdviseArgs {
+    /// A built-in name (see `stridelab info`) or a .toml file
+    #[arg(value_name = "STRUCT")]
+    pub subject: String,
+    /// How many threads share each sweep, or `all`
+    #[arg(long, value_name = "N", default_value = "1", value_parser = setting(Key::Threads))]
+    pub threads: Setting,
+    #[command(flatten)]
+    pub rounds: Rounds,
+    #[command(flatten)]
+    pub cache: CacheArg,
+    #[command(flatten)]
+    pub page: Page,
+    #[command(flatten)]
+    pub memory: Memory,
+}
+
+#[derive(Args)]
+pub struct ExperimentArgs {
+    /// A built-in name or a .toml file; without one, lists the built-in experiments
+    #[arg(value_name = "NAME|FILE")]
+    pub name: Option<String>,
+    #[command(flatten)]
+    pub rounds: Rounds,
+    #[command(flatten)]
+    pub page: Page,
+    #[command(flatten)]
+    pub memory: Memory,
 }
 
 #[derive(Args)]
@@ -165,13 +205,17 @@ pub struct Rounds {
     /// About how long to measure; six rounds run however long they take
     #[arg(long, value_name = "S", default_value = "10", value_parser = seconds)]
     pub seconds: Duration,
+}
+
+#[derive(Args)]
+pub struct CacheArg {
     /// Whether other work empties the caches between frames, as in a real game [cold or warm; default: cold]
     #[arg(long, value_name = "VALUE", value_parser = setting(Key::Cache))]
     cache: Option<Setting>,
 }
 
-impl Rounds {
-    pub fn cache(&self) -> Cache {
+impl CacheArg {
+    pub fn get(&self) -> Cache {
         self.cache.into_iter().fold(Settings::default(), Settings::with).cache
     }
 }

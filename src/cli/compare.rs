@@ -1,12 +1,14 @@
 //! The commands that run interleaved rounds.
 
 use super::Failure;
-use super::args::{CompareArgs, Switches};
+use super::args::{AdviseArgs, CompareArgs, ExperimentArgs, Switches};
 use super::output::publish;
 use super::progress::Bar;
+use crate::advise::{Advise, Struct};
 use crate::compare::{Compare, Variant};
+use crate::experiment::{self, Experiment};
 use crate::report::command::CommandLine;
-use crate::report::comparison;
+use crate::report::{Block, Document, Table, comparison};
 use crate::settings::Settings;
 
 fn command_as_typed() -> String {
@@ -15,7 +17,7 @@ fn command_as_typed() -> String {
 
 pub fn compare(args: &CompareArgs) -> Result<(), Failure> {
     let plan = args.scene.plan(&Switches::default(), None)?;
-    let base = Settings { cache: args.rounds.cache(), ..plan.settings };
+    let base = Settings { cache: args.cache.get(), ..plan.settings };
     let variants = Variant::grid(&plan.scene, base, &args.vary).map_err(Failure::Input)?;
     if variants.len() < 2 {
         return Err(Failure::Input("a comparison needs two cases or more, as in --vary layout=aos,soa".into()));
@@ -25,4 +27,32 @@ pub fn compare(args: &CompareArgs) -> Result<(), Failure> {
         Compare { variants, frames: args.frames, stat: args.stat, duration: args.rounds.seconds, size: plan.size };
     let result = job.run(None, &plan.budget, &mut Bar::new())?;
     publish(&result, &comparison::document(&result, command_as_typed()), args.page.format.json, page)
+}
+
+pub fn advise(args: &AdviseArgs) -> Result<(), Failure> {
+    let subject = Struct::open(&args.subject)?;
+    let page = args.page.prepare()?;
+    let threads = Settings::default().with(args.threads).threads;
+    let job = Advise { subject, threads, cache: args.cache.get(), duration: args.rounds.seconds };
+    let advice = job.run(&args.memory.budget(), &mut Bar::new())?;
+    publish(&advice, &advice.document(&job.subject, command_as_typed()), args.page.format.json, page)
+}
+
+pub fn experiment(args: &ExperimentArgs) -> Result<(), Failure> {
+    let page = args.page.prepare()?;
+    let Some(name) = &args.name else {
+        let all: Vec<Experiment> =
+            experiment::BUILT_IN.iter().map(|file| Experiment::open(file.name)).collect::<Result<_, _>>()?;
+        let entries = all
+            .iter()
+            .map(|it| serde_json::json!({ "name": it.name, "question": it.question, "prediction": it.prediction }));
+        let list = serde_json::json!({ "format": crate::measure::FORMAT, "experiments": Vec::from_iter(entries) });
+        let table =
+            Table::new(2, &["name", "question"], all.iter().map(|it| vec![it.name.clone(), it.question.clone()]));
+        let document = Document { title: "stridelab experiments".into(), blocks: vec![Block::Table(table)] };
+        return publish(&list, &document, args.page.format.json, page);
+    };
+    let experiment = Experiment::open(name)?;
+    let results = experiment.run(args.rounds.seconds, &args.memory.budget(), &mut Bar::new())?;
+    publish(&results, &experiment.document(&results, command_as_typed()), args.page.format.json, page)
 }

@@ -11,6 +11,7 @@ use crate::report::{Block, Document};
 use crate::scene::BUILT_IN;
 use crate::sim::SimError;
 use crate::simd::Isa;
+use crate::toml_file::BuiltIn;
 
 #[derive(Serialize)]
 struct Info {
@@ -24,6 +25,7 @@ struct Info {
     kernels: Vec<String>,
     auto_kernel: String,
     scenes: Vec<&'static str>,
+    structs: Vec<&'static str>,
 }
 
 pub fn info(format: &Format) -> Result<(), Failure> {
@@ -42,6 +44,7 @@ pub fn info(format: &Format) -> Result<(), Failure> {
         bandwidth,
         kernels: Isa::available().map(|isa| isa.kernel().to_string()).collect(),
         auto_kernel: Isa::best().kernel().to_string(),
+        structs: crate::advise::BUILT_IN.iter().map(|file| file.name).collect(),
         scenes: BUILT_IN.iter().map(|scene| scene.name).collect(),
     };
     publish(&info, &document(&info), format.json, None)
@@ -57,7 +60,9 @@ fn document(info: &Info) -> Document {
             if measured.threads == 1 { "one thread".to_owned() } else { format!("{} threads", measured.threads) };
         format!("{read:.1} GB/s read, {update:.1} GB/s updated in place, on {threads}")
     });
-    let scenes = BUILT_IN.iter().map(|scene| format!("{:10}{}", scene.name, scene.about()));
+    let list = |files: &[BuiltIn]| {
+        Vec::from_iter(files.iter().map(|file| format!("{:12}{}", file.name, file.about()))).join("\n")
+    };
     let rows = [
         ("version", info.version.to_owned()),
         ("cpu", format!("{}, {} threads", machine.cpu, machine.threads)),
@@ -70,7 +75,8 @@ fn document(info: &Info) -> Document {
         ("kernels", format!("{}; auto is {}", info.kernels.join(", "), info.auto_kernel)),
         #[cfg(feature = "gui")]
         ("adapter", machine.adapter.clone().unwrap_or_else(|| "none; `stridelab run` needs none".to_owned())),
-        ("scenes", scenes.collect::<Vec<_>>().join("\n")),
+        ("scenes", list(BUILT_IN)),
+        ("structs", list(crate::advise::BUILT_IN)),
     ];
     Document { title: "stridelab info".into(), blocks: vec![Block::Facts(rows.into())] }
 }

@@ -30,6 +30,8 @@ fn dispatch(cli: Cli) -> Result<(), Failure> {
         #[cfg(feature = "gui")]
         Some(Command::Render(args)) => run::render(&args),
         Some(Command::Compare(args)) => compare::compare(&args),
+        Some(Command::Advise(args)) => compare::advise(&args),
+        Some(Command::Experiment(args)) => compare::experiment(&args),
         Some(Command::Report(args)) => report::report(&args),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();

@@ -19,11 +19,9 @@ impl Chunk<'_> {
 
     /// The columns as one piece, if they lie side by side in memory. Panics unless they are as wide as `V`.
     fn joined<V>(&self, columns: Range<usize>) -> Option<Piece> {
-        let mapping = self.mapping();
-        let columns = &mapping.columns[columns];
-        assert_eq!(columns.iter().map(|column| column.bytes).sum::<usize>(), size_of::<V>());
-        let one_row = mapping.tile_shift == 0 && columns.iter().all(|column| column.group == columns[0].group);
-        (one_row || columns.len() == 1).then(|| Piece { bytes: size_of::<V>(), ..columns[0] })
+        let bytes: usize = self.mapping().columns[columns.clone()].iter().map(|column| column.bytes).sum();
+        assert_eq!(bytes, size_of::<V>());
+        self.mapping().joined(columns)
     }
 
     /// The chunk's own memory, if it holds these columns as an aligned array of `V`.

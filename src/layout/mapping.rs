@@ -3,6 +3,8 @@
 //! In its group's block, column *c* of slot *i* starts at
 //! `i / L * tile_bytes + column_offset * L + i % L * column_bytes`, where *L* is the tile.
 
+use std::ops::Range;
+
 use super::rules::{Grouping, Tile};
 use super::{LANE_BYTES, Layout, Schema};
 use crate::memory::CACHE_LINE_BYTES;
@@ -161,15 +163,48 @@ impl Mapping {
         self.columns.iter().all(|column| column.bytes == LANE_BYTES)
     }
 
+    /// How many slots of one column lie side by side.
+    pub fn tile_slots(&self) -> usize {
+        1 << self.tile_shift
+    }
+
+    /// The bytes of one tile of the column's group.
+    pub fn tile_bytes(&self, column: usize) -> usize {
+        self.columns[column].tile_bytes
+    }
+
+    /// Some columns as one piece, if they lie side by side in memory as they do in the record.
+    #[inline(always)]
+    pub(super) fn joined(&self, columns: Range<usize>) -> Option<Piece> {
+        let [first, .., last] = &self.columns[columns.clone()] else { return self.columns[columns].first().copied() };
+        let distance = last.record_offset - first.record_offset;
+        let one_row = self.tile_shift == 0 && first.group == last.group && last.start == first.start + distance;
+        one_row.then_some(Piece { bytes: distance + last.bytes, ..*first })
+    }
+
+    pub fn are_adjacent(&self, columns: Range<usize>) -> bool {
+        self.joined(columns).is_some()
+    }
+
     /// The bytes per slot on the cache lines that a sweep over these columns must fetch.
     pub fn fetched_bytes(&self, columns: impl IntoIterator<Item = usize>) -> f64 {
+        self.bytes_on_lines(columns, |_| 0)
+    }
+
+    /// The same for slots that are visited one by one, far apart.
+    pub fn fetched_bytes_at_random(&self, columns: impl IntoIterator<Item = usize>) -> f64 {
+        self.bytes_on_lines(columns, |slot| slot)
+    }
+
+    /// Slots of one `visit` share the lines that they fetch.
+    fn bytes_on_lines(&self, columns: impl IntoIterator<Item = usize>, visit: fn(usize) -> usize) -> f64 {
         // Every pattern repeats within this many slots.
         const SLOTS: usize = CACHE_LINE_BYTES;
         let mut lines = std::collections::HashSet::new();
         for column in columns.into_iter().map(|column| &self.columns[column]) {
-            for first in (0..SLOTS).map(|slot| self.offset_of(column, slot)) {
+            for (slot, first) in (0..SLOTS).map(|slot| (slot, self.offset_of(column, slot))) {
                 let touched = first / CACHE_LINE_BYTES..=(first + column.bytes - 1) / CACHE_LINE_BYTES;
-                lines.extend(touched.map(|line| (column.group, line)));
+                lines.extend(touched.map(|line| (visit(slot), column.group, line)));
             }
         }
         (lines.len() * CACHE_LINE_BYTES) as f64 / SLOTS as f64

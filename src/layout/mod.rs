@@ -13,6 +13,8 @@ mod rules;
 mod schema;
 #[cfg(feature = "sim")]
 mod span;
+#[cfg(feature = "cli")]
+mod strided;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -27,6 +29,12 @@ pub use schema::{ColumnInfo, Field, Schema, SchemaError};
 #[cfg(feature = "sim")]
 pub(crate) use span::{Pattern, Scratch, Span, View, pattern};
 pub(crate) use table::Table;
+#[cfg(feature = "cli")]
+pub(crate) use {
+    rules::{Grouping, Tile},
+    schema::is_split_into_lanes,
+    strided::{Strided, Use, strip_slots, strip_vectors},
+};
 
 /// Columns of this width are loaded as SIMD lanes; others are opaque bytes.
 pub const LANE_BYTES: usize = 4;

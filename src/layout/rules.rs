@@ -28,8 +28,8 @@ pub enum Layout {
 }
 
 /// Which columns share memory.
-#[derive(Clone, Copy)]
-pub(super) enum Grouping {
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Grouping {
     Whole,
     ByColumn,
     ByField,
@@ -43,14 +43,14 @@ impl Grouping {
             Self::Whole => 0,
             Self::ByColumn => index,
             Self::ByField => column.field,
-            Self::ByTemperature => column.cold.into(),
+            Self::ByTemperature => column.warmth,
         }
     }
 }
 
 /// How many slots of one column lie side by side.
-#[derive(Clone, Copy)]
-pub(super) enum Tile {
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Tile {
     One,
     Eight,
     Sixteen,
@@ -58,7 +58,7 @@ pub(super) enum Tile {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Rule {
+pub(crate) struct Rule {
     pub grouping: Grouping,
     pub tile: Tile,
     /// Passes work on a transposed copy.
@@ -66,7 +66,7 @@ pub(super) struct Rule {
 }
 
 impl Layout {
-    pub(super) fn rule(self) -> Rule {
+    pub(crate) fn rule(self) -> Rule {
         let direct = |grouping, tile| Rule { grouping, tile, through_scratch: false };
         match self {
             Self::Aosoa8 => direct(Grouping::Whole, Tile::Eight),

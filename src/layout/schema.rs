@@ -6,6 +6,10 @@ use super::LANE_BYTES;
 const MOST_LANES_IN_A_FIELD: usize = 16;
 const MOST_RECORD_BYTES: usize = 64 << 10;
 
+pub(crate) const fn is_split_into_lanes(bytes: usize, align: usize) -> bool {
+    align == LANE_BYTES && bytes <= MOST_LANES_IN_A_FIELD * LANE_BYTES
+}
+
 /// One field of a record. [`record!`](crate::record) makes these.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Field {
@@ -13,7 +17,8 @@ pub struct Field {
     offset: usize,
     bytes: usize,
     lanes: bool,
-    cold: bool,
+    /// Fields of one warmth share memory under `HotCold`.
+    warmth: usize,
 }
 
 impl Field {
@@ -22,13 +27,16 @@ impl Field {
     /// If `V` is aligned to four bytes and at most 64 long, each four bytes of it become a column. Any other type
     /// is one column.
     pub const fn of<V>(name: &'static str, offset: usize) -> Self {
-        let lanes = align_of::<V>() == LANE_BYTES && size_of::<V>() <= MOST_LANES_IN_A_FIELD * LANE_BYTES;
-        Self { name, offset, bytes: size_of::<V>(), lanes, cold: false }
+        Self::shaped(name, offset, size_of::<V>(), align_of::<V>(), 0)
+    }
+
+    pub(crate) const fn shaped(name: &'static str, offset: usize, bytes: usize, align: usize, warmth: usize) -> Self {
+        Self { name, offset, bytes, lanes: is_split_into_lanes(bytes, align), warmth }
     }
 
     /// Marks the field as rarely used, for [`Layout::HotCold`](crate::Layout::HotCold).
     pub const fn cold(self) -> Self {
-        Self { cold: true, ..self }
+        Self { warmth: 1, ..self }
     }
 
     /// The field's name.
@@ -45,7 +53,7 @@ pub struct ColumnInfo {
     pub bytes: usize,
     /// An index into [`Schema::fields`].
     pub field: usize,
-    pub cold: bool,
+    pub warmth: usize,
 }
 
 /// Why a list of fields does not describe a record.
@@ -90,7 +98,7 @@ impl Schema {
             covered += field.bytes;
             let bytes = if field.lanes { LANE_BYTES } else { field.bytes };
             let offsets = (field.offset..covered).step_by(bytes);
-            columns.extend(offsets.map(|offset| ColumnInfo { offset, bytes, field: index, cold: field.cold }));
+            columns.extend(offsets.map(|offset| ColumnInfo { offset, bytes, field: index, warmth: field.warmth }));
         }
         if covered < record_bytes {
             return Err(SchemaError::Gap(covered));

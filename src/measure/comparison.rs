@@ -1,8 +1,12 @@
 //! The result of interleaved rounds, in the shape of its JSON.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use serde::{Serialize, Serializer};
 
-use super::{FORMAT, Laps, Machine, Provenance, Ratio, SettingTexts, Stat, Stats, Traffic, median};
+use super::{FORMAT, Laps, Machine, Probe, Provenance, Ratio, SettingTexts, Stat, Stats, Traffic, median};
+use crate::memory::Budget;
+use crate::sim::{SimError, SweptBytes};
 
 /// What one stage cost in one case.
 #[derive(Clone, Debug, Serialize)]
@@ -16,6 +20,14 @@ pub struct Finding {
     pub ratio: Option<Ratio>,
     #[serde(flatten)]
     pub traffic: Option<Traffic>,
+}
+
+/// What a case asks of memory in a frame.
+#[derive(Clone, Debug)]
+pub struct Load {
+    pub threads: usize,
+    /// By column of the laps.
+    pub swept: BTreeMap<usize, SweptBytes>,
 }
 
 /// A column of the laps.
@@ -94,6 +106,22 @@ impl Comparison {
         }));
         let (frames, rounds) = (laps.0[0][0].0.len(), laps.rounds());
         Self { format: FORMAT, subject: subject.to_owned(), machine, stat, frames, rounds, warnings, cases, laps }
+    }
+
+    /// Holds the sweeps of each case against the machine's bandwidth, if memory has room for the probe.
+    pub fn add_traffic(&mut self, machine: &Machine, budget: &Budget, loads: &[Load]) -> Result<(), SimError> {
+        let Ok(mut probe) = Probe::beyond_the_caches(machine, budget) else { return Ok(()) };
+        for threads in BTreeSet::from_iter(loads.iter().map(|load| load.threads)) {
+            let limit = probe.measure_on(threads)?;
+            for (case, load) in self.cases.iter_mut().zip(loads).filter(|(_, load)| load.threads == threads) {
+                for (&stage, &swept) in &load.swept {
+                    if let Some(finding) = &mut case.stages[stage].finding {
+                        finding.traffic = Some(Traffic::new(swept, finding.stats.p50_ms, &limit));
+                    }
+                }
+            }
+        }
+        Ok(())
     }
 
     /// The columns of the stages that ran in any case.

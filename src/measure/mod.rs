@@ -14,7 +14,7 @@ mod summary;
 mod trace;
 
 pub use bandwidth::{Bandwidth, Probe, Traffic};
-pub use comparison::{Case, Comparison, Finding, Stage};
+pub use comparison::{Case, Comparison, Finding, Load, Stage};
 pub use laps::{Lap, Laps};
 pub use machine::{Cache, Machine, default_budget};
 pub use progress::{Progress, Unwatched};

@@ -8,10 +8,10 @@ use crate::simd::UnsupportedKernel;
 #[derive(Debug, thiserror::Error)]
 pub enum SimError {
     #[error(
-        "{particles} particles need about {}, but the memory budget is {}; about {fitting} would fit",
+        "{count} {noun} need about {}, but the memory budget is {}; about {fitting} would fit",
         ByteSize(*.needed_bytes), ByteSize(*.limit_bytes)
     )]
-    TooMany { particles: u64, needed_bytes: u64, limit_bytes: u64, fitting: u64 },
+    TooMany { count: u64, noun: &'static str, needed_bytes: u64, limit_bytes: u64, fitting: u64 },
     #[error("`particles` cannot scale a scene whose population is zero")]
     NothingToScale,
     #[error("the clock has run out after 828 days; restart the scene")]

@@ -29,6 +29,8 @@ mod view;
 pub use checksum::{Checksum, Checksums};
 pub use error::SimError;
 pub use inspect::{Followed, Occupation};
+#[cfg(feature = "cli")]
+pub(crate) use math::mix;
 pub use particle::{IMMORTAL, Part, Particle};
 pub use passes::parts_of;
 pub use physics::{Attractor, Physics, SOFTENING_RADIUS, STEP_SECONDS};

@@ -58,6 +58,12 @@ impl Sizing {
         let usable_bytes = (limit_bytes - (limit_bytes / 2).min(40 << 20)) / 10 * 9;
         let fitting = usable_bytes / per_particle as u64;
         let unit = 10u64.pow(fitting.max(10).ilog10() - 1);
-        Err(SimError::TooMany { particles, needed_bytes, limit_bytes, fitting: fitting / unit * unit })
+        Err(SimError::TooMany {
+            count: particles,
+            noun: "particles",
+            needed_bytes,
+            limit_bytes,
+            fitting: fitting / unit * unit,
+        })
     }
 }

@@ -152,6 +152,13 @@ impl RawStore {
         self.slots.table.write(slot, record);
     }
 
+    /// Copies adjacent columns of a slot to their place in a plain record, or with `write` from it.
+    #[cfg(feature = "cli")]
+    #[inline(always)]
+    pub(crate) fn exchange(&mut self, slot: usize, columns: Range<usize>, record: &[std::cell::Cell<u8>], write: bool) {
+        self.slots.table.exchange(slot, columns, record, write);
+    }
+
     pub fn address(&self, column: usize, slot: usize) -> usize {
         self.slots.table.address(column, slot)
     }

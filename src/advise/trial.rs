@@ -1,0 +1,319 @@
+//! One struct in one layout, in a store of its own, running frames of its passes.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::time::Instant;
+
+use rayon::prelude::*;
+
+use super::Candidate;
+use super::arrangement::Arrangement;
+use super::file::{Pass, Struct};
+use super::program::Program;
+use crate::layout::{Access, Chunk, Strided, Use};
+use crate::memory::{Budget, Buffer};
+use crate::sim::{Checksum, SimError, SweptBytes, mix};
+use crate::simd::{Isa, Job, Kernel, Simd};
+use crate::store::{Handle, RawStore};
+
+/// How many records a pass through handles fetches at a time.
+const BATCH_RECORDS: usize = 16;
+
+pub struct Trial<'a> {
+    subject: &'a Struct,
+    record: Arrangement,
+    programs: Vec<Program>,
+    isa: Isa,
+    pub store: RawStore,
+    /// The bits of a handle to each record, shuffled. Empty if nothing needs handles.
+    handles: Buffer<u64>,
+    output: Buffer<u8>,
+    /// How many passes have run.
+    clock: u64,
+}
+
+fn output_bytes(subject: &Struct) -> usize {
+    subject.passes.iter().map(|pass| pass.output_bytes).max().unwrap_or(0)
+}
+
+fn share_of(count: usize, share: f64) -> usize {
+    (count as f64 * share).ceil() as usize
+}
+
+impl<'a> Trial<'a> {
+    /// Refuses a count that memory cannot hold beside `other_bytes`.
+    pub fn check(subject: &Struct, count: usize, other_bytes: usize, budget: &Budget) -> Result<(), SimError> {
+        // A generation, a place in the free ring and a handle.
+        let each = (subject.record_bytes() + output_bytes(subject) + 16) as u64;
+        let (needed_bytes, limit_bytes) = (count as u64 * each + other_bytes as u64, budget.limit_bytes() as u64);
+        let fitting = limit_bytes.saturating_sub(other_bytes as u64) / 2 / each;
+        let refusal = SimError::TooMany { count: count as u64, noun: "records", needed_bytes, limit_bytes, fitting };
+        if needed_bytes <= limit_bytes { Ok(()) } else { Err(refusal) }
+    }
+
+    pub fn new(subject: &'a Struct, candidate: Candidate, count: usize, budget: &Budget) -> Result<Self, SimError> {
+        let record = Arrangement::new(subject, candidate.layout);
+        let program = |pass: &Pass| {
+            Program::new(subject, pass, &record, |columns| pass.at_random || record.mapping.are_adjacent(columns))
+        };
+        let mut trial = Self {
+            programs: subject.passes.iter().map(program).collect(),
+            store: RawStore::new(record.schema.clone(), count, record.strategy, budget)?,
+            isa: candidate.isa,
+            handles: Buffer::new(count, budget),
+            output: Buffer::new(0, budget),
+            clock: 0,
+            subject,
+            record,
+        };
+        trial.insert(count)?;
+        trial
+            .output
+            .scratch(count.next_multiple_of(trial.record.mapping.chunk_slots()) * output_bytes(subject).max(1))?
+            .fill(1);
+        if subject.churn > 0.0 || subject.passes.iter().any(|pass| pass.at_random) {
+            let handles = trial.handles.scratch(count)?;
+            handles.iter_mut().zip(trial.store.latest_batch()).for_each(|(bits, handle)| *bits = handle.to_bits());
+            fastrand::Rng::with_seed(0).shuffle(handles);
+        }
+        Ok(trial)
+    }
+
+    /// Each record gets other values, by its number.
+    fn insert(&mut self, count: usize) -> Result<(), SimError> {
+        let Self { subject, record, store, .. } = self;
+        let fields = subject
+            .fields
+            .iter()
+            .zip(&record.columns)
+            .map(|(field, columns)| (field.is_arithmetic(), record.bytes_of(columns)));
+        let (fields, record_bytes) = (Vec::from_iter(fields), record.schema.record_bytes());
+        Ok(store.insert_many(count, |first, records| {
+            for (number, record) in (first..).zip(records.chunks_exact_mut(record_bytes)) {
+                record.fill(number as u8);
+                for (index, (_, bytes)) in fields.iter().enumerate().filter(|(_, (is_arithmetic, _))| *is_arithmetic) {
+                    let value = 1.0 + ((number + index) % 1021) as f32 / 1024.0;
+                    record[bytes.clone()].as_chunks_mut().0.fill(value.to_ne_bytes());
+                }
+            }
+        })?)
+    }
+
+    /// The milliseconds of each pass, of the churn, and of all together.
+    pub fn frame(&mut self) -> Result<Vec<Option<f64>>, SimError> {
+        let (subject, start) = (self.subject, Instant::now());
+        let ms_since = |start: Instant| Some(start.elapsed().as_nanos() as f64 / 1e6);
+        let mut times = Vec::new();
+        for (index, pass) in subject.passes.iter().enumerate() {
+            let start = Instant::now();
+            (0..pass.repeat).try_for_each(|_| self.run(index))?;
+            times.push(ms_since(start));
+        }
+        let churn_start = Instant::now();
+        if subject.churn > 0.0 {
+            self.churn()?;
+        }
+        times.extend([ms_since(churn_start).filter(|_| subject.churn > 0.0), ms_since(start)]);
+        Ok(times)
+    }
+
+    /// Another stretch of the handles each time.
+    fn next_handles(&mut self, share: f64) -> Range<usize> {
+        let len = share_of(self.store.len(), share);
+        let start = (mix(self.clock) % (self.store.len() - len + 1) as u64) as usize;
+        self.clock += 1;
+        start..start + len
+    }
+
+    fn run(&mut self, index: usize) -> Result<(), SimError> {
+        let pass = &self.subject.passes[index];
+        let (chosen, scalar) = (self.next_handles(pass.share), Isa::new(Kernel::Scalar)?);
+        let Self { store, record, output, handles, .. } = self;
+        let (program, key) = (&self.programs[index], mix(self.clock) as u8 | 1);
+        if pass.at_random {
+            scalar.run(Visit { store, record, program, handles: &handles[chosen], key, output });
+            return Ok(());
+        }
+        // A multiple of every strip, so that all kernels change the same records.
+        let (slots, chunk_slots) = (chosen.len().next_multiple_of(64), record.mapping.chunk_slots());
+        let isa = if pass.simd { self.isa } else { scalar };
+        let outputs = output.par_chunks_mut(chunk_slots * program.output_bytes.max(1));
+        store.par_chunks().zip(outputs).take(slots.div_ceil(chunk_slots)).for_each(|(chunk, output)| {
+            isa.run(Sweep { slots: chunk.slots().min(slots - chunk.first_slot()), chunk, program, key, output });
+        });
+        Ok(())
+    }
+
+    fn churn(&mut self) -> Result<(), SimError> {
+        let chosen = self.next_handles(self.subject.churn);
+        self.handles[chosen.clone()]
+            .iter()
+            .filter_map(|&bits| Handle::from_bits(bits))
+            .for_each(|handle| self.store.flag(handle));
+        self.store.remove_flagged()?;
+        self.insert(chosen.len())?;
+        self.handles[chosen]
+            .iter_mut()
+            .zip(self.store.latest_batch())
+            .for_each(|(bits, handle)| *bits = handle.to_bits());
+        Ok(())
+    }
+
+    /// Over the fields in the struct's order, so that it is the same in every layout.
+    pub fn checksum(&self) -> Checksum {
+        let mut plain = vec![0; self.record.schema.record_bytes()];
+        let hashes = self.store.live_slots().map(|slot| {
+            self.store.read(slot, &mut plain);
+            let bytes = self.record.columns.iter().flat_map(|columns| plain[self.record.bytes_of(columns)].chunks(8));
+            bytes.fold(slot as u64, |hash, word| {
+                mix(hash ^ word.iter().fold(0, |all, &byte| all << 8 | u64::from(byte)))
+            })
+        });
+        Checksum(hashes.fold(0, u64::wrapping_add))
+    }
+
+    pub fn working_set_bytes(&self) -> usize {
+        self.store.len() * (self.record.schema.record_bytes() + output_bytes(self.subject))
+    }
+
+    /// For each pass, in a frame.
+    pub fn swept_bytes(&self) -> BTreeMap<usize, SweptBytes> {
+        let swept = self.subject.passes.iter().zip(&self.programs).map(|(pass, program)| {
+            let visits = (share_of(self.store.len(), pass.share) * pass.repeat) as f64;
+            let fetched = |counts: fn(Use) -> bool| {
+                let columns = program
+                    .operands
+                    .iter()
+                    .filter(|operand| counts(operand.usage))
+                    .flat_map(|operand| operand.columns.clone());
+                let mapping = &self.record.mapping;
+                visits
+                    * if pass.at_random {
+                        mapping.fetched_bytes_at_random(columns)
+                    } else {
+                        mapping.fetched_bytes(columns)
+                    }
+            };
+            let updated = fetched(|usage| usage != Use::Read);
+            SweptBytes { one_way: fetched(|_| true) - updated + visits * pass.output_bytes as f64, updated }
+        });
+        swept.enumerate().collect()
+    }
+}
+
+struct Sweep<'a, 'c> {
+    chunk: Chunk<'c>,
+    slots: usize,
+    program: &'a Program,
+    key: u8,
+    output: &'a mut [u8],
+}
+
+impl Job for Sweep<'_, '_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<S: Simd>(mut self, simd: S) {
+        let through_scratch = self.chunk.mapping().access() == Access::Scratch;
+        let views = self.chunk.strided(self.program.operands.iter().map(|operand| operand.columns.clone()));
+        self.program.run(simd, &views, self.slots, through_scratch, self.key, self.output);
+    }
+}
+
+/// Fetches the used columns of a few records through their handles, works on those, and puts back what changed.
+struct Visit<'a> {
+    store: &'a mut RawStore,
+    record: &'a Arrangement,
+    program: &'a Program,
+    handles: &'a [u64],
+    key: u8,
+    output: &'a mut [u8],
+}
+
+impl Visit<'_> {
+    /// The columns that are used in these ways, joined where the layout keeps them side by side.
+    fn pieces(&self, left_out: Use) -> Vec<Range<usize>> {
+        let operands = self.program.operands.iter().filter(|operand| operand.usage != left_out);
+        let mut columns: Vec<usize> = operands.flat_map(|operand| operand.columns.clone()).collect();
+        columns.sort_unstable();
+        let runs = columns.chunk_by(|&a, &b| a + 1 == b && self.record.mapping.are_adjacent(a..b + 1));
+        runs.map(|run| run[0]..run[0] + run.len()).collect()
+    }
+}
+
+impl Job for Visit<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S) {
+        let (fetched, changed) = (self.pieces(Use::Write), self.pieces(Use::Read));
+        let Self { store, record, program, handles, key, output } = self;
+        let row_bytes = record.schema.record_bytes();
+        let rows = vec![Cell::new(0); BATCH_RECORDS * row_bytes];
+        let views = program
+            .operands
+            .iter()
+            .map(|operand| Strided::of_rows(&rows, row_bytes, record.bytes_of(&operand.columns)));
+        let (views, mut slots) = (Vec::from_iter(views), Vec::with_capacity(BATCH_RECORDS));
+        for (handles, output) in
+            handles.chunks(BATCH_RECORDS).zip(output.chunks_mut(BATCH_RECORDS * program.output_bytes.max(1)))
+        {
+            slots.clear();
+            slots.extend(handles.iter().filter_map(|&bits| store.slot(Handle::from_bits(bits)?)));
+            let mut exchange = |pieces: &[Range<usize>], write| {
+                for (&slot, row) in slots.iter().zip(rows.chunks_exact(row_bytes)) {
+                    pieces.iter().for_each(|columns| store.exchange(slot, columns.clone(), row, write));
+                }
+            };
+            exchange(&fetched, false);
+            program.run(simd, &views, handles.len(), false, key, output);
+            exchange(&changed, true);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use strum::VariantArray;
+
+    use super::*;
+    use crate::layout::Layout;
+
+    const MIXED: &str = "count = 5003\nchurn = 0.02
+        fields = [{ name = 'a', type = 'bool' }, { name = 'p', type = 'f32x3' }, { name = 'q', type = 'f32x7', group = 'x' },
+            { name = 'd', type = 'f64' }, { name = 'n', type = 'u8x13', group = 'y' }, { name = 'i', type = 'i32x2' },
+            { name = 'h', type = 'u16' }, { name = 'w', type = 'f32x2' }, { name = 'big', type = 'f32x20', group = 'y' }]";
+    const PASSES: [&str; 5] = [
+        "reads = ['q', 'n'], updates = 'p', work = 30, repeat = 2, output_bytes = 12",
+        "reads = 'p', writes = ['w', 'q', 'n'], share = 0.3",
+        "updates = ['a', 'd', 'n', 'i', 'h', 'big']",
+        "updates = ['w', 'h', 'q'], reads = 'd', writes = 'i', access = 'random', share = 0.1, output_bytes = 3",
+        "updates = ['q', 'w'], simd = false",
+    ];
+
+    #[test]
+    fn each_kind_of_pass_leaves_every_layout_with_the_same_changed_data() {
+        for pass in PASSES {
+            let text = format!("{MIXED}\npass = [{{ name = 'it', {pass} }}]");
+            let [churning, subject] = [&text, &text.replace("0.02", "0")].map(|text| Struct::parse("s", text).unwrap());
+            let after = |subject, layout, isa, frames| {
+                let mut trial = Trial::new(subject, Candidate { layout, isa }, 5003, &Budget::unlimited()).unwrap();
+                (0..frames).for_each(|_| _ = trial.frame().unwrap());
+                trial.checksum()
+            };
+            let expected = after(&churning, Layout::Aos, Isa::best(), 2);
+            assert_ne!(
+                after(&subject, Layout::Aos, Isa::best(), 1),
+                after(&subject, Layout::Aos, Isa::best(), 0),
+                "{pass}"
+            );
+            assert_ne!(after(&subject, Layout::Aos, Isa::best(), 2), expected);
+            for (&layout, isa) in
+                Layout::VARIANTS.iter().flat_map(|layout| Isa::available().map(move |isa| (layout, isa)))
+            {
+                assert_eq!(after(&churning, layout, isa, 2), expected, "{pass} {layout} {isa:?}");
+            }
+        }
+    }
+}
