@@ -21,7 +21,9 @@ pub fn all() {
     for subject in [boid::BY_HAND, entity::BY_HAND, narrow::BY_HAND, projectile::BY_HAND] {
         let described = Struct::parse(subject.name, &format!("count = 1\n{}", subject.file)).unwrap();
         assert_eq!(described.record_bytes(), subject.record_bytes);
-        for (place, bytes, cache) in [("memory", BYTES_OUT_OF_CACHE, Cache::Cold), ("cache", BYTES_IN_CACHE, Cache::Warm)] {
+        for (place, bytes, cache) in
+            [("memory", BYTES_OUT_OF_CACHE, Cache::Cold), ("cache", BYTES_IN_CACHE, Cache::Warm)]
+        {
             let count = (bytes / subject.record_bytes).next_multiple_of(64);
             let (theirs, ours) = (by_hand(&subject, count, cache), advised(&described, count, cache));
             if cache == Cache::Warm {
@@ -41,7 +43,8 @@ pub fn all() {
 type Ratios = [[Ratio; 3]; 3];
 
 fn winner(ratios: &Ratios) -> String {
-    let beats_the_others = |&one: &usize| (0..3).all(|other| other == one || ratios[one][other].verdict == Verdict::Faster);
+    let beats_the_others =
+        |&one: &usize| (0..3).all(|other| other == one || ratios[one][other].verdict == Verdict::Faster);
     (0..3).find(beats_the_others).map_or("unclear".into(), |one| format!("`{}`", LAYOUTS[one]))
 }
 
@@ -59,7 +62,9 @@ fn by_hand(subject: &ByHand, count: usize, cache: Cache) -> Ratios {
     let laps = race(3 * ROUNDS, forms.iter_mut().map(|form| entry("", || lap(form))).collect());
     assert!(forms.iter().all(|form| form.digest() == forms[0].digest()));
     let seconds = |form: usize| laps[form].rounds.iter().map(Duration::as_secs_f64);
-    if std::env::var_os("VERBOSE").is_some() { eprintln!("hand {:?}", laps.iter().map(|l| l.median_ns() / count as f64).collect::<Vec<_>>()); }
+    if std::env::var_os("VERBOSE").is_some() {
+        eprintln!("hand {:?}", laps.iter().map(|l| l.median_ns() / count as f64).collect::<Vec<_>>());
+    }
     std::array::from_fn(|one| std::array::from_fn(|other| Ratio::of(seconds(one).zip(seconds(other))).unwrap()))
 }
 
@@ -70,6 +75,15 @@ fn advised(subject: &Struct, count: usize, cache: Cache) -> Ratios {
     let contest = job.contest(count, &LAYOUTS, duration, &Budget::unlimited(), &mut Unwatched).unwrap();
     let cases = LAYOUTS.map(|layout| if layout == Layout::Aos { 0 } else { contest.case_of(layout, Isa::best()) });
     let (laps, total) = (&contest.comparison.laps, contest.comparison.total());
-    if std::env::var_os("VERBOSE").is_some() { eprintln!("ours {:.2?}", cases.map(|c| contest.comparison.cases[c].stages.iter().filter_map(|s| Some(s.finding.as_ref()?.stat_ms * 1e6 / count as f64)).collect::<Vec<_>>())); }
+    if std::env::var_os("VERBOSE").is_some() {
+        eprintln!(
+            "ours {:.2?}",
+            cases.map(|c| contest.comparison.cases[c]
+                .stages
+                .iter()
+                .filter_map(|s| Some(s.finding.as_ref()?.stat_ms * 1e6 / count as f64))
+                .collect::<Vec<_>>())
+        );
+    }
     cases.map(|one| cases.map(|other| laps.ratio(one, other, &[total], Stat::P50).unwrap()))
 }

@@ -33,8 +33,15 @@ pub fn all() {
 
 /// Comparisons of `fountain` with every default.
 fn runs(vary: &str) -> impl Iterator<Item = Comparison> {
-    let variants = Variant::grid(&Arc::new(Scene::open("fountain").unwrap()), Settings::default(), &[vary.parse().unwrap()]);
-    let job = Compare { variants: variants.unwrap(), frames: DEFAULT_FRAMES, stat: Stat::P50, duration: DEFAULT_DURATION, size: Size::default() };
+    let variants =
+        Variant::grid(&Arc::new(Scene::open("fountain").unwrap()), Settings::default(), &[vary.parse().unwrap()]);
+    let job = Compare {
+        variants: variants.unwrap(),
+        frames: DEFAULT_FRAMES,
+        stat: Stat::P50,
+        duration: DEFAULT_DURATION,
+        size: Size::default(),
+    };
     (0..RUNS).map(move |_| job.run(None, &Budget::unlimited(), &mut Unwatched).unwrap())
 }
 
@@ -43,7 +50,9 @@ fn verdict(comparison: &Comparison, timer: Timer) -> Option<Verdict> {
 }
 
 fn false_verdicts(check: &str) {
-    let verdicts: Vec<Verdict> = runs("layout=aosoa8,aosoa8").flat_map(|run| Timer::all().filter_map(move |timer| verdict(&run, timer))).collect();
+    let verdicts: Vec<Verdict> = runs("layout=aosoa8,aosoa8")
+        .flat_map(|run| Timer::all().filter_map(move |timer| verdict(&run, timer)))
+        .collect();
     let wrong = verdicts.iter().filter(|&&verdict| verdict != Verdict::Unclear).count();
     println!("| {check}: verdicts other than `unclear` in {RUNS} runs | {wrong} of {} |", verdicts.len());
 }
@@ -66,14 +75,23 @@ pub fn overhead() {
     let mut simulation = warmed_up("fountain", "particles=1M");
     let costs: Vec<_> = (0..300).map(|_| simulation.frame(&mut NoSink).unwrap()).collect();
     let total_ms = |cost: &stridelab::cost::FrameCost| cost.times.ms(Timer::Total).unwrap();
-    let shares = costs.iter().map(|cost| Timer::stages().filter_map(|timer| cost.times.ms(timer)).sum::<f64>() / total_ms(cost));
+    let shares =
+        costs.iter().map(|cost| Timer::stages().filter_map(|timer| cost.times.ms(timer)).sum::<f64>() / total_ms(cost));
     println!("| check | result |\n|---|--:|");
-    println!("| the stages' share of `total` at 1M, in the worst of 300 frames | {:.2}% |", 100.0 * shares.fold(1.0, f64::min));
+    println!(
+        "| the stages' share of `total` at 1M, in the worst of 300 frames | {:.2}% |",
+        100.0 * shares.fold(1.0, f64::min)
+    );
 
     let folder = tempfile::tempdir().unwrap();
-    let (path, heading) = (folder.path().join("hour.csv"), Arc::new(Heading::new(simulation.scene(), &Machine::probe())));
+    let (path, heading) =
+        (folder.path().join("hour.csv"), Arc::new(Heading::new(simulation.scene(), &Machine::probe())));
     let mut recorder = Recorder::create(&path).unwrap();
-    let rows = (0..ROWS).zip(costs.iter().cycle()).map(|(frame, &cost)| Row { frame, cost, settings: simulation.resolved_settings() });
+    let rows = (0..ROWS).zip(costs.iter().cycle()).map(|(frame, &cost)| Row {
+        frame,
+        cost,
+        settings: simulation.resolved_settings(),
+    });
     let time = timed(|| {
         rows.for_each(|row| recorder.push(&heading, row).unwrap());
         recorder.finish(Summary::of).unwrap();

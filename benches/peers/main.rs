@@ -29,15 +29,21 @@ const RACES: &[(&str, fn())] = &[
     ("strategies", strategies::all),
 ];
 
-const OTHERS: &[(&str, fn())] =
-    &[("library", library::all), ("advice", advice::all), ("overhead", calibration::overhead), ("calibration", calibration::all)];
+const OTHERS: &[(&str, fn())] = &[
+    ("library", library::all),
+    ("advice", advice::all),
+    ("overhead", calibration::overhead),
+    ("calibration", calibration::all),
+];
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     let names: Vec<&str> = RACES.iter().chain(OTHERS).map(|&(name, _)| name).collect();
     assert!(wanted.iter().all(|word| names.contains(&&**word)), "the groups are {}", names.join(", "));
     println!("{}, kernel {}", stridelab::measure::Machine::probe(), stridelab::simd::Isa::best().kernel());
-    for (name, group) in RACES.iter().chain(OTHERS).filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name)) {
+    for (name, group) in
+        RACES.iter().chain(OTHERS).filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name))
+    {
         println!("\n## {name}\n");
         if RACES.iter().any(|(race, _)| race == name) {
             println!("| work | ours | against | theirs | speed-up (95%) | memory's limit |\n|---|--:|---|--:|--:|--:|");

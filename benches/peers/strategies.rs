@@ -90,7 +90,8 @@ fn vary(scene: &str, fixed: &str, values: &[String], timer: Timer, items: usize)
 
 /// What `auto` should take.
 pub fn kernels() {
-    let mut kernels: Vec<String> = stridelab::simd::Isa::available().map(|isa| format!("kernel={}", isa.kernel())).collect();
+    let mut kernels: Vec<String> =
+        stridelab::simd::Isa::available().map(|isa| format!("kernel={}", isa.kernel())).collect();
     kernels.reverse();
     ["fountain", "orbits"].into_iter().for_each(|scene| vary(scene, "", &kernels, Timer::Total, PARTICLES));
 }

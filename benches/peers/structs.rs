@@ -60,7 +60,9 @@ impl Handles {
     fn some(&mut self, share: f64) -> impl Iterator<Item = usize> {
         let len = (self.handles.len() as f64 * share) as usize;
         self.next = (self.next + len) % (self.handles.len() - len + 1);
-        let live = self.handles[self.next..][..len].iter().filter(|&&(id, generation)| self.generations[id as usize] == generation);
+        let live = self.handles[self.next..][..len]
+            .iter()
+            .filter(|&&(id, generation)| self.generations[id as usize] == generation);
         live.map(|&(id, _)| id as usize)
     }
 }
