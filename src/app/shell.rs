@@ -172,6 +172,9 @@ impl Open {
         if let Some(due) = delay.and_then(|delay| self.painted.checked_add(delay)) {
             self.paint_by(due);
         }
+        if output.viewport_output.values().any(|root| root.commands.contains(&egui::ViewportCommand::Close)) {
+            _ = self.messages.send(Message::Quit);
+        }
         if let Some((_, view)) = scene {
             self.draw_scene(view);
         }

@@ -5,17 +5,14 @@ use super::args::RunArgs;
 use super::output::publish;
 use super::progress::Bar;
 use crate::measure::{Machine, Recorder, Summary, Trace};
+#[cfg(feature = "gui")]
+use crate::render::{Gpu, Offscreen};
 use crate::report::summary;
 use crate::run::Run;
 use crate::sim::{NoSink, Sink};
-#[cfg(feature = "gui")]
-use crate::{
-    render::{Gpu, Offscreen},
-    run::Plan,
-};
 
 #[cfg(feature = "gui")]
-fn offscreen(plan: &Plan, machine: &mut Machine) -> Result<Offscreen, Failure> {
+fn offscreen(plan: &crate::run::Plan, machine: &mut Machine) -> Result<Offscreen, Failure> {
     let gpu = Gpu::headless()?;
     machine.adapter = Some(gpu.name());
     Ok(Offscreen::new(&gpu, plan.size, &plan.budget)?)

@@ -152,6 +152,34 @@ impl Table {
         self.each_part(slot, record.len(), |to, offset, bytes| unsafe { copy_small(from.add(offset), to, bytes) });
     }
 
+    /// Copies the 64 slots from `64 * word` on, a column at a time, out of a table of the same schema.
+    ///
+    /// # Safety
+    /// Nothing else may write these slots of `source`, or read or write them here, meanwhile.
+    pub(crate) unsafe fn copy_word(&self, source: &Self, word: usize) {
+        assert_eq!(self.mapping.columns.len(), source.mapping.columns.len());
+        for (to, from) in self.mapping.columns.iter().zip(&source.mapping.columns) {
+            assert_eq!(to.bytes, from.bytes);
+            let (target, origin) = (self.locate(to, word * 64), source.locate(from, word * 64));
+            // Within eight aligned slots, every layout has one stride.
+            let stride = |mapping: &Mapping, piece: &Piece| mapping.offset_of(piece, 1) - piece.start;
+            let (to_stride, from_stride) = (stride(&self.mapping, to), stride(&source.mapping, from));
+            for eight in (0..64).step_by(8) {
+                let target = target.wrapping_add(self.mapping.offset_of(to, eight) - to.start);
+                let origin = origin.wrapping_add(source.mapping.offset_of(from, eight) - from.start);
+                // SAFETY: a block is a multiple of 64 slots, so these lie in the blocks that `locate` found.
+                let copy = |lane: usize, bytes| unsafe {
+                    copy_small(origin.add(lane * from_stride), target.add(lane * to_stride), bytes);
+                };
+                match (to.bytes, to_stride, from_stride) {
+                    (LANE_BYTES, LANE_BYTES, LANE_BYTES) => copy(0, 8 * LANE_BYTES),
+                    (LANE_BYTES, ..) => (0..8).for_each(|lane| copy(lane, LANE_BYTES)),
+                    (bytes, ..) => (0..8).for_each(|lane| copy(lane, bytes)),
+                }
+            }
+        }
+    }
+
     #[inline(always)]
     pub fn prefetch(&self, slot: usize) {
         self.each_part(slot, self.mapping.record_bytes, |first, _, bytes| {

@@ -88,7 +88,7 @@ fn emitter(table: Entry) -> Read<Emitter> {
         burst: table.or("burst", 0, |burst| burst.whole(0..=4_000_000_000))? as f64,
         color: table
             .or("color", Between { low: default_color, high: default_color }, |colors| between(colors, color))?,
-        opacity: table.or("opacity", 1.0, share)?,
+        opacity: table.or("opacity", 1.0, Entry::share)?,
         size: table.or("size", 0.02, |size| size.number(1e-6..=1e6))?,
     })
 }
@@ -104,7 +104,7 @@ fn force(table: Entry) -> Read<Force> {
                 vector,
             )?,
         },
-        "drag" => Force::Drag { strength: table.table(&["kind", "strength"])?.or("strength", 0.1, share)? },
+        "drag" => Force::Drag { strength: table.table(&["kind", "strength"])?.or("strength", 0.1, Entry::share)? },
         _ => Force::Attractor {
             position: table.table(&["kind", "position", "strength"])?.or("position", DVec3::Y * 5.0, vector)?,
             strength: table.or("strength", 20.0, |strength| strength.number(-MOST..=MOST))?,
@@ -118,17 +118,13 @@ fn collider(table: Entry) -> Read<Plane> {
     let contact = match (table.or("kill", false, Entry::flag)?, table.get("bounce")) {
         (true, Some(bounce)) => return Err(bounce.error("a collider takes `bounce` or `kill = true`, not both")),
         (true, None) => Contact::Kill,
-        (false, _) => Contact::Bounce(table.or("bounce", 0.4, share)?),
+        (false, _) => Contact::Bounce(table.or("bounce", 0.4, Entry::share)?),
     };
     Ok(Plane {
         point: table.or("point", DVec3::ZERO, vector)?,
         normal: table.or("normal", DVec3::Y, direction)?,
         contact,
     })
-}
-
-fn share(entry: Entry) -> Read<f64> {
-    entry.number(0.0..=1.0)
 }
 
 fn vector(entry: Entry) -> Read<DVec3> {

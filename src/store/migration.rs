@@ -1,7 +1,7 @@
 //! Changing strategy while the records live on.
 //!
-//! Every record goes through its plain form, so no code is written for a pair of layouts. The new slots are built
-//! beside the old and take their place only when complete.
+//! Records that keep their slots are copied column by column, and the others through their plain form, so no code is
+//! written for a pair of layouts. The new slots are built beside the old and take their place only when complete.
 
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -11,6 +11,9 @@ use super::ids::UPDATES_A_TASK;
 use super::slots::Slots;
 use super::{Error, RawStore, Strategy};
 use crate::layout::set_bits;
+
+/// With this many records among 64 slots, copying the holes too is cheaper than picking the records out.
+const FEWEST_FOR_COLUMNS: u32 = 16;
 
 impl RawStore {
     /// Keeps every handle. On failure nothing has changed. Flags are dropped.
@@ -38,11 +41,21 @@ impl RawStore {
         let words = new.table.mapping().chunk_slots() / 64;
         let buffer = || vec![0; self.schema.record_bytes()];
         new.live.words(extent).par_chunks(words).enumerate().for_each_init(buffer, |record, (chunk, live)| {
-            set_bits(live).map(|bit| chunk * words * 64 + bit).for_each(|slot| {
-                old.table.read(old.slot_of(new.id_of(slot)), record);
-                // SAFETY: each slot belongs to one task, and nothing else knows of the new table yet.
-                unsafe { new.table.write_shared(slot, record) };
-            });
+            for (word, live) in (chunk * words..).zip(live.chunks(1)) {
+                let slots = || set_bits(live).map(|bit| word * 64 + bit);
+                let origin = |slot| old.slot_of(new.id_of(slot));
+                let none_moves = old.dense.is_some() == new.dense.is_some() || slots().all(|slot| origin(slot) == slot);
+                if none_moves && live[0].count_ones() >= FEWEST_FOR_COLUMNS {
+                    // SAFETY: each word belongs to one task, and nothing else knows of the new table yet.
+                    unsafe { new.table.copy_word(&old.table, word) };
+                    continue;
+                }
+                for slot in slots() {
+                    old.table.read(origin(slot), record);
+                    // SAFETY: as above.
+                    unsafe { new.table.write_shared(slot, record) };
+                }
+            }
         });
         Ok(new)
     }

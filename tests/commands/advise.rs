@@ -1,0 +1,62 @@
+use serde_json::json;
+use stridelab::Layout;
+use stridelab::advise::{BUILT_IN, Struct, declarations};
+use strum::VariantArray;
+
+use crate::workspace::{Workspace, keys, succeed};
+
+const AWKWARD: &str = "count = 3000
+fields = [{ name = 'type', type = 'bool' }, { name = 'NULL', type = 'f64' }, { name = 'int', type = 'u8x3' },
+  { name = '_x', type = 'f32x3' }, { name = 'self', type = 'u16' }]
+[[pass]]
+name = 'step'
+updates = ['_x']
+";
+
+#[test]
+fn the_advice_has_the_shape_of_a_comparison_with_scalar_aos_first() {
+    let here = Workspace::new();
+    here.write("s.toml", AWKWARD);
+    let advice = here.json("advise s.toml --seconds 0.01 --cache warm --out page.html");
+    let cases = advice["cases"].as_array().unwrap();
+    assert_eq!(json!([cases[0]["settings"]["layout"], cases[0]["settings"]["kernel"]]), json!(["aos", "scalar"]));
+    assert_eq!(keys(&cases[0]["stages"]), ["step"]);
+    assert!(cases.iter().all(|case| case["checksum"] == cases[0]["checksum"]));
+    assert!(["best", "best_scalar"].iter().all(|key| advice[key].as_str().unwrap().parse::<Layout>().is_ok()));
+    assert_eq!(json!([advice["record_bytes"], advice["reordered_bytes"]]), json!([40, 32]));
+    assert_eq!(json!([advice["other_counts"][0]["count"], advice["other_counts"][1]["count"]]), json!([300, 30_000]));
+}
+
+#[test]
+fn a_mistake_is_named_with_its_line_and_a_likely_spelling() {
+    let here = Workspace::new();
+    let cases = [
+        ("['_x']", "['slef']", "line 6: unknown field `slef`; did you mean `self`?"),
+        ("f32x3", "flaot", "line 3: "),
+        ("updates", "update", "line 6: unknown key `update` in pass; did you mean `updates`?"),
+        ("'int'", "'a; }'", "line 2: "),
+        ("u8x3", "u8x4096", "4096"),
+    ];
+    for (from, to, words) in cases {
+        here.write("s.toml", AWKWARD.replace(from, to));
+        here.refuses("advise s.toml", 2, words);
+    }
+}
+
+/// Each declaration asserts its own size, so compiling it checks that too.
+#[test]
+fn the_declarations_compile_with_the_measured_sizes() {
+    let here = Workspace::new();
+    let subjects = BUILT_IN.iter().map(|file| file.text).chain([AWKWARD]).map(|text| Struct::parse("s", text).unwrap());
+    let mut rust = String::new();
+    for (number, subject) in subjects.enumerate() {
+        for (index, &layout) in Layout::VARIANTS.iter().enumerate() {
+            rust += &format!("pub mod m{number}_{index} {{ {} }}\n", declarations::rust(&subject, layout));
+            here.write("one.c", declarations::c(&subject, layout));
+            succeed(&mut here.program("cc", "-std=c11 -Wall -Werror -fsyntax-only one.c"));
+        }
+    }
+    assert!(rust.contains("assert!(size_of::<Record>() == 40)") && rust.contains("assert!(size_of::<Tile>() =="));
+    here.write("all.rs", rust);
+    succeed(&mut here.program("rustc", "--edition 2024 --crate-type lib --emit metadata all.rs"));
+}

@@ -1,0 +1,88 @@
+use crate::workspace::Workspace;
+
+#[test]
+fn bad_arguments_exit_2_and_name_the_cause() {
+    let here = Workspace::new();
+    here.write("typo.toml", "[[emitter]]\nrate = 5\nsped = 3");
+    here.write("newer.toml", "format = 2");
+    let foreign_kernel = if cfg!(target_arch = "aarch64") { "avx2" } else { "neon" };
+    let cases = [
+        ("--layuot soa", "--layuot"),
+        ("--layout sao", "'sao' for '--layout"),
+        (&format!("--kernel {foreign_kernel}"), foreign_kernel),
+        ("fountian", "did you mean `fountain`?"),
+        ("missing.toml", "missing.toml"),
+        ("typo.toml", "typo.toml, line 3: unknown key `sped`"),
+        ("newer.toml", "`format` must be 1"),
+        ("--switch 0:layuot=soa", "layuot"),
+        ("--switch 1:layout=soa", "would never happen"),
+        ("--particles 400M --memory 1GiB", "would fit"),
+        ("--threads 1025", "1024"),
+        ("--size 16385x1", "16384"),
+        ("--record typo.toml", ".csv"),
+    ];
+    for (arguments, words) in cases {
+        here.refuses(&format!("run --frames 1 {arguments}"), 2, words);
+    }
+    for command in ["advise", "experiment"] {
+        here.refuses(&format!("{command} newer.toml"), 2, "`format` must be 1");
+    }
+}
+
+#[test]
+fn an_unwritable_path_is_found_before_the_work_starts() {
+    // None of these would end otherwise.
+    let endless = [
+        "run --particles 1k --frames 4000M --record no/run.csv",
+        "run --particles 1k --frames 4000M --trace no/run.json",
+        "compare --particles 1k --vary layout=aos,soa --seconds 3600 --out no/page.html",
+    ];
+    endless.into_iter().for_each(|line| Workspace::new().refuses(line, 1, "cannot write no/"));
+}
+
+#[test]
+fn a_failed_report_leaves_the_page_as_it_was() {
+    let here = Workspace::new();
+    here.write("page.html", "earlier");
+    here.refuses("report missing.csv --out page.html", 2, "missing.csv");
+    assert_eq!(here.read("page.html"), "earlier");
+    assert_eq!(std::fs::read_dir(here.path("")).unwrap().count(), 1);
+}
+
+#[cfg(target_os = "linux")]
+mod linux {
+    use crate::workspace::{BINARY, Workspace, check_refusal};
+
+    #[test]
+    fn a_limit_on_addresses_sets_the_budget() {
+        let here = Workspace::new();
+        let limited = |line: &str| {
+            let script = format!("-c 'ulimit -v 4194304; exec \"$0\" run drift --warmup 1 --frames 1 {line}'");
+            here.program("sh", &script).arg(BINARY).output().unwrap()
+        };
+        check_refusal(&limited("--particles 100M"), 2, "would fit");
+        assert!(limited("--particles 100k").status.success());
+    }
+
+    #[test]
+    fn a_full_disk_and_a_closed_pipe_give_a_message() {
+        let here = Workspace::new();
+        for (flag, name) in [("--record", "full.csv"), ("--trace", "full.json")] {
+            std::os::unix::fs::symlink("/dev/full", here.path(name)).unwrap();
+            here.refuses(&format!("run --particles 1k --frames 2 {flag} {name}"), 1, "No space left");
+        }
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let output = here.command("run --particles 1k --frames 2").stdout(writer).output().unwrap();
+        check_refusal(&output, 1, "cannot print the result");
+    }
+
+    #[cfg(feature = "gui")]
+    #[test]
+    fn with_no_display_or_no_adapter_the_message_points_to_run() {
+        let here = Workspace::new();
+        here.refuses("--particles 1k", 1, "with no display, use `stridelab run");
+        let output = here.command("render --frames 1 --out a.png").env("WGPU_BACKEND", "metal").output().unwrap();
+        check_refusal(&output, 1, "use `stridelab run`, which needs none");
+    }
+}

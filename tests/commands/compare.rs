@@ -1,0 +1,45 @@
+use serde_json::{Value, json};
+
+use crate::workspace::Workspace;
+
+const QUICK: &str = "--particles 3k --warmup 70 --frames 4 --seconds 0.01 --cache warm";
+
+#[test]
+fn a_grid_has_every_combination_and_the_checksum_of_run() {
+    let here = Workspace::new();
+    let result = here.json(&format!("compare {QUICK} --vary layout=aos,soa --vary seed=1,2,1"));
+    let checksum =
+        |seed| here.json(&format!("run --particles 3k --warmup 70 --frames 4 --seed {seed}"))["checksum"].clone();
+    let cases = result["cases"].as_array().unwrap();
+    let found = cases.iter().map(|case| json!([case["settings"]["layout"], case["checksum"]]));
+    let expected = ["aos", "soa"].map(|layout| [1, 2, 1].map(|seed| json!([layout, checksum(seed)])));
+    assert_eq!(Vec::from_iter(found), expected.as_flattened());
+    assert_eq!(cases[0]["total"]["ratio"], 1.0);
+    for stage in cases.iter().flat_map(|case| [&case["total"], &case["stages"]["move"]]) {
+        let [low, ratio, high] = ["low", "ratio", "high"].map(|key| stage[key].as_f64().unwrap());
+        assert!(low <= ratio && ratio <= high, "{stage}");
+        assert!(stage["verdict"] == "unclear" || stage["verdict"] == if high < 1.0 { "faster" } else { "slower" });
+    }
+}
+
+#[test]
+fn a_comparison_of_one_case_or_too_many_is_refused() {
+    let here = Workspace::new();
+    here.refuses("compare --vary layout=aos", 2, "two cases or more");
+    here.refuses("compare --vary layout=aos,soa --vary layout=aos", 2, "varied twice");
+    here.refuses(&format!("compare --vary seed=0{}", ",1".repeat(256)), 2, "at most 256 cases");
+}
+
+#[test]
+fn a_teachers_experiment_is_judged_by_its_figures() {
+    let here = Workspace::new();
+    let claim = |bound| format!("[[claim]]\nsays = 'it'\ncase = 'soa'\nagainst = 'aos'\n{bound}\n");
+    let cases = "particles = '2k'\nwarmup = 30\ncache = 'warm'\n[[case]]\nlayout = 'aos'\n[[case]]\nlayout = 'soa'";
+    let claims = claim("at_most = 100_000") + &claim("at_least = 100_000");
+    here.write("mine.toml", format!("question = 'Why?'\nprediction = 'So.'\n{cases}\n{claims}"));
+    let result = here.json("experiment mine.toml --seconds 0.01 --out page.html");
+    let outcomes: Vec<&Value> = result["claims"].as_array().unwrap().iter().map(|it| &it["outcome"]).collect();
+    assert_eq!(outcomes, ["held", "not_held"]);
+    assert!(here.read("page.html").contains("did not hold"));
+    assert_eq!(here.json("experiment")["experiments"].as_array().unwrap().len(), 10);
+}

@@ -1,0 +1,14 @@
+//! The binary, run as a user runs it.
+#![cfg(feature = "cli")]
+
+mod advise;
+mod bad_input;
+mod compare;
+mod recordings;
+mod run;
+mod workspace;
+
+#[cfg(target_os = "linux")]
+mod interruptions;
+#[cfg(all(feature = "gui", target_os = "linux"))]
+mod window;

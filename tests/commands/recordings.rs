@@ -1,0 +1,86 @@
+use serde_json::json;
+use stridelab::measure::Recorder;
+
+use crate::workspace::Workspace;
+
+const CLEAN: &str = "frame,move_ms,total_ms,layout\n0,1.5,10.25,aos\n1,,12.5,aos\n2,0.5,9.75,soa\n";
+
+#[test]
+fn one_spike_in_a_hundred_frames() {
+    let here = Workspace::new();
+    let rows = (0..100).map(|frame| format!("{frame},{}\n", if frame == 37 { 1000 } else { 10 }));
+    here.write("run.csv", format!("frame,total_ms\n{}", String::from_iter(rows)));
+    let expected = json!({ "mean_ms": 19.9, "p50_ms": 10.0, "p99_ms": 10.0, "max_ms": 1000.0 });
+    assert_eq!(here.json("report run.csv")["total"], expected);
+}
+
+#[test]
+fn a_recording_saved_again_or_typed_reports_the_same() {
+    let here = Workspace::new();
+    here.write("clean.csv", CLEAN);
+    let expected = here.json("report clean.csv");
+    assert_eq!(json!([expected["stages"]["move"]["mean_ms"], expected["settings"]["layout"]]), json!([1.0, "soa"]));
+    let variants = [
+        format!("\u{feff}{}", CLEAN.replace('\n', "\r\n")),
+        CLEAN.replace(',', ";").replace('.', ","),
+        CLEAN.replace(',', "\t"),
+        CLEAN.to_uppercase(),
+        format!("Monday's run\n\n{}", CLEAN.replace('\n', "\n,,,\n\n")),
+        "layout,total_ms,note,frame,move_ms\naos,10.25,,0,1.5\naos,\"12.5\",odd,1,\nsoa, 9.75 ,,2,0.5".into(),
+    ];
+    for variant in variants {
+        here.write("saved.csv", &variant);
+        assert_eq!(here.json("report saved.csv"), expected, "{variant}");
+    }
+}
+
+#[test]
+fn what_is_broken_or_ambiguous_is_named() {
+    let here = Workspace::new();
+    let cases = [
+        (CLEAN.replace("12.5", "#VALUE!"), "row 3, column `total_ms`: `#VALUE!` is not a time"),
+        (CLEAN.replace("12.5", "\"1,250\""), "thousands separator"),
+        (CLEAN.replace("\n2,", "\n0,"), "sort the rows by `frame`"),
+        ("frame,total_ms,format\n0,1,2\n".into(), "is not format 1"),
+        ("a,b\n1,2\n".into(), "no header with `frame`"),
+    ];
+    for (text, words) in cases {
+        here.write("run.csv", text);
+        here.refuses("report run.csv", 2, words);
+    }
+}
+
+#[test]
+fn a_baseline_fails_only_past_its_tolerance() {
+    let here = Workspace::new();
+    here.write("old.csv", "frame,total_ms\n0,10\n");
+    here.write("new.csv", "frame,total_ms\n0,11\n");
+    assert!(here.text("report new.csv --baseline old.csv --fail-slower total=10%").contains("not interleaved"));
+    here.refuses("report new.csv --baseline old.csv --fail-slower total=9%", 3, "past the 9% allowed");
+    here.refuses("report new.csv --baseline old.csv --fail-slower sort=9%", 2, "no times of `sort`");
+    assert_eq!(here.json("report old.csv new.csv")["recordings"][1]["ratios"]["total"], 1.1);
+}
+
+#[cfg(unix)]
+#[test]
+fn names_stay_text_in_the_recording_and_the_page() {
+    let (here, scene) = (Workspace::new(), "=1+1<script>.toml");
+    here.write(scene, "[[emitter]]\nburst = 10");
+    here.text(&format!("run '{scene}' --frames 2 --record '<script>.csv'"));
+    assert!(here.read("<script>.csv").contains(",'=1+1<script>.toml,"));
+    assert_eq!(here.json("report '<script>.csv' --out one.html")["scene"], scene);
+    here.text("report '<script>.csv' '<script>.csv' --out two.html");
+    here.text(&format!("compare '{scene}' --vary layout=aos,soa --seconds 0.01 --cache warm --out three.html"));
+    for page in ["one.html", "two.html", "three.html"].map(|name| here.read(name)) {
+        assert!(page.contains("&lt;script&gt;") && !page.contains("<script"));
+    }
+}
+
+#[test]
+fn the_record_button_overwrites_neither_a_recording_nor_a_summary() {
+    let here = Workspace::new();
+    here.write("take-1.csv", "mine");
+    here.write("take-2.summary.json", "mine");
+    assert_eq!(Recorder::create_numbered(&here.path(""), "take").unwrap().path(), here.path("take-3.csv"));
+    assert_eq!([here.read("take-1.csv"), here.read("take-2.summary.json")], ["mine"; 2]);
+}

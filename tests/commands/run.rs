@@ -1,0 +1,88 @@
+use serde_json::json;
+
+use crate::workspace::{Workspace, keys};
+
+const SMALL: &str = "run fountain --particles 5k --warmup 100 --frames 12";
+
+#[test]
+fn the_summary_has_its_keys_and_leaves_out_what_did_not_run() {
+    let summary = Workspace::new().json(&format!("{SMALL} --kernel scalar --threads 2"));
+    assert_eq!(keys(&summary["stages"]), ["spawn", "expire", "age", "move", "extract", "remove", "sort"]);
+    assert_eq!(keys(&summary["total"]), ["mean_ms", "p50_ms", "p99_ms", "max_ms"]);
+    let facts = ["format", "scene", "warmup", "frames", "dropped", "gpu_draw"].map(|key| summary[key].clone());
+    assert_eq!(json!(facts), json!([1, "fountain", 100, 12, 0, null]));
+    assert_eq!(json!([summary["settings"]["layout"], summary["settings"]["kernel"]]), json!(["aosoa8", "scalar"]));
+    assert!(summary["committed_bytes"].as_u64().unwrap() >= 48 * summary["live"].as_u64().unwrap());
+}
+
+#[test]
+fn switches_keep_the_checksums_and_are_recorded_at_their_frames() {
+    let here = Workspace::new();
+    let plain = here.json(SMALL);
+    let switches = "--switch 8:passes=fused --switch 3:layout=soa --switch 5:deletion=swap";
+    let switched = here.json(&format!("{SMALL} {switches} --record run.csv --trace trace.json"));
+    assert_eq!([&plain["checksum"], &plain["draw_checksum"]], [&switched["checksum"], &switched["draw_checksum"]]);
+    assert_eq!(here.read_json("run.summary.json"), switched);
+
+    let mut csv = csv::Reader::from_path(here.path("run.csv")).unwrap();
+    let rows: Vec<std::collections::HashMap<String, String>> = csv.deserialize().map(Result::unwrap).collect();
+    let frames_with = |column: &str, is: fn(&str) -> bool| Vec::from_iter((0..12).filter(|&at| is(&rows[at][column])));
+    assert_eq!(frames_with("migrate_ms", |cell| !cell.is_empty()), [3, 5]);
+    assert_eq!(frames_with("layout", |cell| cell == "aosoa8"), [0, 1, 2]);
+    assert_eq!(frames_with("age_ms", str::is_empty), [8, 9, 10, 11]);
+
+    let trace = here.read_json("trace.json");
+    let named = |name: &str| trace["traceEvents"].as_array().unwrap().iter().filter(|it| it["name"] == name).count();
+    assert_eq!(["frame", "age", "layout=soa"].map(named), [12, 8, 1]);
+}
+
+#[test]
+fn no_frame_and_one_frame_are_summarised() {
+    let here = Workspace::new();
+    let none = here.json("run drift --particles 1k --frames 0 --record none.csv");
+    assert_eq!(json!([none["frames"], none["live"], none["total"]]), json!([0, 1000, null]));
+    assert_eq!(here.json("report none.csv --out none.html")["frames"], 0);
+    here.text("run drift --particles 1k --frames 1 --record one.csv");
+    let total = &here.json("report one.csv --out one.html")["total"];
+    assert!(total["p50_ms"].is_f64() && total["p50_ms"] == total["max_ms"]);
+}
+
+#[test]
+fn dropped_births_are_shown() {
+    let text = Workspace::new().text("run drift --particles 1k --capacity 900 --frames 1");
+    assert!(text.contains("100 births did not fit"), "{text}");
+}
+
+#[test]
+fn a_scene_as_people_save_it_runs_the_same() {
+    let here = Workspace::new();
+    here.write("clean.toml", "[[emitter]]\nrate = 600.0\nlife = [1.0, 2.0]\ncolor = \"#aabbcc\"\n");
+    here.write("SAVED.TOML", "\u{feff}[[emitter]]\r\n\r\nrate = 600\r\nlife = [1, 2]\r\ncolor = '#AABBCC'");
+    let checksum = |name| here.json(&format!("run {name} --frames 3"))["checksum"].clone();
+    assert_eq!(checksum("clean.toml"), checksum("SAVED.TOML"));
+}
+
+#[test]
+fn info_lists_what_runs_here() {
+    let info = Workspace::new().json("info");
+    assert_eq!(json!([info["kernels"][0], info["scenes"][0]]), json!(["scalar", "fountain"]));
+    assert!(info["bandwidth"][0]["read_bytes_per_second"].as_f64().unwrap() > 0.0);
+}
+
+#[test]
+fn help_has_examples_and_a_shell_gets_completions() {
+    let here = Workspace::new();
+    assert!(here.text("--help").contains("Examples:"));
+    assert!(here.text("completions bash").contains("--fail-slower"));
+}
+
+#[cfg(feature = "gui")]
+#[test]
+fn drawing_adds_an_upload_and_render_saves_a_picture() {
+    let here = Workspace::new();
+    let (drawn, plain) = (here.json(&format!("{SMALL} --draw")), here.json(SMALL));
+    assert!(drawn["stages"]["upload"].is_object() && drawn["checksum"] == plain["checksum"]);
+    here.text("render --particles 5k --frames 1 --size 131x77 --out a.png");
+    let file = std::io::BufReader::new(std::fs::File::open(here.path("a.png")).unwrap());
+    assert_eq!(png::Decoder::new(file).read_info().unwrap().info().size(), (131, 77));
+}

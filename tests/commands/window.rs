@@ -1,0 +1,106 @@
+//! The real window, on a virtual display.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Stdio};
+
+use crate::workspace::{Workspace, eventually, succeed};
+
+struct Owned(Child);
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        _ = self.0.kill().and_then(|()| self.0.wait());
+    }
+}
+
+struct Desktop {
+    _server: Owned,
+    display: String,
+    here: Workspace,
+}
+
+impl Desktop {
+    fn new() -> Self {
+        let here = Workspace::new();
+        let mut server = here.program("Xvfb", "-displayfd 1 -screen 0 1000x700x24 -nolisten tcp -noreset");
+        let mut server = Owned(server.stdout(Stdio::piped()).spawn().expect("Xvfb is needed; see scripts/test"));
+        let number = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        Self { _server: server, display: format!(":{number}"), here }
+    }
+
+    fn xdotool(&self, line: &str) -> String {
+        succeed(self.here.program("xdotool", line).env("DISPLAY", &self.display))
+    }
+
+    /// The app and its window's id, once it has recorded a few frames to `all.csv`.
+    fn open(&self, line: &str) -> (Owned, String) {
+        let mut command = self.here.command(&format!("{line} --size 300x200 --record all.csv"));
+        let app = Owned(command.env("DISPLAY", &self.display).spawn().unwrap());
+        self.here.await_lines("all.csv", 5);
+        let id = self.xdotool("search --name stridelab").trim().to_owned();
+        self.xdotool(&format!("windowfocus --sync {id}"));
+        (app, id)
+    }
+
+    fn await_in(&self, file: &str, words: &str) {
+        eventually(words, || std::fs::read_to_string(self.here.path(file)).is_ok_and(|text| text.contains(words)));
+    }
+
+    fn quit(&self, mut app: Owned) {
+        self.xdotool("key ctrl+q");
+        eventually("the window to close", || app.0.try_wait().unwrap().is_some());
+        assert!(app.0.wait().unwrap().success());
+    }
+
+    fn drawn_frames(&self) -> usize {
+        let drawn = |row: &&str| row.split(',').nth(3).is_some_and(|drawn| drawn != "0");
+        self.here.read("all.csv").lines().filter(drawn).count()
+    }
+}
+
+#[test]
+fn keys_switch_record_and_close_and_the_particles_are_those_of_run() {
+    let desktop = Desktop::new();
+    let (app, _) = desktop.open("--particles 3k --warmup 5");
+    desktop.xdotool("key 3");
+    desktop.await_in("all.csv", ",soa,");
+    desktop.xdotool("key r");
+    desktop.await_in("all.summary.json", "draw_checksum");
+    let summary = desktop.here.read_json("all.summary.json");
+    let plain = desktop.here.json(&format!("run --particles 3k --warmup 5 --frames {}", summary["frames"]));
+    assert_eq!(summary["checksum"], plain["checksum"]);
+
+    eventually("a second recording", || {
+        desktop.xdotool("key r sleep 2");
+        desktop.here.path("stridelab-fountain-1.csv").exists()
+    });
+    desktop.quit(app);
+    assert_eq!(desktop.here.read_json("stridelab-fountain-1.summary.json")["settings"]["layout"], "soa");
+}
+
+#[test]
+fn drawing_resumes_after_any_size_and_recording_goes_on_while_hidden() {
+    let desktop = Desktop::new();
+    let (app, id) = desktop.open("--particles 2k --warmup 5");
+    for step in ["windowsize {} 1 1", "windowsize {} 20000 9", "windowunmap {}", "windowmap {} windowsize {} 733 517"] {
+        desktop.xdotool(&step.replace("{}", &id));
+        desktop.here.await_lines("all.csv", desktop.here.read("all.csv").lines().count() + 30);
+    }
+    let before = desktop.drawn_frames();
+    eventually("drawing to resume", || desktop.drawn_frames() >= before + 3);
+    desktop.xdotool(&format!("windowfocus --sync {id}"));
+    desktop.quit(app);
+}
+
+#[test]
+fn frames_closes_the_window_at_any_scale_factor() {
+    let desktop = Desktop::new();
+    let line = "drift --particles 2k --warmup 2 --frames 40 --size 301x199";
+    let plain = desktop.here.json(&format!("run {line}"));
+    for scale in ["1", "1.25", "2"] {
+        let mut command = desktop.here.command(&format!("{line} --switch 9:layout=aos --json"));
+        let text = succeed(command.env("DISPLAY", &desktop.display).env("WINIT_X11_SCALE_FACTOR", scale));
+        let summary: serde_json::Value = serde_json::from_str(&text).unwrap();
+        assert!(summary["checksum"] == plain["checksum"] && summary["settings"]["layout"] == "aos", "{summary}");
+    }
+}

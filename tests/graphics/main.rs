@@ -1,0 +1,5 @@
+//! The renderer and the panels, without a window.
+#![cfg(feature = "gui")]
+
+mod panels;
+mod pixels;

@@ -1,0 +1,91 @@
+use std::sync::Arc;
+use std::time::Duration;
+
+use egui::Key;
+use egui_kittest::Harness;
+use egui_kittest::kittest::Queryable;
+use stridelab::cost::{FrameCost, Stage};
+use stridelab::memory::Budget;
+use stridelab::scene::Scene;
+use stridelab::settings::{Setting, Settings};
+use stridelab::sim::{Followed, NoSink, Simulation, Size};
+use stridelab::ui::{Command, Event, Interface, Snapshot};
+use stridelab::{Deletion, Layout};
+
+#[derive(Default)]
+struct Seen {
+    interface: Interface,
+    commands: Vec<Command>,
+}
+
+fn simulation() -> Simulation {
+    let scene = Arc::new(Scene::parse("test", "[[emitter]]\nburst = 100").unwrap());
+    let mut simulation = Simulation::new(scene, Settings::default(), Size::default(), &Budget::unlimited()).unwrap();
+    simulation.frame(&mut NoSink).unwrap();
+    simulation
+}
+
+fn showing(snapshot: Snapshot) -> Harness<'static, Seen> {
+    let show = |ui: &mut egui::Ui, seen: &mut Seen| seen.commands.extend(seen.interface.show(ui).commands);
+    let mut harness = Harness::builder().with_size([1400.0, 1200.0]).build_ui_state(show, Seen::default());
+    tell(&mut harness, Event::Snapshot(Box::new(snapshot)));
+    harness
+}
+
+fn tell(harness: &mut Harness<Seen>, event: Event) {
+    harness.state_mut().interface.hear(event);
+    harness.run_steps(3);
+}
+
+fn click(harness: &mut Harness<Seen>, label: &str) -> Vec<Command> {
+    harness.get_by_label(label).click();
+    harness.run_steps(5);
+    std::mem::take(&mut harness.state_mut().commands)
+}
+
+fn press(harness: &mut Harness<Seen>, key: Key) -> Vec<Command> {
+    harness.key_press(key);
+    harness.run_steps(3);
+    std::mem::take(&mut harness.state_mut().commands)
+}
+
+#[test]
+fn a_click_or_a_key_asks_for_its_switch() {
+    let mut harness = showing(Snapshot::of(&simulation()));
+    assert_eq!(click(&mut harness, "3 soa"), [Command::Switch(Setting::Layout(Layout::Soa))]);
+    assert_eq!(press(&mut harness, Key::Num2), [Command::Switch(Setting::Layout(Layout::Aos))]);
+    assert_eq!(click(&mut harness, "Record"), [Command::Record(true)]);
+    assert!(harness.query_by_label("shift").is_none());
+    click(&mut harness, "Deletion and allocation");
+    assert_eq!(click(&mut harness, "shift"), [Command::Switch(Setting::Deletion(Deletion::Shift))]);
+}
+
+#[test]
+fn tab_and_enter_reach_the_controls() {
+    let mut harness = showing(Snapshot::of(&simulation()));
+    press(&mut harness, Key::Tab);
+    assert_eq!(press(&mut harness, Key::Enter), [Command::Pause(true)]);
+}
+
+#[test]
+fn a_switch_leaves_a_reading_of_before_and_after() {
+    let mut harness = showing(Snapshot::of(&simulation()));
+    for number in 0..6 {
+        let (layout, micros) = if number < 3 { (Layout::Aos, 2200) } else { (Layout::Soa, 200) };
+        let mut cost = Box::<FrameCost>::default();
+        cost.times.add(Stage::Age, Duration::from_micros(micros));
+        tell(&mut harness, Event::Frame { number, cost, settings: Settings { layout, ..Settings::default() } });
+    }
+    for reading in ["soa, was aos", "age 0.200 ms", "was 2.20 ms"] {
+        assert!(harness.query_by_label_contains(reading).is_some(), "{reading}");
+    }
+}
+
+#[test]
+fn a_dead_particles_handle_is_called_stale() {
+    let simulation = simulation();
+    let followed = simulation.store().iter().next().map(|(handle, _)| Followed::Stale { handle, successor: None });
+    let mut harness = showing(Snapshot { followed, ..Snapshot::of(&simulation) });
+    assert!(harness.query_by_label_contains("The handle is stale").is_some());
+    assert_eq!(click(&mut harness, "Let go"), [Command::Unfollow]);
+}
