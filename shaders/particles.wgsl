@@ -13,6 +13,9 @@
 
 // A smaller particle is drawn this large and fainter, or it would blink as it passed between pixel centres.
 const LEAST_RADIUS_PIXELS = 1.25;
+// A particle fades out as its diameter grows from the first to the second share of the picture's height, and near the
+// near plane, so that one which passes the camera neither fills the picture nor pops.
+const FADING_HEIGHTS = vec2(0.35, 0.7);
 
 fn record_at(index: u32) -> vec4<u32> {
     let place = index & ((1u << view.page_bits) - 1u);
@@ -52,8 +55,13 @@ fn vertex(@builtin(vertex_index) vertex: u32) -> Corner {
     let color = unpack4x8unorm(record.w);
 
     let true_pixels = radius * view.widening * view.half_size.y / (view.slope_y * centre.w);
-    let pixels = max(true_pixels, LEAST_RADIUS_PIXELS);
-    let alpha = color.a * (true_pixels / pixels) * (true_pixels / pixels);
+    let heights = true_pixels / view.half_size.y;
+    let presence = (1.0 - smoothstep(FADING_HEIGHTS.x, FADING_HEIGHTS.y, heights))
+        * smoothstep(view.near, 2.0 * view.near, centre.w);
+    let drawn_pixels = max(true_pixels, LEAST_RADIUS_PIXELS);
+    let alpha = color.a * presence * (true_pixels / drawn_pixels) * (true_pixels / drawn_pixels);
+    // What cannot show gets no area.
+    let pixels = select(0.0, drawn_pixels, alpha > 0.0);
 
     let corner = f32(vertex % 3u) - 1.0;
     let offset = vec2(corner * sqrt(3.0), 2.0 - 3.0 * abs(corner));

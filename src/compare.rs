@@ -11,8 +11,9 @@ use std::time::Duration;
 use glam::DQuat;
 
 use crate::cost::Timer;
-use crate::measure::{Case, Comparison, Lap, Laps, Load, Machine, Probe, Progress, SettingTexts, Stat};
+use crate::measure::{Case, Comparison, Lap, Laps, Load, Machine, Probe, SettingTexts, Stat};
 use crate::memory::Budget;
+use crate::progress::Progress;
 use crate::run::warm_up;
 use crate::scene::{Camera, Scene};
 use crate::settings::{Cache, Key, Setting, Settings};

@@ -28,6 +28,10 @@ pub mod cost;
 
 #[cfg(feature = "sim")]
 #[doc(hidden)]
+pub mod progress;
+
+#[cfg(feature = "sim")]
+#[doc(hidden)]
 pub mod toml_file;
 
 #[cfg(feature = "sim")]

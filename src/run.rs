@@ -5,8 +5,9 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use crate::cost::Timer;
-use crate::measure::{Heading, Machine, Progress, Recorder, Recording, RecordingError, Row, Summary, Trace};
+use crate::measure::{Heading, Machine, Recorder, Recording, RecordingError, Row, Summary, Trace};
 use crate::memory::Budget;
+use crate::progress::Progress;
 use crate::scene::Scene;
 use crate::settings::{Key, Setting, Settings};
 use crate::sim::{NoSink, SimError, Simulation, Sink, Size};
@@ -44,6 +45,8 @@ impl FromStr for Switch {
 #[derive(Clone)]
 pub struct Plan {
     pub scene: Arc<Scene>,
+    /// What `--warmup` gave in place of each scene's own.
+    pub warmup: Option<u32>,
     pub settings: Settings,
     /// In order of frame.
     pub switches: Vec<Switch>,

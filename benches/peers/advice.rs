@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use stridelab::Layout;
 use stridelab::advise::{Advise, Struct};
-use stridelab::measure::{Machine, Probe, Ratio, Stat, Unwatched, Verdict};
+use stridelab::measure::{Machine, Probe, Ratio, Stat, Verdict};
 use stridelab::memory::Budget;
+use stridelab::progress::Unwatched;
 use stridelab::settings::{Cache, Threads};
 use stridelab::simd::Isa;
 

@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use stridelab::compare::{Compare, DEFAULT_DURATION, DEFAULT_FRAMES, Variant};
 use stridelab::cost::{Stage, Timer};
-use stridelab::measure::{Comparison, Heading, Machine, Recorder, Row, Stat, Summary, Unwatched, Verdict, median};
+use stridelab::measure::{Comparison, Heading, Machine, Recorder, Row, Stat, Summary, Verdict, median};
 use stridelab::memory::Budget;
+use stridelab::progress::Unwatched;
 use stridelab::scene::Scene;
 use stridelab::settings::Settings;
 use stridelab::sim::{NoSink, Size};

@@ -4,9 +4,12 @@
 //! and its recording go on while the window is hidden.
 
 mod display;
+mod files;
+mod icon;
 mod ledger;
 mod pacer;
 mod shell;
+mod tasks;
 mod worker;
 
 use std::path::PathBuf;
@@ -53,12 +56,14 @@ pub struct Options {
     pub frames: Option<u64>,
     pub record: Option<PathBuf>,
     pub draw_limit: DrawLimit,
+    pub color_by: crate::sim::ColorBy,
     pub is_interrupted: fn() -> bool,
 }
 
 /// Runs the window until it closes. With `frames`, returns their summary.
 pub fn open(options: Options) -> Result<Option<Summary>, AppError> {
-    let simulation = options.plan.start()?;
+    let mut simulation = options.plan.start()?;
+    simulation.color_by = options.color_by;
     let event_loop = EventLoop::new().map_err(AppError::no_display)?;
     let mut shell = Shell::new(options, simulation, event_loop.create_proxy());
     let ran = event_loop.run_app(&mut shell).map_err(AppError::no_display);

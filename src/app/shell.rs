@@ -1,6 +1,7 @@
 //! The main thread: feeds input to the panels, passes their commands on, and paints what comes back.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
@@ -14,12 +15,12 @@ use winit::window::{Window, WindowId};
 use super::display::Display;
 use super::ledger::Fate;
 use super::worker::{Message, Worker};
-use super::{AppError, Options};
+use super::{AppError, Options, files, icon};
 use crate::measure::Summary;
 use crate::render::{Staging, Upload};
 use crate::run::RunError;
 use crate::sim::{Simulation, View};
-use crate::ui::{DOCK_HEIGHT, Event, Interface, PANEL_WIDTH, apply_theme};
+use crate::ui::{Command, DOCK_HEIGHT, Event, Interface, PANEL_WIDTH, apply_theme};
 
 /// A software adapter paints with the cores that are being timed, so without input it paints this seldom.
 const SOFTWARE_PAINT_PERIOD: Duration = Duration::from_millis(400);
@@ -41,6 +42,7 @@ struct Open {
     interface: Interface,
     worker: JoinHandle<Result<Option<Summary>, RunError>>,
     messages: Sender<Message>,
+    cancelled: Arc<AtomicBool>,
     events: Receiver<Event>,
     uploads: Receiver<Upload>,
     view: Option<View>,
@@ -61,7 +63,7 @@ impl Shell {
     /// Waits for the worker to save its recording.
     fn close(&mut self) {
         let Some(open) = self.open.take() else { return };
-        _ = open.messages.send(Message::Quit);
+        open.quit();
         let outcome = open.worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
         if self.outcome.is_ok() {
             self.outcome = outcome.map_err(AppError::from);
@@ -95,7 +97,8 @@ impl Open {
                 size.height.min((room.height - 80.0).max(480.0)),
             );
         }
-        let attributes = Window::default_attributes().with_title("stridelab").with_inner_size(size);
+        let attributes =
+            Window::default_attributes().with_title("stridelab").with_window_icon(icon::icon()).with_inner_size(size);
         let window = Arc::new(event_loop.create_window(attributes).map_err(AppError::no_display)?);
         let display = Display::new(event_loop, &window)?;
         let context = egui::Context::default();
@@ -123,6 +126,7 @@ impl Open {
             }
         });
         let worker = Worker::new(options, simulation, display.gpu.clone(), staging, tell)?;
+        let cancelled = worker.cancelled.clone();
         let worker = std::thread::spawn(move || worker.run(&inbox));
         let (interface, painted) = (Interface::default(), Instant::now());
         Ok(Self {
@@ -132,12 +136,32 @@ impl Open {
             interface,
             worker,
             messages,
+            cancelled,
             events,
             uploads,
             view: None,
             painted,
             paint_due: Some(painted),
         })
+    }
+
+    fn quit(&self) {
+        self.cancelled.store(true, Relaxed);
+        _ = self.messages.send(Message::Quit);
+    }
+
+    fn pass_on(&self, command: Command) {
+        let messages = self.messages.clone();
+        match command {
+            Command::Cancel => self.cancelled.store(true, Relaxed),
+            Command::Browse => {
+                files::browse(move |path| {
+                    _ = messages.send(Message::Command(Command::Open(path.display().to_string())))
+                });
+            }
+            _ => {}
+        }
+        _ = self.messages.send(Message::Command(command));
     }
 
     fn paint_by(&mut self, due: Instant) {
@@ -164,7 +188,7 @@ impl Open {
         let (context, mut scene) = (self.input.egui_ctx().clone(), None);
         let mut output = context.run_ui(self.input.take_egui_input(&self.window), |ui| {
             let response = self.interface.show(ui);
-            response.commands.into_iter().for_each(|command| _ = self.messages.send(Message::Command(command)));
+            response.commands.into_iter().for_each(|command| self.pass_on(command));
             scene = response.scene;
         });
         self.input.handle_platform_output(&self.window, std::mem::take(&mut output.platform_output));
@@ -173,7 +197,7 @@ impl Open {
             self.paint_by(due);
         }
         if output.viewport_output.values().any(|root| root.commands.contains(&egui::ViewportCommand::Close)) {
-            _ = self.messages.send(Message::Quit);
+            self.quit();
         }
         if let Some((_, view)) = scene {
             self.draw_scene(view);

@@ -2,19 +2,23 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use super::Options;
+use super::files::{self, SceneWatch};
 use super::ledger::{Entry, Fate, Ledger};
 use super::pacer::Pacer;
+use super::tasks::{self, Outcome, Watched};
 use crate::measure::{Bandwidth, Heading, Machine, Probe, Recorder, Recording, Row, Summary};
 use crate::render::{Gpu, Staging};
 use crate::run::RunError;
-use crate::scene::Scene;
+use crate::scene::{Loading, Scene};
 use crate::settings::Threads;
 use crate::sim::{SimError, Simulation, View};
 use crate::store::Handle;
+use crate::toml_file::has_extension;
 use crate::ui::{Command, Event, Notice, RecordingState, Snapshot};
 
 /// How often a paused simulation looks for Ctrl-C, and for a buffer to redraw into.
@@ -33,6 +37,9 @@ pub struct Worker {
     gpu: Gpu,
     staging: Staging,
     tell: Box<dyn Fn(Event) + Send>,
+    /// Set from the main thread, since a task reads no messages.
+    pub cancelled: Arc<AtomicBool>,
+    watch: Option<SceneWatch>,
     machine: Machine,
     heading: Arc<Heading>,
     bandwidths: HashMap<usize, Option<Bandwidth>>,
@@ -66,6 +73,8 @@ impl Worker {
         let recorder = options.record.as_deref().map(Recorder::create).transpose()?;
         let mut worker = Self {
             heading: Arc::new(Heading::new(simulation.scene(), &machine)),
+            watch: SceneWatch::new(&simulation.scene().name),
+            cancelled: Arc::default(),
             options,
             simulation,
             gpu,
@@ -125,6 +134,11 @@ impl Worker {
                     self.step()?;
                 }
             }
+            if let Some(name) = self.watch.as_mut().and_then(|watch| watch.has_changed().then(|| watch.name.clone())) {
+                let outcome = self.obey(Command::Open(name));
+                self.complain(outcome);
+                self.publish();
+            }
             self.release_rows(Some(Instant::now()))?;
         }
         Ok(())
@@ -132,18 +146,24 @@ impl Worker {
 
     fn complain(&self, outcome: Result<(), impl ToString>) {
         if let Err(error) = outcome {
-            (self.tell)(Event::Notice(Notice(error.to_string())));
+            (self.tell)(Event::Notice(Notice::Problem(error.to_string())));
         }
     }
 
-    fn obey(&mut self, command: Command) -> Result<(), Box<dyn std::error::Error>> {
+    fn obey(&mut self, command: Command) -> Outcome<()> {
         let settings = self.simulation.settings();
         self.needs_redraw = true;
         match command {
             Command::Switch(setting) if !setting.key().changes_particles() => self.simulation.switch(setting)?,
             Command::Switch(setting) => self.restart(self.simulation.scene().clone(), settings.with(setting))?,
             Command::Restart => self.restart(self.simulation.scene().clone(), settings)?,
-            Command::Open(name) => self.restart(Arc::new(Scene::open(&name)?), settings)?,
+            Command::Open(name) if has_extension(&name, "csv") => {
+                let path = std::path::Path::new(&name);
+                let (name, recording) =
+                    (path.file_name().unwrap_or_default().display().to_string(), Recording::read(path)?);
+                (self.tell)(Event::Overlay { name, recording: Box::new(recording) });
+            }
+            Command::Open(name) => self.open(&name)?,
             Command::Pause(paused) => self.paused = paused,
             Command::Step => {
                 self.paused = true;
@@ -152,19 +172,50 @@ impl Worker {
             Command::Record(true) if self.recorder.is_none() => {
                 // Frames from before the click stay out of it.
                 self.release_rows(None)?;
-                let scene = std::path::Path::new(&self.simulation.scene().name).file_stem().unwrap_or_default();
-                let recorder =
-                    Recorder::create_numbered(&std::env::current_dir()?, &format!("stridelab-{}", scene.display()))?;
+                let recorder = Recorder::create_numbered(&std::env::current_dir()?, &files::stem(&self.simulation))?;
                 self.start_recording(recorder);
             }
-            Command::Record(true) => {}
+            Command::Record(true) | Command::Browse => {}
             Command::Record(false) => self.stop_recording()?,
             Command::LimitDrawing(limit) => {
                 (self.options.draw_limit, self.staging.limit) = (limit, limit.on(&self.gpu))
             }
             Command::Pick { pixel, reach } => self.followed = self.simulation.pick(pixel, reach),
             Command::Unfollow => self.followed = None,
+            Command::ColorBy(color_by) => self.simulation.color_by = color_by,
+            Command::Swirl(swirling) => self.simulation.swirl(swirling),
+            Command::Compare(vary, stat) => {
+                let document = tasks::compare(&self.simulation, vary, stat, &mut self.watched())?;
+                (self.tell)(Event::Result(document));
+            }
+            Command::Experiment(name) => {
+                let document = tasks::experiment(name, self.simulation.budget(), &mut self.watched())?;
+                (self.tell)(Event::Result(document));
+            }
+            // It is read only once the task has ended.
+            Command::Cancel => self.cancelled.store(false, Relaxed),
+            Command::Save(keepsake) => {
+                let path = files::save(keepsake, &mut self.simulation)?;
+                (self.tell)(Event::Notice(Notice::Done(format!("Saved {}", path.display()))));
+            }
         }
+        Ok(())
+    }
+
+    fn watched(&self) -> Watched<'_> {
+        Watched::new(&self.tell, &self.cancelled, self.options.is_interrupted)
+    }
+
+    /// A scene file is watched even if it is broken, so that mending it opens it.
+    fn open(&mut self, name: &str) -> Outcome<()> {
+        let watch = SceneWatch::new(name);
+        let is_watched = watch.is_some();
+        self.watch = watch.or(self.watch.take());
+        let scene =
+            Scene::load(name, &mut Loading { budget: self.simulation.budget(), progress: &mut self.watched() })?;
+        let scene = Scene { warmup: self.options.plan.warmup.unwrap_or(scene.warmup), ..scene };
+        self.restart(Arc::new(scene), self.simulation.settings())?;
+        self.watch.take_if(|_| !is_watched);
         Ok(())
     }
 
@@ -228,6 +279,7 @@ impl Worker {
         let snapshot = Snapshot {
             bandwidth: *self.bandwidths.entry(threads).or_insert_with(measure),
             paused: self.paused,
+            warmup_is_given: self.options.plan.warmup.is_some(),
             recording: self.recording.clone(),
             followed: self.followed.map(|handle| self.simulation.follow(handle)),
             adapter: self.machine.adapter.clone().unwrap_or_default(),

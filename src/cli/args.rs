@@ -8,6 +8,7 @@ use bytesize::ByteSize;
 use clap::{Args, Parser, Subcommand};
 
 use super::Failure;
+use super::progress::{Bar, is_interrupted};
 use super::report::Tolerance;
 use super::values::{SettingArgs, count, ending_in, seconds, setting};
 use crate::compare::{DEFAULT_FRAMES, MOST_FRAMES, Vary};
@@ -15,7 +16,7 @@ use crate::measure::{Stat, default_budget};
 use crate::memory::Budget;
 use crate::report::OutputFile;
 use crate::run::{Plan, Switch};
-use crate::scene::{BUILT_IN, MOST_WARMUP_FRAMES, Scene};
+use crate::scene::{BUILT_IN, Loading, MOST_WARMUP_FRAMES, Scene};
 use crate::settings::{Cache, Key, Setting, Settings};
 use crate::sim::Size;
 
@@ -84,6 +85,9 @@ pub struct WindowArgs {
     /// Thin what is drawn, never what is simulated and sorted; `auto` limits software and integrated adapters
     #[arg(long, value_name = "N|auto|all", default_value_t)]
     pub draw_limit: crate::render::DrawLimit,
+    /// What a particle's colour shows
+    #[arg(long, value_name = "WHAT", default_value_t, ignore_case = true)]
+    pub color_by: crate::sim::ColorBy,
     /// Print the summary of --frames as one JSON object
     #[arg(long, requires = "frames")]
     pub json: bool,
@@ -104,6 +108,9 @@ pub struct RunArgs {
     /// Write every frame in the Chrome trace format, for Perfetto
     #[arg(long, value_name = "FILE.json", value_parser = ending_in("json"))]
     pub trace: Option<PathBuf>,
+    /// Write the particles of the last frame as a point cloud
+    #[arg(long, value_name = "FILE.ply", value_parser = ending_in("ply"))]
+    pub export: Option<PathBuf>,
     /// Upload and draw every frame offscreen, which needs a graphics adapter
     #[cfg(feature = "gui")]
     #[arg(long)]
@@ -125,6 +132,9 @@ pub struct RenderArgs {
     /// Where to save the picture
     #[arg(long, value_name = "FILE.png", value_parser = ending_in("png"))]
     pub out: PathBuf,
+    /// What a particle's colour shows
+    #[arg(long, value_name = "WHAT", default_value_t, ignore_case = true)]
+    pub color_by: crate::sim::ColorBy,
     #[command(flatten)]
     pub format: Format,
     #[command(flatten)]
@@ -257,7 +267,7 @@ pub struct Switches {
 
 #[derive(Args)]
 pub struct SceneArgs {
-    /// A built-in name (see `stridelab info`) or a .toml file
+    /// A built-in name (see `stridelab info`), a .toml file or a .ply file
     #[arg(default_value = BUILT_IN[0].name)]
     scene: String,
     /// Frames to run first, unrecorded, in place of the scene's own number
@@ -282,8 +292,10 @@ impl SceneArgs {
                 last.frame
             )));
         }
-        let scene = Scene::open(&self.scene)?;
+        let budget = self.memory.budget();
+        let scene = Scene::load(&self.scene, &mut Loading { budget: &budget, progress: &mut Bar::new() });
+        let scene = scene.map_err(|error| if is_interrupted() { Failure::Interrupted } else { error.into() })?;
         let scene = Arc::new(Scene { warmup: self.warmup.unwrap_or(scene.warmup), ..scene });
-        Ok(Plan { scene, settings: self.settings.0, switches, size: self.size, budget: self.memory.budget() })
+        Ok(Plan { scene, warmup: self.warmup, settings: self.settings.0, switches, size: self.size, budget })
     }
 }

@@ -12,7 +12,7 @@ pub fn publish(
     json: bool,
     page: Option<OutputFile>,
 ) -> Result<(), Failure> {
-    let saved = page.map_or(Ok(()), |page| save(page, document.to_html().as_bytes()));
+    let saved = page.map_or(Ok(()), |page| save(page, |out| out.write_all(document.to_html().as_bytes())));
     let json = json.then(|| serde_json::to_string(result).expect("results have only text keys") + "\n");
     print(&json.unwrap_or_else(|| document.to_text())).and(saved)
 }
@@ -28,7 +28,7 @@ pub fn note(message: impl std::fmt::Display) {
     _ = writeln!(std::io::stderr(), "{message}");
 }
 
-pub fn save(file: OutputFile, bytes: &[u8]) -> Result<(), Failure> {
-    note(format_args!("wrote {}", file.save(|out| out.write_all(bytes))?.display()));
+pub fn save(file: OutputFile, write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -> Result<(), Failure> {
+    note(format_args!("wrote {}", file.save(write)?.display()));
     Ok(())
 }

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::measure::Progress;
+use crate::progress::Progress;
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 

@@ -1,14 +1,17 @@
 //! The commands that run one scene: `run`, `render` and the window.
 
+use std::path::Path;
+
 use super::Failure;
 use super::args::RunArgs;
-use super::output::publish;
+use super::output::{publish, save};
 use super::progress::Bar;
 use crate::measure::{Machine, Recorder, Summary, Trace};
 #[cfg(feature = "gui")]
 use crate::render::{Gpu, Offscreen};
-use crate::report::summary;
+use crate::report::{OutputFile, summary};
 use crate::run::Run;
+use crate::scene::{Emitter, Scene, Shape};
 use crate::sim::{NoSink, Sink};
 
 #[cfg(feature = "gui")]
@@ -33,25 +36,38 @@ pub fn run(args: &RunArgs) -> Result<(), Failure> {
         }
         machine => (machine, Box::new(NoSink)),
     };
+    let export = args.export.as_deref().map(|path| prepare_export(path, &plan.scene)).transpose()?;
     let trace = args.trace.as_deref().map(Trace::create).transpose()?;
     let recorder = args.record.as_deref().map(Recorder::create).transpose()?;
     let job =
         Run { plan: &plan, frames: args.frames, machine: &machine, sink: &mut *sink, first_drawn: 0, recorder, trace };
     let summary = job.finish(&mut simulation, &mut Bar::new())?;
-    print_summary(&summary, args.format.json)
+    let exported = export.map_or(Ok(()), |file| save(file, |out| simulation.export(out)));
+    print_summary(&summary, args.format.json).and(exported)
+}
+
+fn prepare_export(path: &Path, scene: &Scene) -> Result<OutputFile, Failure> {
+    let target = path.canonicalize().ok();
+    let is_target = |emitter: &Emitter| matches!(&emitter.shape, Shape::Cloud { cloud, .. } if cloud.file == target);
+    if target.is_some() && scene.emitters.iter().any(is_target) {
+        return Err(Failure::Input(format!("--export would overwrite its own input, {}", path.display())));
+    }
+    Ok(OutputFile::prepare(path)?)
 }
 
 #[cfg(feature = "gui")]
 pub fn render(args: &super::args::RenderArgs) -> Result<(), Failure> {
     let plan = args.scene.plan(&args.switches, Some(args.frames))?;
     let mut simulation = plan.start()?;
-    let out = crate::report::OutputFile::prepare(&args.out)?;
+    simulation.color_by = args.color_by;
+    let out = OutputFile::prepare(&args.out)?;
     let mut machine = Machine::probe();
     let mut sink = offscreen(&plan, &mut machine)?;
     let (frames, first_drawn) = (args.frames, args.frames - 1);
     let job = Run { plan: &plan, frames, machine: &machine, sink: &mut sink, first_drawn, recorder: None, trace: None };
     let summary = job.finish(&mut simulation, &mut Bar::new())?;
-    super::output::save(out, &sink.read(wgpu::TextureFormat::Rgba8Unorm)?.ok_or(Failure::Interrupted)?.to_png())?;
+    let image = sink.read(wgpu::TextureFormat::Rgba8Unorm)?.ok_or(Failure::Interrupted)?;
+    save(out, |out| out.write_all(&image.to_png()))?;
     if args.format.json { print_summary(&summary, true) } else { Ok(()) }
 }
 
@@ -62,6 +78,7 @@ pub fn window(args: &super::args::WindowArgs) -> Result<(), Failure> {
         frames: args.frames,
         record: args.record.clone(),
         draw_limit: args.draw_limit,
+        color_by: args.color_by,
         is_interrupted: super::progress::is_interrupted,
     })?;
     summary.map_or(Ok(()), |summary| print_summary(&summary, args.json))

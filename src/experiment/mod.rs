@@ -8,8 +8,9 @@ use serde::Serialize;
 
 pub use self::file::BUILT_IN;
 use crate::compare::{Compare, CompareError, Variant};
-use crate::measure::{Comparison, Progress, Ratio, Stat};
+use crate::measure::{Comparison, Ratio, Stat};
 use crate::memory::Budget;
+use crate::progress::Progress;
 use crate::report::units::{interval, three_digits, tick};
 use crate::report::{Bar, Block, Body, Chart, Document, Table, comparison};
 use crate::sim::Size;

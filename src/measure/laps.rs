@@ -2,7 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use super::{Progress, Ratio, Shuffler, Stat, Stats, median};
+use super::{Ratio, Shuffler, Stat, Stats, median};
+use crate::progress::Progress;
 
 /// More rounds than this would only cost memory.
 const MOST_ROUNDS: usize = 2000;
@@ -93,7 +94,8 @@ impl Laps {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::measure::{Unwatched, Verdict};
+    use crate::measure::Verdict;
+    use crate::progress::Unwatched;
 
     /// The second case is a fifth slower in the first stage, and has a spike; the machine slows by `slowing` a lap.
     fn laps(slowing: f64) -> Laps {

@@ -7,6 +7,7 @@ use serde::{Serialize, Serializer};
 
 use super::{FORMAT, Machine, Recording, SettingTexts, Stats};
 use crate::cost::Timer;
+use crate::scene::CloudFacts;
 use crate::sim::{Checksums, Simulation};
 
 /// A value for each timer that ran. In JSON the stages are nested under `stages`, and the others stand beside it.
@@ -86,6 +87,8 @@ pub struct Summary {
     pub checksum: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub draw_checksum: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cloud: Option<CloudFacts>,
     #[serde(flatten)]
     pub timings: Timings<Stats>,
     pub warnings: Vec<String>,
@@ -110,6 +113,7 @@ impl Summary {
             committed_bytes,
             checksum: None,
             draw_checksum: None,
+            cloud: None,
             timings: Timings::of(|timer| recording.stats(timer, recording.rows())),
         }
     }
@@ -135,6 +139,7 @@ impl Summary {
             committed_bytes: recorded.committed_bytes.or(Some(now.committed_bytes)),
             checksum: checksums.map(|checksums| checksums.particles.to_string()),
             draw_checksum: checksums.map(|checksums| checksums.draw.to_string()),
+            cloud: simulation.scene().cloud.as_ref().map(|cloud| cloud.facts),
             ..recorded
         }
     }

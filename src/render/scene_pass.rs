@@ -43,6 +43,7 @@ struct Resident {
     slots: usize,
     indices: usize,
     widening: f32,
+    grid: bool,
 }
 
 pub struct ScenePass {
@@ -127,8 +128,10 @@ impl ScenePass {
         let mut pass =
             begin_pass(&mut encoder, picture, BACKGROUND, self.stopwatch.as_ref().map(Stopwatch::around_pass));
         pass.set_bind_group(0, &self.view_binding, &[]);
-        pass.set_pipeline(&self.grid);
-        pass.draw(0..6, 0..1);
+        if self.resident.grid {
+            pass.set_pipeline(&self.grid);
+            pass.draw(0..6, 0..1);
+        }
         pass.set_pipeline(&self.particles);
         let (indices, page_len) = (self.resident.indices, self.gpu.page_records);
         for (binding, first) in self.resident.bindings.iter().zip((0..indices).step_by(page_len)) {
@@ -176,7 +179,7 @@ impl ScenePass {
         };
         copy(&staged.records, &self.resident.records, upload.slots, size_of::<DrawRecord>());
         copy(&staged.order, &self.resident.order, upload.indices, size_of::<u32>());
-        self.resident.indices = upload.indices;
+        (self.resident.indices, self.resident.grid) = (upload.indices, upload.grid);
         self.resident.widening = upload.share.sqrt().recip().min(MOST_WIDENING);
     }
 

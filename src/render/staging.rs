@@ -32,6 +32,7 @@ pub struct Upload {
     pub(super) slots: usize,
     pub(super) indices: usize,
     pub(super) share: f32,
+    pub(super) grid: bool,
     pub view: View,
     /// How many uploads came before it.
     pub serial: u64,
@@ -189,6 +190,7 @@ impl Sink for Staging {
             slots,
             indices,
             share,
+            grid: picture.grid,
             view,
             serial,
         });

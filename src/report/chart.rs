@@ -7,13 +7,13 @@ use crate::measure::{Bin, Ratio, Verdict, histogram};
 /// About one for each column of pixels.
 const MOST_SPANS: usize = 900;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Chart {
     pub title: String,
     pub body: Body,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Body {
     Lines {
         axis: Axis,
@@ -33,7 +33,7 @@ pub enum Axis {
     WorkingSet,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Series {
     pub name: String,
     pub color: Color,
@@ -41,13 +41,13 @@ pub struct Series {
 }
 
 /// A labelled upright line.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Mark {
     pub at: f64,
     pub label: String,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Bar {
     pub label: String,
     pub ratio: Ratio,

@@ -2,14 +2,14 @@
 
 use super::Chart;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Document {
     pub title: String,
     pub blocks: Vec<Block>,
 }
 
 /// In prose, names stand between backticks.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Block {
     /// The result in a sentence.
     Finding(String),
@@ -23,7 +23,7 @@ pub enum Block {
     Code(String),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Table {
     /// How many columns, from the left, hold words and not figures.
     pub labels: usize,

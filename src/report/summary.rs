@@ -3,6 +3,7 @@
 use super::units::{bytes, count, three_digits};
 use super::{Block, Document, Table};
 use crate::measure::{SettingTexts, Stats, Summary};
+use crate::scene::CloudFacts;
 
 /// `key=value` words, four to a line.
 pub fn settings_text(settings: &SettingTexts) -> Option<String> {
@@ -15,11 +16,20 @@ pub(super) fn stats_cells(stats: Stats) -> [String; 4] {
     [stats.mean_ms, stats.p50_ms, stats.p99_ms, stats.max_ms].map(three_digits)
 }
 
+fn cloud_text(CloudFacts { count: points, dropped, min, max }: CloudFacts) -> String {
+    format!(
+        "{} points, and {} dropped as not finite\nfrom {min:?}\nto {max:?}",
+        count(points as u64),
+        count(dropped as u64)
+    )
+}
+
 pub(super) fn facts(summary: &Summary) -> Block {
     let warmup = summary.warmup.map(|frames| format!(", after a warm-up of {frames}")).unwrap_or_default();
     let dropped = summary.dropped.filter(|&dropped| dropped > 0);
     Block::facts([
         ("scene", summary.scene.clone()),
+        ("cloud", summary.cloud.map(cloud_text)),
         ("frames", Some(format!("{}{warmup}", summary.frames))),
         ("machine", summary.machine.name.clone()),
         ("settings", settings_text(&summary.settings)),

@@ -1,19 +1,29 @@
-//! Scene files, parsed into checked values. Units are seconds, metres and degrees; y is up.
+//! Scene files and point clouds, parsed into checked values. Units are seconds, metres and degrees; y is up.
 
+mod cloud;
+mod emitter;
 mod parse;
+mod ply;
 #[cfg(test)]
 mod tests;
 
+use std::sync::Arc;
+
 use glam::DVec3;
 
+pub use self::cloud::{Cloud, CloudFacts, Point};
+pub use self::emitter::{Between, Coloring, Emitter, OverLife, Shape};
 pub use self::parse::MOST_WARMUP_FRAMES;
-use crate::toml_file::{self, BuiltIn, FileError, built_in};
+#[cfg(feature = "cli")]
+pub use self::ply::write_ply;
+use crate::memory::Budget;
+use crate::progress::{Progress, Unwatched};
+use crate::toml_file::{self, BuiltIn, FileError, built_in, has_extension};
 
 /// The default comes first.
-pub const BUILT_IN: &[BuiltIn] = built_in!("scenes": "fountain", "drift", "orbits", "growth");
+pub const BUILT_IN: &[BuiltIn] =
+    built_in!("scenes": "fountain", "drift", "orbits", "growth", "galaxy", "smoke", "fireworks", "tornado", "snow");
 pub const STEPS_PER_SECOND: f64 = 60.0;
-/// How long an emitter that never stops, of particles that never die, counts towards the population.
-const ENDLESS_SECONDS: f64 = 10.0;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Scene {
@@ -23,9 +33,13 @@ pub struct Scene {
     /// Frames that run first, unrecorded.
     pub warmup: u32,
     pub camera: Camera,
+    /// Whether the ground is drawn.
+    pub grid: bool,
     pub emitters: Vec<Emitter>,
     pub forces: Vec<Force>,
-    pub colliders: Vec<Plane>,
+    pub colliders: Vec<Collider>,
+    /// Set if the scene is a point cloud's file.
+    pub cloud: Option<Arc<Cloud>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,34 +48,6 @@ pub struct Camera {
     pub target: DVec3,
     /// Vertical.
     pub fov: f64,
-}
-
-/// Each particle gets a value evenly from between the two ends.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Between<T> {
-    pub low: T,
-    pub high: T,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Emitter {
-    pub position: DVec3,
-    /// Of unit length.
-    pub direction: DVec3,
-    /// The cone's half-angle.
-    pub spread: f64,
-    pub speed: Between<f64>,
-    /// `None` is immortal.
-    pub life: Option<Between<f64>>,
-    pub rate: f64,
-    /// How long `rate` lasts; `None` is for ever.
-    pub duration: Option<f64>,
-    pub burst: f64,
-    /// sRGB, from 0 to 1.
-    pub color: Between<DVec3>,
-    pub opacity: f64,
-    /// The diameter.
-    pub size: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -78,39 +64,84 @@ pub enum Force {
         position: DVec3,
         strength: f64,
     },
+    /// `strength` is the share of the difference from `velocity` that is lost a second.
+    Wind {
+        velocity: DVec3,
+        strength: f64,
+    },
+    /// Accelerations around the axis and towards it, which peak at `radius`, and along it, which peaks on it.
+    Vortex {
+        position: DVec3,
+        axis: DVec3,
+        radius: f64,
+        strength: f64,
+        pull: f64,
+        lift: f64,
+    },
+    /// `strength` is the typical acceleration; the largest eddies are `scale` wide and change over `period`.
+    Turbulence {
+        strength: f64,
+        scale: f64,
+        period: f64,
+    },
 }
 
-/// The surface of a solid half-space.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Plane {
-    pub point: DVec3,
-    /// Of unit length, and pointing out of the solid.
-    pub normal: DVec3,
+pub struct Collider {
+    pub solid: Solid,
     pub contact: Contact,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Solid {
+    /// A half-space. The normal is of unit length and points out of it.
+    Plane {
+        point: DVec3,
+        normal: DVec3,
+    },
+    Sphere {
+        position: DVec3,
+        radius: f64,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Contact {
-    /// The share of the speed into the plane that comes back out.
-    Bounce(f64),
+    /// `bounce` is the share of the speed into the surface that comes back out; `friction` is Coulomb's coefficient.
+    Bounce {
+        bounce: f64,
+        friction: f64,
+    },
     Kill,
 }
 
+/// What reading a point cloud may use, and whom it tells.
+pub struct Loading<'a> {
+    pub budget: &'a Budget,
+    pub progress: &'a mut dyn Progress,
+}
+
 impl Scene {
-    /// Opens a built-in name or a `.toml` file.
+    /// Opens a built-in name, a `.toml` file or a `.ply` file.
+    pub fn load(name: &str, loading: &mut Loading) -> Result<Self, FileError> {
+        if has_extension(name, "ply") {
+            return Ok(Self::of_cloud(name, Cloud::open(name.as_ref(), loading)?));
+        }
+        toml_file::open(name, "scene, no .ply file", BUILT_IN, |name, text| Self::read(name, text, loading))
+    }
+
+    /// [`Self::load`] with no budget and nobody watching.
     pub fn open(name: &str) -> Result<Self, FileError> {
-        toml_file::open(name, "scene", BUILT_IN, Self::parse)
+        Self::load(name, &mut Loading { budget: &Budget::unlimited(), progress: &mut Unwatched })
+    }
+
+    /// The same for the text of a scene file.
+    pub fn parse(name: &str, text: &str) -> Result<Self, FileError> {
+        Self::read(name, text, &mut Loading { budget: &Budget::unlimited(), progress: &mut Unwatched })
     }
 
     /// About how many particles are alive once births and deaths balance.
     pub fn population(&self) -> f64 {
-        self.emitters.iter().map(|emitter| emitter.burst + emitter.rate * emitter.counted_seconds()).sum()
-    }
-}
-
-impl Emitter {
-    fn counted_seconds(&self) -> f64 {
-        let mean_life = self.life.map(|life| (life.low + life.high) / 2.0);
-        mean_life.into_iter().chain(self.duration).reduce(f64::min).unwrap_or(ENDLESS_SECONDS)
+        self.emitters.iter().map(Emitter::population).sum()
     }
 }

@@ -40,7 +40,10 @@ fn errors_name_the_line_the_key_and_the_fix() {
         ("[emitter]\nrate = 1", "line 1: write `[[emitter]]`, with two brackets"),
         ("[[emitter]]\nrate = 1\n[[collider]]\nkill = true\nbounce = 1", "line 5: a collider takes `bounce` or"),
         ("[[emitter]]\nrate = 1\n[[force]]\nkind = 'gravty'", "line 4: unknown kind `gravty`; did you mean `gravity`?"),
-        ("[[emitter]]\nrate = 1\n[[force]]\nkind = 'gravity'\nstrength = 1", "line 5: unknown key `strength`"),
+        (
+            "[[emitter]]\nrate = 1\n[[force]]\nkind = 'gravity'\nstrength = 1",
+            "line 5: `strength` is no key of kind `gravity`",
+        ),
         (
             "format = 2\nnew_key = 1",
             "line 1: `format` must be 1, the newest that this version of stridelab reads, not 2",

@@ -2,12 +2,14 @@
 
 use rayon::prelude::*;
 
-use super::particle::Particle;
+use super::looks::{Ageing, ColorBy, Painted, Palette, Shading, Steady};
+use super::particle::{Part, Particle};
 use super::passes::{Extract, Fused, Move, Output, Staged};
+use super::physics::Physics;
 use super::sink::DrawRecord;
-use super::sweep::sweep;
+use super::sweep::{Pass, sweep};
 use super::view::View;
-use crate::layout::set_bits;
+use crate::layout::{Chunk, set_bits};
 use crate::memory::{Budget, Buffer, MemoryError, WriteSlice};
 use crate::simd::Isa;
 use crate::sort::Segments;
@@ -18,9 +20,60 @@ use crate::store::Store;
 pub struct Extraction<'a> {
     pub isa: Isa,
     pub view: &'a View,
-    pub styles: &'a [u32],
+    pub palette: Palette<'a>,
     /// Ages and moves the particles in the same sweep.
-    pub fused_with: Option<Move<'a>>,
+    pub fused_with: Option<&'a Physics>,
+}
+
+/// The form of the sweep that a frame needs.
+#[derive(Clone, Copy)]
+enum Form<'a> {
+    Steady,
+    Ageing,
+    Painted,
+    Fused(&'a Physics),
+    FusedRich(&'a Physics),
+}
+
+impl<'a> Extraction<'a> {
+    fn form(&self) -> Form<'a> {
+        let (painted, ageing) = (self.palette.color_by != ColorBy::Scene, self.palette.looks.change_over_life());
+        match self.fused_with {
+            Some(physics) if painted || ageing || physics.is_rich() => Form::FusedRich(physics),
+            Some(physics) => Form::Fused(physics),
+            None if painted => Form::Painted,
+            None if ageing => Form::Ageing,
+            None => Form::Steady,
+        }
+    }
+
+    pub fn reads(&self) -> &'static [Part] {
+        match self.form() {
+            Form::Steady => Steady::READS,
+            Form::Ageing => Ageing::READS,
+            Form::Painted => Painted::READS,
+            Form::Fused(_) => Fused::<Steady, false>::READS,
+            Form::FusedRich(_) => Fused::<Painted, true>::READS,
+        }
+    }
+
+    /// Returns how many particles were written.
+    fn run(&self, chunk: &mut Chunk, output: Output, staged: &mut Staged) -> u32 {
+        let Self { isa, view, palette, .. } = *self;
+        match self.form() {
+            Form::Steady => sweep(isa, chunk, Extract::<Steady>::new(view, palette, output, staged)).finish(),
+            Form::Ageing => sweep(isa, chunk, Extract::<Ageing>::new(view, palette, output, staged)).finish(),
+            Form::Painted => sweep(isa, chunk, Extract::<Painted>::new(view, palette, output, staged)).finish(),
+            Form::Fused(physics) => {
+                let extract = Extract::<Steady>::new(view, palette, output, staged);
+                sweep(isa, chunk, Fused(Move::<false>(physics), extract)).1.finish()
+            }
+            Form::FusedRich(physics) => {
+                let extract = Extract::<Painted>::new(view, palette, output, staged);
+                sweep(isa, chunk, Fused(Move::<true>(physics), extract)).1.finish()
+            }
+        }
+    }
 }
 
 /// The keys of one frame. Each chunk packs its visible particles at its own first slot.
@@ -54,18 +107,13 @@ impl Extracted {
         let keys = self.keys.scratch(slots)?.chunks_mut(chunk_slots);
         let shown = self.shown.scratch(slots / 64)?.chunks_mut(chunk_slots / 64);
         let records = pages.into_iter().flat_map(|page| page.pieces(chunk_slots));
+        let parts = keys.zip(shown).zip(records).zip((0..).step_by(chunk_slots));
         let outputs: Vec<Output> =
-            keys.zip(shown).zip(records).map(|((keys, shown), records)| Output { keys, records, shown }).collect();
+            parts.map(|(((keys, shown), records), first_slot)| Output { first_slot, keys, records, shown }).collect();
         assert_eq!(outputs.len(), slots / chunk_slots, "the sink gave too little room");
 
-        let lens =
-            store.raw_mut().par_chunks().zip(outputs).map_init(Staged::default, |staged, (mut chunk, output)| {
-                let extract = Extract::new(job.view, job.styles, output, staged);
-                match job.fused_with {
-                    Some(motion) => sweep(job.isa, &mut chunk, Fused(motion, extract)).1.finish(),
-                    None => sweep(job.isa, &mut chunk, extract).finish(),
-                }
-            });
+        let chunks = store.raw_mut().par_chunks().zip(outputs);
+        let lens = chunks.map_init(Staged::default, |staged, (mut chunk, output)| job.run(&mut chunk, output, staged));
         lens.collect_into_vec(&mut self.lens);
         Ok(())
     }

@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
-use super::math::{across, mix, narrow, narrow3, sin_cos};
-use super::sink::DrawRecord;
-use crate::scene::{STEPS_PER_SECOND, Scene};
+use glam::DVec3;
+
+use super::math::{frame_of, mix, narrow, narrow3, sin_cos, unit_of};
+use super::shapes::Place;
+use crate::scene::{Coloring, STEPS_PER_SECOND, Scene};
 
 /// `base + range * u` for a random `u` from 0 to 1.
 #[derive(Clone, Copy)]
@@ -17,17 +19,22 @@ pub struct Spread<T> {
 #[derive(Clone)]
 pub struct Source {
     pub number: u32,
-    /// Seeds the hash of the spawn number.
-    pub key: u64,
-    pub position: [f32; 3],
-    pub direction: [f32; 3],
-    pub across: [[f32; 3]; 2],
+    pub place: Place,
+    /// The cone's axis comes last.
+    pub aim: [[f32; 3]; 3],
     /// One minus the cosine of the cone's half-angle.
     pub cap_height: f32,
     pub speed: Spread<f32>,
     pub life_steps: Option<Spread<f32>>,
-    pub color: Spread<[f32; 3]>,
+    /// `None` takes the colours of a cloud's points.
+    pub color: Option<Spread<[f32; 3]>>,
+    key: u64,
+    position: DVec3,
+    scatter: DVec3,
+    first_step: u32,
     burst: u64,
+    /// At least 1.
+    steps_between_bursts: Option<f64>,
     rate: f64,
     duration: f64,
 }
@@ -36,36 +43,57 @@ pub struct Source {
 #[derive(Clone)]
 pub struct Births<'a> {
     pub source: &'a Source,
+    /// Seeds the hash of the spawn number.
+    pub key: u64,
+    pub origin: [f32; 3],
     pub spawn_numbers: Range<u64>,
+    /// The size of the burst that these begin, if they do.
+    pub burst: Option<u64>,
     /// How much of the step has passed at the first birth, and from one birth to the next.
     pub first_delay: f32,
     pub spacing: f32,
 }
 
 impl Source {
-    /// How many have been born at the emitter's rate before this step.
+    /// How many have been born at the emitter's rate before this step of its own.
     fn streamed_before(&self, step: u32) -> u64 {
         (self.rate * f64::from(step) / STEPS_PER_SECOND).min(self.rate * self.duration) as u64
     }
 
-    fn births(&self, step: u32) -> [Births<'_>; 2] {
-        let burst = 0..if step == 0 { self.burst } else { 0 };
+    fn stream(&self, step: u32) -> Births<'_> {
         let (before, after) = (self.streamed_before(step), self.streamed_before(step + 1));
         let spacing = STEPS_PER_SECOND / self.rate;
-        let first_delay = ((before + 1) as f64 * spacing - f64::from(step)).clamp(0.0, 1.0) as f32;
-        let stream = self.burst + before..self.burst + after;
-        [
-            Births { source: self, spawn_numbers: burst, first_delay: 0.0, spacing: 0.0 },
-            Births { source: self, spawn_numbers: stream, first_delay, spacing: spacing.min(1.0) as f32 },
-        ]
+        Births {
+            source: self,
+            key: self.key,
+            origin: narrow3(self.position),
+            spawn_numbers: self.burst + before..self.burst + after,
+            burst: None,
+            first_delay: ((before + 1) as f64 * spacing - f64::from(step)).clamp(0.0, 1.0) as f32,
+            spacing: spacing.min(1.0) as f32,
+        }
+    }
+
+    /// A repeat falls on the step nearest to its time.
+    fn burst(&self, step: u32) -> Option<Births<'_>> {
+        let mut key = self.key;
+        if step > 0 {
+            let period = self.steps_between_bursts?;
+            let [earlier, latest] = [-0.5, 0.5].map(|edge| ((f64::from(step) + edge) / period) as u64);
+            if earlier == latest || f64::from(step) >= self.duration * STEPS_PER_SECOND {
+                return None;
+            }
+            key = mix(key ^ latest);
+        }
+        let shift = DVec3::from([1, 2, 3].map(|axis| unit_of(mix(mix(key) ^ axis)) - 0.5)) * self.scatter;
+        let (origin, spawn_numbers, burst) = (narrow3(self.position + shift), 0..self.burst, Some(self.burst));
+        Some(Births { source: self, key, origin, spawn_numbers, burst, first_delay: 0.0, spacing: 0.0 })
     }
 }
 
 #[derive(Clone)]
 pub struct Emission {
     sources: Vec<Source>,
-    /// Each emitter's size and opacity, padded so that a short table is one whole vector.
-    pub styles: Vec<u32>,
 }
 
 impl Emission {
@@ -79,35 +107,37 @@ impl Emission {
             let half_sine = sin_cos(emitter.spread / 2.0).0;
             Source {
                 number,
-                key: mix(mix(seed) ^ u64::from(number)),
-                position: narrow3(emitter.position),
-                direction: narrow3(emitter.direction),
-                across: across(emitter.direction).map(narrow3),
+                place: Place::new(emitter),
+                aim: frame_of(emitter.direction),
                 cap_height: narrow(2.0 * half_sine * half_sine),
                 speed: spread(emitter.speed.low, emitter.speed.high),
                 life_steps: emitter.life.map(|life| spread(life.low * STEPS_PER_SECOND, life.high * STEPS_PER_SECOND)),
-                color: Spread {
-                    base: narrow3(emitter.color.low),
-                    range: narrow3(emitter.color.high - emitter.color.low),
+                color: match emitter.color {
+                    Coloring::Between(ends) => {
+                        Some(Spread { base: narrow3(ends.low), range: narrow3(ends.high - ends.low) })
+                    }
+                    Coloring::OfPoint => None,
                 },
+                key: mix(mix(seed) ^ u64::from(number)),
+                position: emitter.position,
+                scatter: emitter.scatter,
+                first_step: (emitter.start * STEPS_PER_SECOND).round() as u32,
                 burst: ((bursts_so_far * scale).round() - before) as u64,
+                steps_between_bursts: emitter.every.map(|every| every * STEPS_PER_SECOND),
                 // More than any store holds, and little enough that spawn numbers never overflow.
                 rate: (emitter.rate * scale).min(2e11),
                 duration: emitter.duration.unwrap_or(f64::MAX),
             }
         });
-        let mut styles: Vec<u32> =
-            scene.emitters.iter().map(|emitter| DrawRecord::style(emitter.size, emitter.opacity)).collect();
-        styles.resize(styles.len().max(8), 0);
-        Self { sources: sources.collect(), styles }
+        Self { sources: sources.collect() }
     }
 
     /// In order of emitter and spawn number, which is the order in which they are admitted.
     pub fn births(&self, step: u32) -> impl Iterator<Item = Births<'_>> {
-        self.sources
-            .iter()
-            .flat_map(move |source| source.births(step))
-            .filter(|births| !births.spawn_numbers.is_empty())
+        let started =
+            self.sources.iter().filter_map(move |source| Some((source, step.checked_sub(source.first_step)?)));
+        let births = started.flat_map(|(source, step)| source.burst(step).into_iter().chain([source.stream(step)]));
+        births.filter(|births| !births.spawn_numbers.is_empty())
     }
 
     pub fn has_mortals(&self) -> bool {

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::checksum::{self, Checksum, Checksums};
 use super::drawing::{Extracted, Extraction};
+use super::looks::{ColorBy, Palette};
 use super::passes::{Age, Expire, Move};
 use super::spawn::spawn;
 use super::sweep::{Pass, sweep};
@@ -41,7 +42,7 @@ impl Simulation {
             if !fused {
                 this.age_and_move(&mut times);
             }
-            let delivery = this.extract(sink, fused, &mut times)?;
+            let delivery = this.extract(sink, this.clock, fused, &mut times)?;
             times.measure(Stage::Remove, || this.store.raw_mut().remove_flagged())?;
             if this.settings.lookups.0 > 0 {
                 times.measure(Stage::Lookup, || this.watchers.look(&this.store, this.clock));
@@ -75,7 +76,7 @@ impl Simulation {
     pub fn redraw(&mut self, sink: &mut dyn Sink) -> Result<FrameCost, SimError> {
         self.on_pool(|this| {
             let mut times = Times::default();
-            let delivery = this.extract(sink, false, &mut times)?;
+            let delivery = this.extract(sink, this.clock.saturating_sub(1), false, &mut times)?;
             let drawn = this.sort_and_deliver(sink, delivery, &mut times)?;
             Ok(this.cost(times, drawn))
         })
@@ -85,9 +86,12 @@ impl Simulation {
         self.pool.install(|| checksum::of_particles(&self.store))
     }
 
-    /// Staging memory cannot be read, so this extracts and sorts once more, into CPU memory.
+    /// Staging memory cannot be read, so this extracts and sorts once more, into CPU memory, in the scene's colours.
     pub fn checksums(&mut self) -> Result<Checksums, SimError> {
-        self.redraw(&mut NoSink)?;
+        let color_by = std::mem::replace(&mut self.color_by, ColorBy::Scene);
+        let redrawn = self.redraw(&mut NoSink);
+        self.color_by = color_by;
+        redrawn?;
         let draw = checksum::of_drawing(&self.undrawn, self.extracted.segments(), self.ordering.engine.order());
         Ok(Checksums { particles: self.checksum(), draw })
     }
@@ -111,6 +115,7 @@ impl Simulation {
         if *step == IMMORTAL - 1 {
             return Err(SimError::ClockRanOut);
         }
+        physics.set_step(*step);
         self.dropped += times.measure(Stage::Spawn, || spawn(store, emission, physics, *isa, *step))?;
         // Where nothing can expire, no strategy has anything to do.
         if emission.has_mortals() {
@@ -124,10 +129,19 @@ impl Simulation {
 
     fn age_and_move(&mut self, times: &mut Times) {
         times.measure(Stage::Age, || sweep_all(&mut self.store, self.isa, Age));
-        times.measure(Stage::Move, || sweep_all(&mut self.store, self.isa, Move(&self.physics)));
+        times.measure(Stage::Move, || match self.physics.is_rich() {
+            true => sweep_all(&mut self.store, self.isa, Move::<true>(&self.physics)),
+            false => sweep_all(&mut self.store, self.isa, Move::<false>(&self.physics)),
+        });
     }
 
-    fn extract(&mut self, sink: &mut dyn Sink, fused: bool, times: &mut Times) -> Result<Delivery, SimError> {
+    fn extract(
+        &mut self,
+        sink: &mut dyn Sink,
+        step: u32,
+        fused: bool,
+        times: &mut Times,
+    ) -> Result<Delivery, SimError> {
         let Self { store, extracted, undrawn, .. } = self;
         let (slots, limit, start) = (Extracted::slots_for(store), sink.limit(), Instant::now());
         let pages = sink.pages(slots)?;
@@ -135,9 +149,10 @@ impl Simulation {
         if is_drawn {
             times.add(Stage::Upload, start.elapsed());
         }
-        let fused_with = fused.then_some(Move(&self.physics));
-        let job = Extraction { isa: self.isa, view: &self.view, styles: &self.emission.styles, fused_with };
         times.measure(if fused { Stage::Move } else { Stage::Extract }, || {
+            let palette = Palette::new(&self.looks, step, self.color_by, store);
+            let job =
+                Extraction { isa: self.isa, view: &self.view, palette, fused_with: fused.then_some(&self.physics) };
             let pages = pages.map_or_else(|| undrawn.scratch(slots).map(|records| vec![records.into()]), Ok)?;
             extracted.extract(store, pages, job)
         })?;
@@ -175,7 +190,9 @@ impl Simulation {
             Delivery::Thinned { limit } => times.measure(Stage::Upload, || self.thinning.apply(all, limit)),
         };
         let share = if all.is_empty() { 1.0 } else { order.len() as f32 / all.len() as f32 };
-        times.measure(Stage::Upload, || sink.submit(Picture { order, share, view: &self.view }))?;
+        times.measure(Stage::Upload, || {
+            sink.submit(Picture { order, share, view: &self.view, grid: self.scene.grid })
+        })?;
         Ok(order.len())
     }
 

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use crate::simd::{Floats, Simd, Words};
+use crate::simd::{Floats, Simd, Vec3, Words};
 
 /// Sine and cosine of up to 180 degrees, by their series.
 pub fn sin_cos(degrees: f64) -> (f64, f64) {
@@ -52,7 +52,12 @@ pub fn mix(value: u64) -> u64 {
     value ^ value >> 31
 }
 
-/// The same for 32-bit lanes, with the constants of `lowbias32`.
+/// A number from 0 up to 1.
+pub fn unit_of(bits: u64) -> f64 {
+    (bits >> 11) as f64 / (1u64 << 53) as f64
+}
+
+/// The same as [`mix`] for 32-bit lanes, with the constants of `lowbias32`.
 #[inline(always)]
 pub fn mix_lanes<S: Simd>(simd: S, value: S::Words) -> S::Words {
     let value = (value ^ value.shr(16)) * simd.word(0x7feb_352d);
@@ -77,6 +82,38 @@ pub fn on_circle<S: Simd>(simd: S, bits: S::Words) -> [S::Floats; 2] {
         cosine = simd.float(1.0) - cosine * square * simd.float(1.0 / (power * (power - 1.0)));
     }
     [sine * angle, (cosine.to_bits() ^ bits.shl(31)).as_floats()]
+}
+
+/// The random bits of each birth's `number`-th draw.
+#[inline(always)]
+pub fn draw<S: Simd>(simd: S, identity: S::Words, number: u32) -> S::Words {
+    mix_lanes(simd, identity + simd.word(number.wrapping_mul(0x9e37_79b9)))
+}
+
+/// A unit vector evenly from the cap of this height around `frame[2]`, since a cap's area grows in step with it.
+#[inline(always)]
+pub fn on_cap<S: Simd>(simd: S, frame: &[[f32; 3]; 3], cap_height: f32, [tilt, turn]: [S::Words; 2]) -> Vec3<S> {
+    let height = unit_interval(simd, tilt) * simd.float(cap_height);
+    let radius = (height * (simd.float(2.0) - height)).sqrt();
+    let [right, up] = on_circle(simd, turn);
+    Vec3::splat(simd, frame[2]) * (simd.float(1.0) - height)
+        + Vec3::splat(simd, frame[0]) * (radius * right)
+        + Vec3::splat(simd, frame[1]) * (radius * up)
+}
+
+/// The two vectors of [`across`], and then the axis.
+pub fn frame_of(axis: DVec3) -> [[f32; 3]; 3] {
+    let [right, up] = across(axis);
+    [right, up, axis].map(narrow3)
+}
+
+/// The three low bytes, each as a number from 0 to 1.
+#[inline(always)]
+pub fn unpack_color<S: Simd>(simd: S, packed: S::Words) -> Vec3<S> {
+    let byte = simd.word(255);
+    let (x, y, z) =
+        ((packed & byte).to_floats(), (packed.shr(8) & byte).to_floats(), (packed.shr(16) & byte).to_floats());
+    Vec3 { x, y, z } * simd.float(1.0 / 255.0)
 }
 
 #[cfg(test)]

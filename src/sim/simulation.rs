@@ -8,6 +8,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use super::drawing::Extracted;
 use super::emission::Emission;
 use super::expiry::Schedule;
+use super::looks::{ColorBy, Looks};
 use super::lookups::Watchers;
 use super::previous_order::PreviousOrder;
 use super::sizing::Sizing;
@@ -27,6 +28,10 @@ pub struct Simulation {
     pub(super) sizing: Sizing,
     pub(super) emission: Emission,
     pub(super) physics: Physics,
+    /// Whether a cloud is being stirred.
+    swirling: bool,
+    pub(super) looks: Looks,
+    pub color_by: ColorBy,
     pub(super) view: View,
     pub(super) isa: Isa,
     pub(super) pool: Arc<ThreadPool>,
@@ -91,7 +96,8 @@ impl Simulation {
             start_threads(settings.threads)?
         };
         let fork = Self::around(store, self.clock, self.scene.clone(), settings, self.view, pool, &self.budget)?;
-        Ok(Self { dropped: self.dropped, ..fork })
+        let (physics, swirling) = (self.physics.clone(), self.swirling);
+        Ok(Self { dropped: self.dropped, physics, swirling, color_by: self.color_by, ..fork })
     }
 
     fn around(
@@ -107,6 +113,9 @@ impl Simulation {
         Ok(Self {
             emission: Emission::new(&scene, sizing.scale, settings.seed.0.unwrap_or(scene.seed)),
             physics: Physics::new(&scene),
+            swirling: false,
+            looks: Looks::new(&scene),
+            color_by: ColorBy::Scene,
             isa: Isa::new(settings.kernel)?,
             schedule: Schedule::new(settings.expiry, &store, clock, budget)?,
             watchers: Watchers::new(settings.lookups.0, budget)?,
@@ -159,7 +168,11 @@ impl Simulation {
 
     /// Starts a scene from its beginning and keeps the view. If that is refused, the particles go on as they were.
     pub fn restart(&mut self, scene: Arc<Scene>, settings: Settings) -> Result<(), SimError> {
-        *self = Self { view: self.view, ..Self::new(scene, settings, self.view.size, &self.budget)? };
+        *self = Self {
+            view: self.view,
+            color_by: self.color_by,
+            ..Self::new(scene, settings, self.view.size, &self.budget)?
+        };
         Ok(())
     }
 
@@ -168,6 +181,19 @@ impl Simulation {
         let slots = self.sizing.expected_slots();
         (self.extracted, self.undrawn) = (Extracted::new(slots, &self.budget), Buffer::new(slots, &self.budget));
         self.ordering = Ordering::new(&self.sizing, &self.budget);
+    }
+
+    /// Starts or stops stirring a point cloud. Stopping keeps the drag, which brings it to rest.
+    pub fn swirl(&mut self, swirling: bool) {
+        if self.scene.cloud.is_some() {
+            let [.., drag] = Scene::SWIRL;
+            let forces = if swirling { Scene::SWIRL.to_vec() } else { vec![drag] };
+            (self.physics, self.swirling) = (Physics::with_more(&self.scene, &forces), swirling);
+        }
+    }
+
+    pub fn is_swirling(&self) -> bool {
+        self.swirling
     }
 
     pub fn set_view(&mut self, view: View) {

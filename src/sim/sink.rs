@@ -54,6 +54,8 @@ pub struct Picture<'a> {
     /// The share of the visible particles that `order` holds.
     pub share: f32,
     pub view: &'a View,
+    /// Whether the ground is drawn.
+    pub grid: bool,
 }
 
 /// Takes a frame's draw records and their order.

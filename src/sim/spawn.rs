@@ -1,7 +1,7 @@
 //! Makes new particles, a vector at a time, from a hash of their spawn numbers.
 
 use super::emission::{Births, Emission};
-use super::math::{mix_lanes, on_circle, unit_interval};
+use super::math::{draw, mix_lanes, on_cap, unit_interval};
 use super::particle::{COLUMNS, IMMORTAL, Particle};
 use super::physics::{Physics, STEP_SECONDS};
 use crate::simd::{Floats, Isa, Job, Mask, Simd, Vec3, Words};
@@ -75,7 +75,7 @@ impl Make<'_> {
     /// A hash of the seed, the emitter and the 64-bit spawn number.
     #[inline(always)]
     fn identity<S: Simd>(&self, simd: S, index: S::Words) -> S::Words {
-        let (first, key) = (self.births.spawn_numbers.start, self.births.source.key);
+        let (first, key) = (self.births.spawn_numbers.start, self.births.key);
         let low = simd.word(first as u32) + index;
         let high = simd.word((first >> 32) as u32) + index.le(low).select_words(simd.word(0), simd.word(1));
         let high = mix_lanes(simd, high ^ simd.word((key >> 32) as u32));
@@ -88,27 +88,25 @@ impl Make<'_> {
         let source = self.births.source;
         let identity = self.identity(simd, index);
         let mut draws = [identity; 5];
-        for (draw, number) in draws.iter_mut().zip(1u32..) {
-            *draw = mix_lanes(simd, identity + simd.word(number.wrapping_mul(0x9e37_79b9)));
+        for (bits, number) in draws.iter_mut().zip(1..) {
+            *bits = draw(simd, identity, number);
         }
         let [tilt, turn, speed, life, tint] = draws;
 
-        // Even over the cone's cap, whose area grows in step with its height.
-        let height = unit_interval(simd, tilt) * simd.float(source.cap_height);
-        let radius = (height * (simd.float(2.0) - height)).sqrt();
-        let [right, up] = on_circle(simd, turn);
-        let heading = Vec3::splat(simd, source.direction) * (simd.float(1.0) - height)
-            + Vec3::splat(simd, source.across[0]) * (radius * right)
-            + Vec3::splat(simd, source.across[1]) * (radius * up);
-        let launch =
-            heading * (simd.float(source.speed.base) + unit_interval(simd, speed) * simd.float(source.speed.range));
+        let speed = simd.float(source.speed.base) + unit_interval(simd, speed) * simd.float(source.speed.range);
+        let mut launch = on_cap(simd, &source.aim, source.cap_height, [tilt, turn]) * speed;
+        let mut origin = Vec3::splat(simd, self.births.origin);
+        let sample = source.place.sample(simd, identity, index, self.births.burst);
+        if let Some(offset) = sample.offset {
+            origin = origin + offset;
+            source.place.add_orbit(simd, self.physics, origin, offset, &mut launch);
+        }
 
         // A particle born partway through the step is run backwards to the step's start. The full step that
         // follows then leaves it where it belongs, and a stream comes out even.
         let delay = simd.float(self.births.first_delay)
             + (index & simd.word(u32::MAX >> 1)).to_floats() * simd.float(self.births.spacing);
-        let origin = Vec3::splat(simd, source.position);
-        let kick = self.physics.accelerate(simd, origin, launch) - launch;
+        let kick = self.physics.accelerate::<S, true>(simd, origin, launch) - launch;
         let velocity = launch - kick * delay;
         let age = simd.float(0.0) - delay * simd.float(STEP_SECONDS);
         let position = origin + (launch + kick * ((simd.float(1.0) - delay) * simd.float(0.5))) * age;
@@ -120,8 +118,10 @@ impl Make<'_> {
                 simd.word(self.step) + steps.to_words_clamped(simd.float(1e9)).min(simd.word(IMMORTAL - self.step))
             }
         };
-        let color =
-            Vec3::splat(simd, source.color.base) + Vec3::splat(simd, source.color.range) * unit_interval(simd, tint);
+        let color = match source.color {
+            Some(color) => Vec3::splat(simd, color.base) + Vec3::splat(simd, color.range) * unit_interval(simd, tint),
+            None => sample.color,
+        };
         [
             [position.x.to_bits(), position.y.to_bits(), position.z.to_bits(), velocity.x.to_bits()],
             [velocity.y.to_bits(), velocity.z.to_bits(), age.to_bits(), death],

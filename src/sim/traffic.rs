@@ -2,8 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use super::drawing::Extraction;
+use super::looks::Palette;
 use super::particle::Part;
-use super::passes::parts_of;
+use super::passes::{Age, Expire, Move};
+use super::sweep::Pass;
 use super::{DrawRecord, Simulation};
 use crate::cost::{Stage, Timer};
 use crate::settings::Passes;
@@ -17,28 +20,58 @@ pub struct SweptBytes {
     pub updated: f64,
 }
 
+/// The parts of a particle that one sweep uses.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SweptParts {
+    pub stage: Stage,
+    pub reads: &'static [Part],
+    writes: &'static [Part],
+    extracts: bool,
+}
+
+impl SweptParts {
+    fn of<T: Pass>(stage: Stage) -> Self {
+        Self { stage, reads: T::READS, writes: T::WRITES, extracts: false }
+    }
+}
+
 impl Simulation {
+    /// The sweeps that a frame runs, in their order.
+    pub fn sweeps(&self) -> Vec<SweptParts> {
+        let fused_with = (self.settings.passes == Passes::Fused).then_some(&self.physics);
+        let palette = Palette::new(&self.looks, self.clock, self.color_by, &self.store);
+        let reads = Extraction { isa: self.isa, view: &self.view, palette, fused_with }.reads();
+        let scans = self.schedule.is_none() && self.emission.has_mortals();
+        let mut sweeps = Vec::from_iter(scans.then(|| SweptParts::of::<Expire>(Stage::Expire)));
+        match fused_with {
+            Some(_) => sweeps.push(SweptParts {
+                stage: Stage::Move,
+                reads,
+                writes: &[Part::Motion, Part::Age],
+                extracts: true,
+            }),
+            None => sweeps.extend([
+                SweptParts::of::<Age>(Stage::Age),
+                SweptParts::of::<Move<false>>(Stage::Move),
+                SweptParts { stage: Stage::Extract, reads, writes: &[], extracts: true },
+            ]),
+        }
+        sweeps
+    }
+
     /// For the sweeps of a frame of the particles as they stand. Holes count unless a sweep would skip them.
     pub fn swept_bytes(&self) -> BTreeMap<Timer, SweptBytes> {
         let store = self.store.raw();
         let groups_in_use =
             bytemuck::cast_slice::<u64, u8>(store.live_words()).iter().filter(|&&group| group != 0).count();
-        let bytes_of = |parts: Vec<Part>| {
+        let bytes_of = |parts: &[Part]| {
             store.mapping().fetched_bytes(parts.iter().flat_map(|part| part.columns())) * 8.0 * groups_in_use as f64
         };
-        let sweeps: &[&[Stage]] = match self.settings.passes {
-            Passes::Separate => &[&[Stage::Age], &[Stage::Move], &[Stage::Extract]],
-            Passes::Fused => &[&[Stage::Move, Stage::Age, Stage::Extract]],
-        };
-        let scan = self.schedule.is_none().then_some(&[Stage::Expire][..]);
-        let sweeps = sweeps.iter().copied().chain(scan).map(|stages| {
-            let parts = |kind: usize| {
-                stages.iter().filter_map(|&stage| parts_of(stage)).flat_map(|parts| parts[kind]).copied().collect()
-            };
-            let (touched, updated) = (bytes_of(parts(0)), bytes_of(parts(1)));
-            let visible = if stages.contains(&Stage::Extract) { self.counts().visible } else { 0 };
+        let sweeps = self.sweeps().into_iter().map(|sweep| {
+            let (touched, updated) = (bytes_of(sweep.reads), bytes_of(sweep.writes));
+            let visible = if sweep.extracts { self.counts().visible } else { 0 };
             let output = visible as f64 * (size_of::<DrawRecord>() + size_of::<u32>()) as f64;
-            (stages[0].into(), SweptBytes { one_way: touched - updated + output, updated })
+            (sweep.stage.into(), SweptBytes { one_way: touched - updated + output, updated })
         });
         sweeps.collect()
     }

@@ -9,31 +9,40 @@ use egui::{Align2, Button, RichText, Ui};
 use egui_plot::{Bar, BarChart, Line, MarkerShape, Plot, PlotPoint, PlotUi, Points, Text, VLine};
 
 use super::history::{History, Mark, Sample};
+use super::overlay::Overlay;
 use super::theme::{self, color_of};
+use super::{Command, Keepsake, readings};
 use crate::cost::{Stage, Timer};
 use crate::measure::percentile;
-use crate::report::units::{ms, speed, tick};
+use crate::report::units::{ms, tick};
+use crate::report::{self, Chart, Series};
 use crate::settings::Setting;
 
-const SHOWN_FRAMES: i64 = 600;
+pub const SHOWN_FRAMES: i64 = 600;
 const READING_WIDTH: f32 = 270.0;
 
 pub struct CostGraph {
     shown: BTreeSet<Timer>,
     /// A copy of the history to zoom around in while the simulation goes on.
     held: Option<History>,
+    pub overlay: Option<Overlay>,
     pub spread_of: Timer,
 }
 
 impl Default for CostGraph {
     fn default() -> Self {
-        Self { shown: [Stage::Age.into(), Stage::Move.into()].into(), held: None, spread_of: Timer::Total }
+        Self {
+            shown: [Stage::Age.into(), Stage::Move.into()].into(),
+            held: None,
+            overlay: None,
+            spread_of: Timer::Total,
+        }
     }
 }
 
 impl CostGraph {
     /// The legend, whose entries choose the lines.
-    pub fn show_controls(&mut self, ui: &mut Ui, history: &History) {
+    pub fn show_controls(&mut self, ui: &mut Ui, history: &History, commands: &mut Vec<Command>) {
         if ui
             .add(Button::new("Hold").selected(self.held.is_some()))
             .on_hover_text("Stop the graphs; then drag, or zoom with Ctrl and the wheel")
@@ -41,6 +50,19 @@ impl CostGraph {
         {
             self.held = self.held.is_none().then(|| history.clone());
         }
+        ui.menu_button("More", |ui| {
+            let chart = || self.chart(self.held.as_ref().unwrap_or(history));
+            if ui.button("Save as SVG").clicked() {
+                commands.push(Command::Save(Keepsake::Svg(chart())));
+            }
+            if ui.button("Save as PNG").clicked() {
+                commands.push(Command::Save(Keepsake::Png(chart())));
+            }
+            if ui.button("Lay a recording over it…").clicked() {
+                commands.push(Command::Browse);
+            }
+        });
+        self.overlay.take_if(|overlay| ui.button(format!("Remove {}", overlay.name)).clicked());
         ui.separator();
         for timer in Timer::all() {
             let is_shown = self.shown.contains(&timer);
@@ -51,13 +73,25 @@ impl CostGraph {
         }
     }
 
+    /// The chosen lines over all the frames that are kept.
+    fn chart(&self, history: &History) -> Chart {
+        let series = self.shown.iter().map(|&timer| {
+            let samples = history.within(history.numbers());
+            Series::of_timer(timer, samples.filter_map(|it| Some([it.number as f64, it.cost.times.ms(timer)?])))
+        });
+        let marks = history.marks().iter().filter(|mark| history.numbers().contains(&mark.number));
+        let marks =
+            marks.map(|mark| report::Mark { at: mark.number as f64, label: Setting::label(mark.changes.clone()) });
+        Chart::of_frames("The cost of each frame", series.collect(), marks.collect())
+    }
+
     pub fn show(&self, ui: &mut Ui, live: &History) {
         let history = self.held.as_ref().unwrap_or(live);
         let mut timers = self.shown.clone();
         timers.extend(history.marks().last().and_then(Mark::stage).map(Timer::Stage));
         let width = READING_WIDTH.min(ui.available_width() / 2.0);
         egui::Panel::right("reading").exact_size(width).resizable(false).show_separator_line(false).show(ui, |ui| {
-            egui::ScrollArea::vertical().show(ui, |ui| show_readings(ui, history, timers));
+            egui::ScrollArea::vertical().show(ui, |ui| readings::show(ui, history, timers));
         });
 
         let numbers = history.numbers();
@@ -65,8 +99,11 @@ impl CostGraph {
         let recent = start..start + SHOWN_FRAMES;
         let height = (ui.available_height() - ui.spacing().item_spacing.y).max(40.0);
         self.plot(ui, "stages", height * 0.62, history, &recent, |plot, frames| {
-            let top =
-                self.shown.iter().map(|&timer| scale_for(history.within(frames.clone()), timer)).fold(0.001, f64::max);
+            let live_tops = self.shown.iter().map(|&timer| scale_for(history.within(frames.clone()), timer));
+            let overlaid =
+                self.overlay.iter().flat_map(|overlay| self.shown.iter().map(move |&timer| (overlay, timer)));
+            let overlaid_tops = overlaid.map(|(overlay, timer)| scale_over(overlay.draw(plot, frames.clone(), timer)));
+            let top = live_tops.chain(overlaid_tops).fold(0.001, f64::max);
             self.shown.iter().for_each(|&timer| draw_line(plot, history.within(frames.clone()), timer, top));
             for mark in history.marks().iter().filter(|mark| frames.contains(&mark.number)) {
                 let label =
@@ -77,7 +114,9 @@ impl CostGraph {
         });
         self.plot(ui, "frame", height * 0.38, history, &recent, |plot, frames| {
             draw_stack(plot, history.within(frames.clone()));
-            scale_for(history.within(frames), Timer::Total)
+            let overlaid =
+                self.overlay.iter().map(|overlay| scale_over(overlay.draw(plot, frames.clone(), Timer::Total)));
+            overlaid.fold(scale_for(history.within(frames.clone()), Timer::Total), f64::max)
         });
     }
 
@@ -98,7 +137,10 @@ impl CostGraph {
             .show_grid([false, true])
             .grid_spacing(18.0..=200.0)
             .y_axis_min_width(58.0)
-            .y_axis_formatter(|mark, _| format!("{} ms", tick(mark.value)))
+            .y_axis_formatter(|mark, range| {
+                // A label at the very top would run into the plot above.
+                if mark.value > 0.88 * range.end() { String::new() } else { format!("{} ms", tick(mark.value)) }
+            })
             .allow_drag(movable)
             .allow_zoom(movable)
             .allow_scroll(movable)
@@ -134,7 +176,10 @@ impl CostGraph {
 /// A scale that the usual frames fill. A migration, or a rare spike, goes off the top and is marked there.
 fn scale_for<'a>(samples: impl Iterator<Item = &'a Sample>, timer: Timer) -> f64 {
     let is_usual = |sample: &&Sample| timer == Stage::Migrate.into() || sample.cost.times.get(Stage::Migrate).is_none();
-    let mut times: Vec<f64> = samples.filter(is_usual).filter_map(|sample| sample.cost.times.ms(timer)).collect();
+    scale_over(samples.filter(is_usual).filter_map(|sample| sample.cost.times.ms(timer)).collect())
+}
+
+fn scale_over(mut times: Vec<f64>) -> f64 {
     // In steps, so that the axis does not creep.
     percentile(&mut times, 95).map_or(0.001, |usual| (((usual.max(0.001) * 1.25).log2() * 3.0).ceil() / 3.0).exp2())
 }
@@ -172,33 +217,4 @@ fn show_figures(ui: &mut Ui, sample: &Sample) {
         "figures",
         Timer::all().filter_map(|timer| Some((timer.name(), ms(sample.cost.times.ms(timer)?)))),
     );
-}
-
-fn show_readings(ui: &mut Ui, history: &History, mut timers: BTreeSet<Timer>) {
-    match history.marks().last() {
-        Some(mark) => {
-            ui.label(format!("{}, was {}", Setting::label(mark.changes.clone()), Setting::label(mark.replaced.clone())))
-        }
-        None => ui.label("Switch something to compare."),
-    };
-    timers.insert(Timer::Total);
-    for timer in timers {
-        let reading = history.reading(timer);
-        let now = reading.now_ms.map_or("none".to_owned(), ms);
-        ui.add_space(2.0);
-        ui.label(RichText::new(format!("{} {now}", timer.name())).size(27.0).color(if timer == Timer::Total {
-            theme::BRIGHT
-        } else {
-            color_of(timer)
-        }));
-        if let Some(before_ms) = reading.before_ms {
-            let change = match reading.now_ms.map(|now_ms| now_ms / before_ms) {
-                Some(ratio) if !(1.0 / 1.1..=1.1).contains(&ratio) => format!(": {}", speed(ratio)),
-                _ => String::new(),
-            };
-            ui.add_space(-6.0);
-            ui.label(RichText::new(format!("was {}{change}", ms(before_ms))).size(17.0));
-        }
-    }
-    theme::explanation(ui, "Medians of up to 120 frames, one after the other, so drift shows too.");
 }

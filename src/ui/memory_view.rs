@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use egui::{Align2, Color32, FontId, Rect, Sense, Stroke, StrokeKind, Ui, pos2, vec2};
-use strum::VariantArray;
 
 use super::{Snapshot, theme};
 use crate::cost::Stage;
@@ -11,7 +10,7 @@ use crate::layout::{LANE_BYTES, Mapping};
 use crate::memory::CACHE_LINE_BYTES;
 use crate::report::palette::{GREEN, ORANGE, PURPLE, SKY, VERMILION, YELLOW};
 use crate::report::units::{bytes, count};
-use crate::sim::{Particle, parts_of};
+use crate::sim::Particle;
 
 const CELLS_A_LINE: usize = CACHE_LINE_BYTES / LANE_BYTES;
 /// So many particles fill whole lines in every layout.
@@ -64,12 +63,15 @@ impl Default for MemoryView {
 impl MemoryView {
     pub fn show(&mut self, ui: &mut Ui, snapshot: &Snapshot) {
         egui::ScrollArea::vertical().show(ui, |ui| {
-            let [reads, _] = parts_of(self.pass).unwrap_or_default();
-            let used: Vec<usize> = reads.iter().flat_map(|part| part.columns()).collect();
+            let sweeps = &snapshot.sweeps;
+            let chosen = sweeps.iter().find(|sweep| sweep.stage == self.pass).unwrap_or(&sweeps[sweeps.len() - 1]);
+            let used: Vec<usize> = chosen.reads.iter().flat_map(|part| part.columns()).collect();
             ui.horizontal_wrapped(|ui| {
                 ui.label(format!("The cache lines of {SHOWN_SLOTS} particles, lit for"));
-                for &stage in Stage::VARIANTS.iter().filter(|&&stage| parts_of(stage).is_some()) {
-                    ui.selectable_value(&mut self.pass, stage, stage.to_string());
+                for sweep in sweeps {
+                    if ui.selectable_label(sweep == chosen, sweep.stage.to_string()).clicked() {
+                        self.pass = sweep.stage;
+                    }
                 }
                 let waste = snapshot.mapping.fetched_bytes(used.iter().copied()) / (used.len() * LANE_BYTES) as f64;
                 ui.label(

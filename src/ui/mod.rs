@@ -1,11 +1,17 @@
 //! The egui panels. Each reads a [`Snapshot`] and returns [`Command`]s; none holds the app or the simulation.
 
+mod cards;
+mod compare_tab;
 mod cost_graph;
-mod followed;
+mod document;
 mod history;
+mod keys;
 mod memory_view;
+mod overlay;
 mod panel;
 mod protocol;
+mod readings;
+mod sheet;
 mod spread;
 mod switches;
 mod theme;
@@ -14,11 +20,14 @@ mod viewport;
 use egui::{Panel, Rect, Ui};
 use strum::VariantArray;
 
+use self::compare_tab::CompareTab;
 use self::cost_graph::CostGraph;
 use self::history::History;
 use self::memory_view::MemoryView;
+use self::overlay::Overlay;
 use self::panel::ControlPanel;
-pub use self::protocol::{Command, Event, Notice, RecordingState, Snapshot};
+pub use self::protocol::{Command, Event, Keepsake, Notice, RecordingState, Snapshot, Task};
+use self::sheet::Sheet;
 pub use self::theme::apply_theme;
 use self::viewport::Viewport;
 use crate::sim::View;
@@ -33,12 +42,14 @@ enum Tab {
     Cost,
     Spread,
     Memory,
+    Compare,
+    Experiments,
 }
 
 /// What one pass of the interface asks for.
 pub struct Response {
     pub commands: Vec<Command>,
-    /// Where the scene goes, in whole pixels, and how it is seen. `None` if the panels leave no room.
+    /// Where the scene goes, in whole pixels, and how it is seen. `None` if it is covered or has no room.
     pub scene: Option<(Rect, View)>,
 }
 
@@ -46,11 +57,14 @@ pub struct Response {
 pub struct Interface {
     snapshot: Option<Snapshot>,
     notice: Option<Notice>,
+    task: Option<Task>,
     history: History,
     panel: ControlPanel,
     tab: Tab,
     graph: CostGraph,
     memory: MemoryView,
+    compare: CompareTab,
+    sheet: Sheet,
     viewport: Viewport,
 }
 
@@ -59,7 +73,12 @@ impl Interface {
         match event {
             Event::Snapshot(snapshot) => self.snapshot = Some(*snapshot),
             Event::Notice(notice) => self.notice = Some(notice),
-            Event::Restarted => self.history = History::default(),
+            Event::Task(task) => self.task = task,
+            Event::Result(document) => self.sheet.show_result(document),
+            Event::Overlay { name, recording } => {
+                (self.graph.overlay, self.tab) = (Some(Overlay::new(name, *recording, &self.history)), Tab::Cost);
+            }
+            Event::Restarted => (self.history, self.notice) = (History::default(), None),
             Event::Frame { number, cost, settings } => self.history.push(number, *cost, settings),
             Event::GpuTime { number, time } => self.history.add_gpu_time(number, time),
         }
@@ -68,32 +87,55 @@ impl Interface {
     pub fn show(&mut self, ui: &mut Ui) -> Response {
         let mut commands = Vec::new();
         let Some(snapshot) = &self.snapshot else { return Response { commands, scene: None } };
-        switches::read_keys(ui, snapshot, &mut commands);
+        if self.task.is_none() {
+            keys::read(ui, snapshot, &mut commands);
+            self.sheet.read_keys(ui);
+            let dropped =
+                ui.input(|input| input.raw.dropped_files.first().map(|file| file.path().display().to_string()));
+            commands.extend(dropped.map(Command::Open));
+        }
 
         Panel::left("controls").exact_size(PANEL_WIDTH).resizable(false).frame(theme::panel_frame()).show(ui, |ui| {
-            egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| self.panel.show(ui, snapshot, &mut commands));
+            if self.task.is_some() {
+                ui.disable();
+            }
+            egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+                self.panel.show(ui, snapshot, &mut commands);
+                if ui.button("Keys (F1)").clicked() {
+                    self.sheet.toggle_keys();
+                }
+            });
         });
         let heights = 120.0..=(ui.available_height() * 0.75).max(120.0);
         let dock = Panel::bottom("dock").resizable(true).default_size(DOCK_HEIGHT).size_range(heights);
         dock.frame(theme::panel_frame()).show(ui, |ui| {
             ui.take_available_space();
+            if self.task.is_some() {
+                ui.disable();
+            }
             ui.horizontal_wrapped(|ui| {
                 Tab::VARIANTS.iter().for_each(|&tab| _ = ui.selectable_value(&mut self.tab, tab, <&str>::from(tab)));
                 ui.separator();
                 if self.tab == Tab::Cost {
-                    self.graph.show_controls(ui, &self.history);
+                    self.graph.show_controls(ui, &self.history, &mut commands);
                 }
             });
             match self.tab {
                 Tab::Cost => self.graph.show(ui, &self.history),
                 Tab::Spread => spread::show(ui, &self.history, snapshot, &mut self.graph.spread_of),
                 Tab::Memory => self.memory.show(ui, snapshot),
+                Tab::Compare => self.compare.show(ui, snapshot, &mut commands),
+                Tab::Experiments => self.sheet.show_menu(ui),
             }
         });
         let central = egui::CentralPanel::no_frame().show(ui, |ui| {
-            let scene = self.viewport.show(ui, snapshot, &mut commands);
-            viewport::show_notice(ui, &mut self.notice);
-            scene
+            cards::show_notice(ui, &mut self.notice);
+            self.task.into_iter().for_each(|task| cards::show_task(ui, task, &mut commands));
+            if !self.sheet.is_open() {
+                return self.viewport.show(ui, snapshot, &mut commands);
+            }
+            ui.add_enabled_ui(self.task.is_none(), |ui| self.sheet.show(ui, &mut commands));
+            None
         });
         Response { commands, scene: central.inner }
     }

@@ -2,13 +2,16 @@
 
 use egui::{Button, CollapsingHeader, RichText, Ui};
 
-use super::{Command, RecordingState, Snapshot, switches, theme};
+use strum::{EnumMessage, VariantArray};
+
+use super::{Command, Keepsake, RecordingState, Snapshot, switches, theme};
 use crate::render::DrawLimit;
 use crate::report::units::{bytes, count};
 use crate::scene::BUILT_IN;
 use crate::settings::Key;
+use crate::sim::{ColorBy, RAMP};
 
-#[derive(Clone, Copy, PartialEq, strum::IntoStaticStr, strum::VariantArray)]
+#[derive(Clone, Copy, PartialEq, strum::IntoStaticStr, VariantArray)]
 enum Fold {
     #[strum(serialize = "Kernel, sort and threads")]
     Compute,
@@ -47,13 +50,17 @@ impl ControlPanel {
         ui.separator();
         show_facts(ui, snapshot);
         ui.separator();
-        for &fold in <Fold as strum::VariantArray>::VARIANTS {
+        for &fold in Fold::VARIANTS {
             CollapsingHeader::new(<&str>::from(fold)).show_unindented(ui, |ui| {
                 self.show_fold(ui, fold, snapshot, commands);
                 ui.separator();
             });
         }
-        CollapsingHeader::new("Drawing and keys").show_unindented(ui, |ui| show_drawing(ui, snapshot, commands));
+        CollapsingHeader::new("Drawing").show_unindented(ui, |ui| show_drawing(ui, snapshot, commands));
+        ui.separator();
+        if ui.button("Copy the command line").on_hover_text(snapshot.command_line()).clicked() {
+            ui.ctx().copy_text(snapshot.command_line());
+        }
     }
 
     fn show_fold(&mut self, ui: &mut Ui, fold: Fold, snapshot: &Snapshot, commands: &mut Vec<Command>) {
@@ -68,6 +75,14 @@ impl ControlPanel {
                     {
                         commands.push(Command::Open(scene.name.to_owned()));
                     }
+                }
+                if ui.button("Open a file…").on_hover_text("O; or drop a .toml or .ply file on the window").clicked()
+                {
+                    commands.push(Command::Browse);
+                }
+                if snapshot.scene.cloud.is_some() && ui.add(Button::new("Swirl").selected(snapshot.swirling)).clicked()
+                {
+                    commands.push(Command::Swirl(!snapshot.swirling));
                 }
             });
         }
@@ -156,18 +171,24 @@ fn show_drawing(ui: &mut Ui, snapshot: &Snapshot, commands: &mut Vec<Command>) {
         }
     });
     theme::explanation(ui, "Thins what is drawn, never what is simulated, extracted and sorted.");
-    let keys = [
-        ("1 to 8", "layouts"),
-        ("K S T D A E", "the next kernel, sort, threads, deletion, allocation, expiry"),
-        ("Space", "pause"),
-        ("Full stop", "one step"),
-        ("Backspace", "restart"),
-        ("R", "record"),
-        ("Ctrl + -", "zoom the interface"),
-        ("Tab", "move among the controls"),
-        ("drag", "orbit; with Shift or the right button, pan"),
-        ("wheel", "zoom"),
-        ("click", "follow a particle; Esc lets go"),
-    ];
-    theme::facts(ui, "keys", keys.map(|(key, action)| (key, action.to_owned())));
+    theme::heading(ui, "color-by  (C)");
+    ui.horizontal_wrapped(|ui| {
+        for &color_by in ColorBy::VARIANTS {
+            if ui.add(Button::new(color_by.to_string()).selected(color_by == snapshot.color_by)).clicked() {
+                commands.push(Command::ColorBy(color_by));
+            }
+        }
+    });
+    theme::explanation(ui, snapshot.color_by.get_documentation().unwrap_or_default());
+    if snapshot.color_by != ColorBy::Scene {
+        let (area, _) = ui.allocate_exact_size(egui::vec2(ui.available_width(), 8.0), egui::Sense::hover());
+        let width = area.width() / RAMP.len() as f32;
+        for (step, color) in RAMP.into_iter().enumerate() {
+            let left = area.left() + width * step as f32;
+            ui.painter().rect_filled(area.with_min_x(left).with_max_x(left + width), 0.0, theme::color(color));
+        }
+    }
+    if ui.button("Save a picture  (P)").clicked() {
+        commands.push(Command::Save(Keepsake::Screenshot));
+    }
 }

@@ -5,21 +5,26 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::compare::Vary;
 use crate::cost::{FrameCost, Timer};
 use crate::layout::Mapping;
-use crate::measure::Bandwidth;
+use crate::measure::{Bandwidth, Recording, Stat};
 use crate::render::DrawLimit;
+use crate::report::command::CommandLine;
+use crate::report::{Chart, Document};
 use crate::scene::Scene;
 use crate::settings::{Setting, Settings};
-use crate::sim::{Followed, Occupation, Simulation, SweptBytes};
+use crate::sim::{ColorBy, Followed, Occupation, Simulation, SweptBytes, SweptParts};
 
 const MOST_BLOCK_CELLS: usize = 1024;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Command {
     Switch(Setting),
-    /// A built-in name or a file.
+    /// A built-in name, a scene file, a point cloud, or a recording to lay over the graphs.
     Open(String),
+    /// Asks which file to open.
+    Browse,
     Restart,
     Pause(bool),
     /// Pauses, and runs one frame.
@@ -32,11 +37,44 @@ pub enum Command {
         reach: f32,
     },
     Unfollow,
+    ColorBy(ColorBy),
+    Swirl(bool),
+    Compare(Vary, Stat),
+    /// Runs a built-in experiment.
+    Experiment(&'static str),
+    /// Stops the task that is running.
+    Cancel,
+    Save(Keepsake),
+}
+
+/// Something to save in the current folder, under a name that is not taken.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Keepsake {
+    /// The scene, with every particle drawn.
+    Screenshot,
+    Svg(Chart),
+    Png(Chart),
+    Page(Document),
+}
+
+/// A long job, during which the simulation stands still and nothing is drawn.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Task {
+    pub phase: &'static str,
+    pub done: u64,
+    pub of: u64,
 }
 
 pub enum Event {
     Snapshot(Box<Snapshot>),
     Notice(Notice),
+    /// `None` when it has ended.
+    Task(Option<Task>),
+    Result(Document),
+    Overlay {
+        name: String,
+        recording: Box<Recording>,
+    },
     /// The frames that follow belong to a new run.
     Restarted,
     /// Frames of a warm-up have numbers below the first recorded frame's.
@@ -51,9 +89,12 @@ pub enum Event {
     },
 }
 
-/// Something that was refused, or did not work.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Notice(pub String);
+pub enum Notice {
+    /// Something that was refused, or did not work.
+    Problem(String),
+    Done(String),
+}
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum RecordingState {
@@ -77,10 +118,16 @@ pub struct Snapshot {
     pub resolved: Settings,
     pub counts: FrameCost,
     pub warmup_left: u32,
+    /// By `--warmup`, in place of the scene's own.
+    pub warmup_is_given: bool,
     pub mapping: Mapping,
     pub occupation: Occupation,
+    /// Never empty.
+    pub sweeps: Vec<SweptParts>,
     pub swept: BTreeMap<Timer, SweptBytes>,
     pub used_bytes: u64,
+    pub color_by: ColorBy,
+    pub swirling: bool,
     pub paused: bool,
     pub recording: RecordingState,
     pub followed: Option<Followed>,
@@ -101,10 +148,14 @@ impl Snapshot {
             resolved: simulation.resolved_settings(),
             counts: simulation.counts(),
             warmup_left: simulation.warmup_left(),
+            warmup_is_given: false,
             mapping: simulation.store().raw().mapping().clone(),
             occupation: simulation.occupation(MOST_BLOCK_CELLS),
+            sweeps: simulation.sweeps(),
             swept: simulation.swept_bytes(),
             used_bytes: simulation.budget().used_bytes() as u64,
+            color_by: simulation.color_by,
+            swirling: simulation.is_swirling(),
             paused: false,
             recording: RecordingState::Idle,
             followed: None,
@@ -113,5 +164,15 @@ impl Snapshot {
             most_drawn: u64::MAX,
             bandwidth: None,
         }
+    }
+
+    /// Opens the window on this scene with these settings.
+    pub fn command_line(&self) -> String {
+        let line = CommandLine::new([""; 0]).scene(&self.scene.name).settings(&(&self.settings).into());
+        let own_warmup = Some(self.scene.warmup).filter(|_| self.warmup_is_given);
+        line.flags("warmup", own_warmup)
+            .flags("draw-limit", Some(self.draw_limit).filter(|&limit| limit != DrawLimit::default()))
+            .flags("color-by", Some(self.color_by).filter(|&color_by| color_by != ColorBy::default()))
+            .finish()
     }
 }

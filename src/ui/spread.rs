@@ -6,22 +6,24 @@ use egui_plot::{Bar, BarChart, Plot};
 use super::history::History;
 use super::{Snapshot, theme};
 use crate::cost::Timer;
-use crate::measure::{Stats, Traffic, histogram};
+use crate::measure::{Bin, Stats, Traffic, histogram};
 use crate::report::units::{three_digits, traffic_cells};
 
 pub fn show(ui: &mut Ui, history: &History, snapshot: &Snapshot, chosen: &mut Timer) {
     ui.horizontal_top(|ui| {
         egui::ScrollArea::vertical().show(ui, |ui| show_table(ui, history, snapshot, chosen));
         let bins = histogram(history.times_ms(*chosen, history.stretch()));
-        let color = theme::color_of(*chosen);
-        let bars = bins.iter().map(|bin| {
-            Bar::new(bin.low_ms.midpoint(bin.high_ms), bin.frames as f64).width(bin.high_ms - bin.low_ms).fill(color)
-        });
-        let plot =
-            Plot::new("histogram").allow_drag(false).allow_zoom(false).allow_scroll(false).allow_boxed_zoom(false);
-        let plot = plot.x_axis_label(format!("{}, ms, since the latest switch", chosen.name())).y_axis_label("frames");
-        plot.show(ui, |plot| plot.bar_chart(BarChart::new(chosen.name(), bars.collect()).color(color)));
+        show_histogram(ui, &bins, theme::color_of(*chosen), &format!("{}, ms, since the latest switch", chosen.name()));
     });
+}
+
+pub fn show_histogram(ui: &mut Ui, bins: &[Bin], color: egui::Color32, axis: &str) {
+    let bars = bins.iter().map(|bin| {
+        Bar::new(bin.low_ms.midpoint(bin.high_ms), bin.frames as f64).width(bin.high_ms - bin.low_ms).fill(color)
+    });
+    let plot = Plot::new("histogram").allow_drag(false).allow_zoom(false).allow_scroll(false).allow_boxed_zoom(false);
+    let plot = plot.x_axis_label(axis).y_axis_label("frames");
+    plot.show(ui, |plot| plot.bar_chart(BarChart::new("", bars.collect()).color(color)));
 }
 
 fn show_table(ui: &mut Ui, history: &History, snapshot: &Snapshot, chosen: &mut Timer) {

@@ -1,9 +1,9 @@
-//! The scene's area: the orbiting camera, picking, and what floats over the picture.
+//! The scene's area: the orbiting camera, picking, and the caption.
 
 use egui::{Align2, FontId, PointerButton, Rect, Sense, Stroke, Ui, Vec2, vec2};
 use glam::DVec3;
 
-use super::{Command, Notice, Snapshot, followed, theme};
+use super::{Command, Snapshot, cards, theme};
 use crate::report::units::count;
 use crate::scene::Camera;
 use crate::sim::{Followed, Size, View};
@@ -66,7 +66,7 @@ impl Viewport {
                     Stroke::new(2.0, theme::BRIGHT),
                 );
             }
-            float(ui, "followed", Align2::RIGHT_TOP, |ui| followed::show(ui, particle, commands));
+            cards::show_followed(ui, particle, commands);
         }
         Some((pixels, view))
     }
@@ -81,23 +81,8 @@ fn caption(snapshot: &Snapshot) -> String {
             snapshot.draw_limit
         )
     });
-    thinned.into_iter().chain(warmup).collect::<Vec<_>>().join("\n")
-}
-
-fn float(ui: &Ui, id: &str, corner: Align2, contents: impl FnOnce(&mut Ui)) {
-    let area =
-        egui::Area::new(egui::Id::unique(id)).pivot(corner).fixed_pos(corner.pos_in_rect(&ui.max_rect().shrink(10.0)));
-    area.default_width(320.0).show(ui.ctx(), |ui| theme::card_frame().show(ui, contents));
-}
-
-pub fn show_notice(ui: &Ui, notice: &mut Option<Notice>) {
-    let Some(Notice(text)) = notice.clone() else { return };
-    float(ui, "notice", Align2::CENTER_BOTTOM, |ui| {
-        ui.colored_label(theme::WARNING, text);
-        if ui.button("Dismiss").clicked() {
-            *notice = None;
-        }
-    });
+    let at_rest = (snapshot.scene.cloud.is_some() && !snapshot.swirling).then(|| "W sets off a swirl.".to_owned());
+    thinned.into_iter().chain(warmup).chain(at_rest).collect::<Vec<_>>().join("\n")
 }
 
 fn orbit(camera: &mut Camera, drag: Vec2) {

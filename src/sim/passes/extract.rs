@@ -1,7 +1,10 @@
 //! Culls to the view, and writes a depth key and a draw record for each particle that can show.
 
+use std::marker::PhantomData;
+
 use crate::layout::Pattern;
 use crate::memory::WriteSlice;
+use crate::sim::looks::{Look, Palette, Shading};
 use crate::sim::particle::Part;
 use crate::sim::sink::DrawRecord;
 use crate::sim::sweep::{Lanes, Pass};
@@ -13,6 +16,7 @@ const BATCH_RECORDS: usize = 32;
 
 /// A chunk's own stretch of the frame's buffers. Both `keys` and `records` have a place for each slot.
 pub struct Output<'a> {
+    pub first_slot: usize,
     pub keys: &'a mut [u32],
     pub records: WriteSlice<'a, DrawRecord>,
     /// A bit for each slot whose particle was written.
@@ -29,9 +33,10 @@ impl Default for Staged {
     }
 }
 
-pub struct Extract<'a, 'o> {
+pub struct Extract<'a, 'o, L> {
     view: &'a View,
-    styles: &'a [u32],
+    palette: Palette<'a>,
+    shading: PhantomData<L>,
     output: Output<'o>,
     staged: &'a mut Staged,
     /// How many records have left, and how many are staged.
@@ -39,10 +44,10 @@ pub struct Extract<'a, 'o> {
     waiting: usize,
 }
 
-impl<'a, 'o> Extract<'a, 'o> {
-    pub fn new(view: &'a View, styles: &'a [u32], output: Output<'o>, staged: &'a mut Staged) -> Self {
+impl<'a, 'o, L: Shading> Extract<'a, 'o, L> {
+    pub fn new(view: &'a View, palette: Palette<'a>, output: Output<'o>, staged: &'a mut Staged) -> Self {
         output.shown.fill(0);
-        Self { view, styles, output, staged, sent: 0, waiting: 0 }
+        Self { view, palette, shading: PhantomData, output, staged, sent: 0, waiting: 0 }
     }
 
     /// Returns how many particles were written.
@@ -54,8 +59,7 @@ impl<'a, 'o> Extract<'a, 'o> {
     #[inline(always)]
     pub(super) fn emit<S: Simd, P: Pattern>(&mut self, simd: S, position: Vec3<S>, particles: &Lanes<S, P>) {
         let view = self.view;
-        let (color, emitter) = particles.look();
-        let style = simd.look_up(self.styles, emitter);
+        let Look { color, style } = L::look(simd, &self.palette, self.output.first_slot, particles);
         let radius = DrawRecord::radius(simd, style);
 
         let offset = position - Vec3::splat(simd, view.eye);
@@ -88,8 +92,8 @@ impl<'a, 'o> Extract<'a, 'o> {
     }
 }
 
-impl Pass for Extract<'_, '_> {
-    const READS: &'static [Part] = &[Part::Position, Part::Look];
+impl<L: Shading> Pass for Extract<'_, '_, L> {
+    const READS: &'static [Part] = L::READS;
     const WRITES: &'static [Part] = &[];
 
     #[inline(always)]

@@ -3,23 +3,12 @@
 mod extract;
 
 pub use self::extract::{Extract, Output, Staged};
+use super::looks::Shading;
 use super::particle::Part;
-use super::physics::{Physics, STEP_SECONDS};
+use super::physics::{Motion, Physics, STEP_SECONDS};
 use super::sweep::{Lanes, Pass};
-use crate::cost::Stage;
 use crate::layout::Pattern;
 use crate::simd::{Floats, Mask, Simd, Vec3, Words};
-
-/// The parts of a particle that a stage's sweep reads, and those it writes.
-pub fn parts_of(stage: Stage) -> Option<[&'static [Part]; 2]> {
-    match stage {
-        Stage::Expire => Some([Expire::READS, Expire::WRITES]),
-        Stage::Age => Some([Age::READS, Age::WRITES]),
-        Stage::Move => Some([Move::READS, Move::WRITES]),
-        Stage::Extract => Some([Extract::READS, Extract::WRITES]),
-        _ => None,
-    }
-}
 
 /// Flags the particles whose step has come.
 #[derive(Clone, Copy)]
@@ -50,33 +39,17 @@ impl Pass for Age {
     }
 }
 
-/// One step of semi-implicit Euler, then the walls.
 #[derive(Clone, Copy)]
-pub struct Move<'a>(pub &'a Physics);
+pub struct Move<'a, const RICH: bool>(pub &'a Physics);
 
-impl Move<'_> {
+impl<const RICH: bool> Move<'_, RICH> {
     /// Returns the new position.
     #[inline(always)]
     fn advance<S: Simd, P: Pattern>(self, simd: S, particles: &mut Lanes<S, P>) -> Vec3<S> {
-        let zero = simd.float(0.0);
-        let (mut position, mut velocity) = particles.motion();
-        velocity = self.0.accelerate(simd, position, velocity);
-        position = position + velocity * simd.float(STEP_SECONDS);
-
-        // A wall is solid all the way back, so no speed carries a particle through it.
-        for wall in &self.0.walls {
-            let normal = Vec3::splat(simd, wall.normal);
-            let (height, approach) = (normal.dot(position) - simd.float(wall.offset), normal.dot(velocity));
-            let hit = height.lt(zero) & approach.lt(zero);
-            match wall.rebound {
-                Some(rebound) => {
-                    let rebound = hit.select(simd.float(rebound), zero);
-                    position = position - normal * (height * rebound);
-                    velocity = velocity - normal * (approach * rebound);
-                }
-                None => particles.flag(hit.bits()),
-            }
-        }
+        let (position, velocity) = particles.motion();
+        let mut motion = Motion { position, velocity };
+        particles.flag(self.0.advance::<S, RICH>(simd, &mut motion));
+        let Motion { mut position, mut velocity } = motion;
 
         let finite = (position.x + position.y + position.z).abs().lt(simd.float(f32::INFINITY));
         if finite.bits() != S::ALL {
@@ -90,7 +63,7 @@ impl Move<'_> {
     }
 }
 
-impl Pass for Move<'_> {
+impl<const RICH: bool> Pass for Move<'_, RICH> {
     const READS: &'static [Part] = &[Part::Motion];
     const WRITES: &'static [Part] = &[Part::Motion];
 
@@ -101,10 +74,11 @@ impl Pass for Move<'_> {
 }
 
 /// Age, move and extract in one sweep.
-pub struct Fused<'a, 'o>(pub Move<'a>, pub Extract<'a, 'o>);
+pub struct Fused<'a, 'o, L, const RICH: bool>(pub Move<'a, RICH>, pub Extract<'a, 'o, L>);
 
-impl Pass for Fused<'_, '_> {
-    const READS: &'static [Part] = &[Part::Motion, Part::Age, Part::Look];
+impl<L: Shading, const RICH: bool> Pass for Fused<'_, '_, L, RICH> {
+    const READS: &'static [Part] =
+        if RICH { &[Part::Motion, Part::Age, Part::Death, Part::Look] } else { &[Part::Motion, Part::Age, Part::Look] };
     const WRITES: &'static [Part] = &[Part::Motion, Part::Age];
 
     #[inline(always)]

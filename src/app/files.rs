@@ -1,0 +1,90 @@
+//! The window's dealings with files: choosing one, noticing that one has changed, and saving.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant, SystemTime};
+
+use super::tasks::Outcome;
+use crate::render::{Gpu, Image, Offscreen};
+use crate::report::OutputFile;
+use crate::sim::{Simulation, Sink};
+use crate::toml_file::has_extension;
+use crate::ui::Keepsake;
+
+const LOOK_PERIOD: Duration = Duration::from_millis(250);
+
+/// Call it on the main thread, as macOS demands. The answer is awaited on another, so the window goes on.
+pub fn browse(chosen: impl FnOnce(&Path) + Send + 'static) {
+    let kinds = ["toml", "ply", "csv", "TOML", "PLY", "CSV"];
+    let dialog = rfd::AsyncFileDialog::new().add_filter("Scenes, point clouds and recordings", &kinds).pick_file();
+    std::thread::spawn(move || pollster::block_on(dialog).map(|file| chosen(file.path())));
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Stamp {
+    modified: SystemTime,
+    bytes: u64,
+}
+
+/// Looks at a path and not at a file, since editors often save by replacing it.
+pub struct SceneWatch {
+    pub name: String,
+    loaded: Option<Stamp>,
+    latest: Option<Stamp>,
+    looked: Instant,
+}
+
+impl SceneWatch {
+    /// `None` unless `name` is a scene file.
+    pub fn new(name: &str) -> Option<Self> {
+        let stamp = Self::stamp(name);
+        has_extension(name, "toml").then(|| Self {
+            name: name.to_owned(),
+            loaded: stamp,
+            latest: stamp,
+            looked: Instant::now(),
+        })
+    }
+
+    fn stamp(name: &str) -> Option<Stamp> {
+        let facts = std::fs::metadata(name).ok()?;
+        Some(Stamp { modified: facts.modified().ok()?, bytes: facts.len() })
+    }
+
+    /// True once for each change, when two looks in a row have found the same, so that the save is over.
+    pub fn has_changed(&mut self) -> bool {
+        if self.looked.elapsed() < LOOK_PERIOD {
+            return false;
+        }
+        self.looked = Instant::now();
+        let earlier = std::mem::replace(&mut self.latest, Self::stamp(&self.name));
+        self.latest.is_some()
+            && self.latest == earlier
+            && std::mem::replace(&mut self.loaded, self.latest) != self.latest
+    }
+}
+
+/// The start of the names of files that are saved from this simulation.
+pub fn stem(simulation: &Simulation) -> String {
+    format!("stridelab-{}", Path::new(&simulation.scene().name).file_stem().unwrap_or_default().display())
+}
+
+pub fn save(keepsake: Keepsake, simulation: &mut Simulation) -> Outcome<PathBuf> {
+    let (suffix, extension, bytes) = match keepsake {
+        Keepsake::Screenshot => ("", "png", screenshot(simulation)?.to_png()),
+        Keepsake::Svg(chart) => ("-graph", "svg", chart.to_svg().into_bytes()),
+        Keepsake::Png(chart) => {
+            let (size, pixels) = chart.to_pixels();
+            ("-graph", "png", Image { size, pixels }.to_png())
+        }
+        Keepsake::Page(document) => ("-result", "html", document.to_html().into_bytes()),
+    };
+    Ok(OutputFile::numbered(&(stem(simulation) + suffix), extension)?.save(|out| out.write_all(&bytes))?)
+}
+
+/// On a device of its own, so that the window's queue and draw limit stay out of it.
+fn screenshot(simulation: &mut Simulation) -> Outcome<Image> {
+    let mut offscreen = Offscreen::new(&Gpu::headless()?, simulation.view().size, simulation.budget())?;
+    simulation.redraw(&mut offscreen)?;
+    offscreen.wait()?;
+    Ok(offscreen.read(wgpu::TextureFormat::Rgba8Unorm)?.ok_or("nothing was drawn")?)
+}

@@ -1,0 +1,68 @@
+//! The long jobs that the panel can ask for, with their progress and their Cancel.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use crate::compare::{Compare, DEFAULT_DURATION, DEFAULT_FRAMES, Variant, Vary};
+use crate::experiment::Experiment;
+use crate::measure::Stat;
+use crate::memory::Budget;
+use crate::progress::Progress;
+use crate::report::command::CommandLine;
+use crate::report::{Document, comparison};
+use crate::sim::Simulation;
+use crate::ui::{Event, Task};
+
+pub type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
+
+/// Each report costs a paint, which could disturb what is being timed.
+const REPORT_PERIOD: Duration = Duration::from_millis(500);
+
+/// Shows a task in the window until it is dropped.
+pub struct Watched<'a> {
+    tell: &'a dyn Fn(Event),
+    cancelled: &'a AtomicBool,
+    is_interrupted: fn() -> bool,
+    reported: Option<Instant>,
+}
+
+impl<'a> Watched<'a> {
+    pub fn new(tell: &'a dyn Fn(Event), cancelled: &'a AtomicBool, is_interrupted: fn() -> bool) -> Self {
+        Self { tell, cancelled, is_interrupted, reported: None }
+    }
+}
+
+impl Progress for Watched<'_> {
+    fn report(&mut self, phase: &'static str, done: u64, of: u64) -> bool {
+        if self.reported.is_none_or(|reported| reported.elapsed() >= REPORT_PERIOD) {
+            self.reported = Some(Instant::now());
+            (self.tell)(Event::Task(Some(Task { phase, done, of })));
+        }
+        !(self.cancelled.load(Relaxed) || (self.is_interrupted)())
+    }
+}
+
+impl Drop for Watched<'_> {
+    fn drop(&mut self) {
+        (self.tell)(Event::Task(None));
+    }
+}
+
+/// Starts from the particles as they stand, and leaves them so.
+pub fn compare(running: &Simulation, vary: Vary, stat: Stat, progress: &mut dyn Progress) -> Outcome<Document> {
+    let values: Vec<String> = vary.0.iter().map(ToString::to_string).collect();
+    let command = CommandLine::new(["compare"])
+        .scene(&running.scene().name)
+        .settings(&(&running.settings()).into())
+        .flag("vary", format!("{}={}", vary.0[0].key(), values.join(",")))
+        .flags("stat", Some(stat).filter(|&stat| stat != Stat::default()));
+    let variants = Variant::grid(running.scene(), running.settings(), &[vary])?;
+    let job = Compare { variants, frames: DEFAULT_FRAMES, stat, duration: DEFAULT_DURATION, size: running.view().size };
+    Ok(comparison::document(&job.run(Some(running), running.budget(), progress)?, command.finish()))
+}
+
+pub fn experiment(name: &str, budget: &Budget, progress: &mut dyn Progress) -> Outcome<Document> {
+    let experiment = Experiment::open(name)?;
+    let results = experiment.run(DEFAULT_DURATION, budget, progress)?;
+    Ok(experiment.document(&results, CommandLine::new(["experiment", name]).finish()))
+}

@@ -1,0 +1,88 @@
+//! The keyboard's shortcuts.
+
+use egui::{Key as Keyboard, Ui};
+use strum::VariantArray;
+
+use super::switches::choices;
+use super::{Command, Keepsake, RecordingState, Snapshot};
+use crate::layout::Layout;
+use crate::settings::{Key, Setting};
+use crate::sim::ColorBy;
+
+pub const LIST: &[(&str, &str)] = &[
+    ("1 to 8", "layouts"),
+    ("K S T D A E", "the next kernel, sort, threads, deletion, allocation, expiry"),
+    ("C", "colour by the scene, speed, age or storage slot"),
+    ("Space", "pause"),
+    ("Full stop", "one step"),
+    ("Backspace", "restart"),
+    ("R", "record"),
+    ("P", "save a picture of the scene, with every particle drawn"),
+    ("O", "open a scene, a point cloud or a recording; or drop one on the window"),
+    ("W", "swirl a point cloud"),
+    ("Page Up, Page Down", "step through the experiments; Enter runs one"),
+    ("Ctrl and + or -", "zoom the interface"),
+    ("Tab", "move among the controls; Enter presses one"),
+    ("Esc", "close this page, cancel, or let go of a particle"),
+    ("Ctrl and Q", "quit"),
+    ("drag", "orbit; with Shift or the right button, pan"),
+    ("wheel", "zoom"),
+    ("click", "follow a particle"),
+    ("double click", "back to the scene's own camera"),
+];
+
+/// The settings whose key steps to the next value.
+pub const CYCLES: [(Keyboard, Key); 6] = [
+    (Keyboard::K, Key::Kernel),
+    (Keyboard::S, Key::Sort),
+    (Keyboard::T, Key::Threads),
+    (Keyboard::D, Key::Deletion),
+    (Keyboard::A, Key::Allocation),
+    (Keyboard::E, Key::Expiry),
+];
+
+pub fn read(ui: &Ui, snapshot: &Snapshot, commands: &mut Vec<Command>) {
+    if ui.ctx().text_edit_focused() {
+        return;
+    }
+    // Space presses the widget that has the focus, if there is one.
+    let space_is_free = ui.memory(|memory| memory.focused().is_none());
+    let command_for = |pressed: Keyboard| match pressed {
+        Keyboard::Space => space_is_free.then_some(Command::Pause(!snapshot.paused)),
+        Keyboard::Period => Some(Command::Step),
+        Keyboard::Backspace => Some(Command::Restart),
+        Keyboard::R => Some(Command::Record(!matches!(snapshot.recording, RecordingState::Writing { .. }))),
+        Keyboard::P => Some(Command::Save(Keepsake::Screenshot)),
+        Keyboard::O => Some(Command::Browse),
+        Keyboard::W => Some(Command::Swirl(!snapshot.swirling)),
+        Keyboard::C => Some(Command::ColorBy(next(ColorBy::VARIANTS, snapshot.color_by))),
+        Keyboard::Escape => Some(Command::Unfollow),
+        _ => switch_for(pressed, snapshot).map(Command::Switch),
+    };
+    ui.input(|input| {
+        for event in &input.events {
+            if let egui::Event::Key { key, physical_key, pressed: true, repeat, modifiers } = *event
+                && !(modifiers.command || modifiers.alt || repeat && key != Keyboard::Period)
+            {
+                // On some keyboards the digits need Shift, so their place counts too.
+                let digit = physical_key.filter(|key| layout_for(*key).is_some());
+                commands.extend(command_for(digit.unwrap_or(key)));
+            }
+        }
+    });
+}
+
+fn layout_for(pressed: Keyboard) -> Option<Layout> {
+    Layout::VARIANTS.get(pressed.name().parse::<usize>().ok()?.checked_sub(1)?).copied()
+}
+
+fn switch_for(pressed: Keyboard, snapshot: &Snapshot) -> Option<Setting> {
+    layout_for(pressed).map(Setting::Layout).or_else(|| {
+        let &(_, key) = CYCLES.iter().find(|&&(shortcut, _)| shortcut == pressed)?;
+        Some(next(&choices(key, snapshot), snapshot.settings.get(key)))
+    })
+}
+
+fn next<T: Copy + PartialEq>(all: &[T], current: T) -> T {
+    all.iter().copied().skip_while(|&one| one != current).nth(1).unwrap_or(all[0])
+}

@@ -1,0 +1,42 @@
+//! A saved recording laid over the live graphs, as pale dots.
+
+use std::ops::Range;
+
+use egui_plot::{PlotUi, Points};
+
+use super::cost_graph::SHOWN_FRAMES;
+use super::history::History;
+use super::theme::color_of;
+use crate::cost::Timer;
+use crate::measure::Recording;
+
+/// More than this many frames in view are not worth a dot each.
+const MOST_DOTS: usize = 4000;
+
+pub struct Overlay {
+    pub name: String,
+    recording: Recording,
+    /// The live frame beside which its first row stands. It repeats from there.
+    anchor: i64,
+}
+
+impl Overlay {
+    pub fn new(name: String, recording: Recording, history: &History) -> Self {
+        Self { name, recording, anchor: history.numbers().start.max(history.numbers().end - SHOWN_FRAMES) }
+    }
+
+    /// Returns the times that it drew.
+    pub fn draw(&self, plot: &mut PlotUi, frames: Range<i64>, timer: Timer) -> Vec<f64> {
+        let stride = (frames.end.saturating_sub(frames.start) as usize).div_ceil(MOST_DOTS).max(1);
+        let points = frames.step_by(stride).filter_map(|number| {
+            let row = (number - self.anchor).checked_rem_euclid(self.recording.frames.len() as i64)? as usize;
+            Some([number as f64, self.recording.series(timer, row..row + 1).next()?.1])
+        });
+        let points: Vec<[f64; 2]> = points.collect();
+        let times = points.iter().map(|&[_, time]| time).collect();
+        plot.points(
+            Points::new(&self.name, points).radius(1.0).color(color_of(timer).lerp_to_gamma(egui::Color32::WHITE, 0.5)),
+        );
+        times
+    }
+}

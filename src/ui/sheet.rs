@@ -1,0 +1,103 @@
+//! The page that covers the scene: a result, an experiment that is yet to run, or the keys.
+
+use egui::{Key, Ui};
+
+use super::{Command, Keepsake, document, keys, theme};
+use crate::experiment::{BUILT_IN, Experiment};
+use crate::report::{Block, Document};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Keys,
+    Introduction,
+    Result,
+}
+
+pub struct Sheet {
+    shown: Option<(Kind, Document)>,
+    experiments: Vec<Experiment>,
+    /// The experiment that was chosen last.
+    chosen: Option<usize>,
+}
+
+impl Default for Sheet {
+    fn default() -> Self {
+        let open = |name| Experiment::open(name).expect("the built-in experiments are valid");
+        Self { shown: None, experiments: BUILT_IN.iter().map(|file| open(file.name)).collect(), chosen: None }
+    }
+}
+
+impl Sheet {
+    pub fn is_open(&self) -> bool {
+        self.shown.is_some()
+    }
+
+    pub fn show_result(&mut self, document: Document) {
+        self.shown = Some((Kind::Result, document));
+    }
+
+    pub fn toggle_keys(&mut self) {
+        if self.shown.take().is_none_or(|(kind, _)| kind != Kind::Keys) {
+            let facts = keys::LIST.iter().map(|&(key, action)| (key, action.to_owned())).collect();
+            self.shown = Some((Kind::Keys, Document { title: "Keys".into(), blocks: vec![Block::Facts(facts)] }));
+        }
+    }
+
+    fn introduce(&mut self, index: usize) {
+        let title = format!("Experiment {} of {}: {}", index + 1, BUILT_IN.len(), BUILT_IN[index].name);
+        self.shown =
+            Some((Kind::Introduction, Document { title, blocks: self.experiments[index].introduction().into() }));
+        self.chosen = Some(index);
+    }
+
+    pub fn show_menu(&mut self, ui: &mut Ui) {
+        theme::explanation(ui, "Each shows its prediction first. Page Up and Page Down step through them.");
+        egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+            ui.spacing_mut().item_spacing.y = 1.0;
+            for index in 0..self.experiments.len() {
+                if ui.selectable_label(self.chosen == Some(index), &self.experiments[index].question).clicked() {
+                    self.introduce(index);
+                }
+            }
+        });
+    }
+
+    pub fn read_keys(&mut self, ui: &Ui) {
+        let (pressed, count) = (|key| ui.input(|input| input.key_pressed(key)), self.experiments.len());
+        if pressed(Key::PageDown) {
+            self.introduce(self.chosen.map_or(0, |index| (index + 1) % count));
+        } else if pressed(Key::PageUp) {
+            self.introduce((self.chosen.unwrap_or(0) + count - 1) % count);
+        } else if pressed(Key::F1) {
+            self.toggle_keys();
+        } else if pressed(Key::Escape) {
+            self.shown = None;
+        }
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, commands: &mut Vec<Command>) {
+        let Some((kind, document)) = &self.shown else { return };
+        let mut closed = false;
+        egui::Frame::new().fill(theme::WELL).inner_margin(16).show(ui, |ui| {
+            ui.take_available_space();
+            ui.horizontal(|ui| {
+                closed = ui.button("Close").on_hover_text("Esc").clicked();
+                if let (Kind::Introduction, Some(index)) = (kind, self.chosen) {
+                    let entered =
+                        ui.input(|input| input.key_pressed(Key::Enter)) && ui.memory(|it| it.focused().is_none());
+                    if ui.add(egui::Button::new("Run it").selected(true)).on_hover_text("Enter").clicked() || entered {
+                        commands.push(Command::Experiment(BUILT_IN[index].name));
+                    }
+                }
+                if *kind == Kind::Result && ui.button("Save as a page").clicked() {
+                    commands.push(Command::Save(Keepsake::Page(document.clone())));
+                }
+                ui.weak(&document.title);
+            });
+            ui.separator();
+            let scroll = egui::ScrollArea::vertical().id_salt(&document.title).auto_shrink(false);
+            scroll.show(ui, |ui| document::show(ui, document));
+        });
+        self.shown.take_if(|_| closed);
+    }
+}
