@@ -12,7 +12,8 @@
 @group(1) @binding(7) var<storage> page_6: array<vec4<u32>>;
 
 // A smaller particle is drawn this large and fainter, or it would blink as it passed between pixel centres.
-const LEAST_RADIUS_PIXELS = 1.25;
+// At this radius the pixels that it covers add up to the same within a few percent, wherever it falls.
+const LEAST_RADIUS_PIXELS = 1.5;
 // A particle fades out as its diameter grows from the first to the second share of the picture's height, and near the
 // near plane, so that one which passes the camera neither fills the picture nor pops.
 const FADING_HEIGHTS = vec2(0.35, 0.7);

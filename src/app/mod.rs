@@ -3,6 +3,7 @@
 //! The two share nothing but channels, so the panel answers while a frame takes half a second, and the simulation
 //! and its recording go on while the window is hidden.
 
+mod courtesy;
 mod display;
 mod files;
 mod icon;

@@ -12,6 +12,7 @@ use winit::event::WindowEvent;
 use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoopProxy};
 use winit::window::{Window, WindowId};
 
+use super::courtesy::Courtesy;
 use super::display::Display;
 use super::ledger::Fate;
 use super::worker::{Message, Worker};
@@ -43,6 +44,7 @@ struct Open {
     worker: JoinHandle<Result<Option<Summary>, RunError>>,
     messages: Sender<Message>,
     cancelled: Arc<AtomicBool>,
+    courtesy: Courtesy,
     events: Receiver<Event>,
     uploads: Receiver<Upload>,
     view: Option<View>,
@@ -126,7 +128,7 @@ impl Open {
             }
         });
         let worker = Worker::new(options, simulation, display.gpu.clone(), staging, tell)?;
-        let cancelled = worker.cancelled.clone();
+        let (cancelled, courtesy) = (worker.cancelled.clone(), worker.courtesy.clone());
         let worker = std::thread::spawn(move || worker.run(&inbox));
         let (interface, painted) = (Interface::default(), Instant::now());
         Ok(Self {
@@ -137,6 +139,7 @@ impl Open {
             worker,
             messages,
             cancelled,
+            courtesy,
             events,
             uploads,
             view: None,
@@ -239,7 +242,9 @@ impl ApplicationHandler for Shell {
         match event {
             WindowEvent::CloseRequested | WindowEvent::Destroyed => event_loop.exit(),
             WindowEvent::RedrawRequested if !event_loop.exiting() => {
+                open.courtesy.set_painting(open.display.gpu.is_software());
                 let painted = open.paint();
+                open.courtesy.set_painting(false);
                 self.end_on_error(event_loop, painted);
             }
             _ if open.input.on_window_event(&open.window, &event).repaint => open.window.request_redraw(),

@@ -7,6 +7,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use super::Options;
+use super::courtesy::Courtesy;
 use super::files::{self, SceneWatch};
 use super::ledger::{Entry, Fate, Ledger};
 use super::pacer::Pacer;
@@ -39,6 +40,7 @@ pub struct Worker {
     tell: Box<dyn Fn(Event) + Send>,
     /// Set from the main thread, since a task reads no messages.
     pub cancelled: Arc<AtomicBool>,
+    pub courtesy: Courtesy,
     watch: Option<SceneWatch>,
     machine: Machine,
     heading: Arc<Heading>,
@@ -75,6 +77,7 @@ impl Worker {
             heading: Arc::new(Heading::new(simulation.scene(), &machine)),
             watch: SceneWatch::new(&simulation.scene().name),
             cancelled: Arc::default(),
+            courtesy: Courtesy::default(),
             options,
             simulation,
             gpu,
@@ -130,6 +133,7 @@ impl Worker {
                 }
                 Err(RecvTimeoutError::Timeout) if self.paused => self.redraw()?,
                 Err(RecvTimeoutError::Timeout) => {
+                    self.courtesy.give_way();
                     pacer.step(Instant::now());
                     self.step()?;
                 }

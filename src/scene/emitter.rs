@@ -78,6 +78,8 @@ pub struct Emitter {
     pub direction: DVec3,
     /// The cone's half-angle.
     pub spread: f64,
+    /// How many directions of the cone its particles share; `None` gives each its own. Each burst has others.
+    pub rays: Option<u32>,
     pub speed: Between<f64>,
     /// The share that is added of the velocity of a circular orbit about the axis, under the scene's attractors.
     pub orbit: f64,
@@ -108,6 +110,7 @@ impl Emitter {
         blur: DVec3::ZERO,
         direction: DVec3::Y,
         spread: 12.0,
+        rays: None,
         speed: Between { low: 8.0, high: 11.0 },
         orbit: 0.0,
         life: None,

@@ -24,6 +24,7 @@ pub struct Source {
     pub aim: [[f32; 3]; 3],
     /// One minus the cosine of the cone's half-angle.
     pub cap_height: f32,
+    pub rays: Option<u32>,
     pub speed: Spread<f32>,
     pub life_steps: Option<Spread<f32>>,
     /// `None` takes the colours of a cloud's points.
@@ -110,6 +111,7 @@ impl Emission {
                 place: Place::new(emitter),
                 aim: frame_of(emitter.direction),
                 cap_height: narrow(2.0 * half_sine * half_sine),
+                rays: emitter.rays,
                 speed: spread(emitter.speed.low, emitter.speed.high),
                 life_steps: emitter.life.map(|life| spread(life.low * STEPS_PER_SECOND, life.high * STEPS_PER_SECOND)),
                 color: match emitter.color {

@@ -91,7 +91,11 @@ impl Make<'_> {
         for (bits, number) in draws.iter_mut().zip(1..) {
             *bits = draw(simd, identity, number);
         }
-        let [tilt, turn, speed, life, tint] = draws;
+        let [mut tilt, mut turn, speed, life, tint] = draws;
+        if let Some(rays) = source.rays {
+            let ray = mix_lanes(simd, (tilt.shr(16) * simd.word(rays)).shr(16) ^ simd.word(self.births.key as u32));
+            (tilt, turn) = (draw(simd, ray, 1), draw(simd, ray, 2));
+        }
 
         let speed = simd.float(source.speed.base) + unit_interval(simd, speed) * simd.float(source.speed.range);
         let mut launch = on_cap(simd, &source.aim, source.cap_height, [tilt, turn]) * speed;

@@ -64,13 +64,13 @@ fn describe(ui: &mut Ui, followed: &Followed, commands: &mut Vec<Command>) {
                 ("color", triple(particle.color)),
                 ("emitter", particle.emitter.to_string()),
             ];
-            theme::facts(ui, "followed", facts);
+            theme::facts(ui, facts);
         }
         Followed::Stale { handle, successor } => {
             ui.colored_label(theme::WARNING, "The handle is stale: its particle has died.");
             let now = successor
                 .map_or("free".to_owned(), |successor| format!("reused by generation {}", successor.generation()));
-            theme::facts(ui, "stale", [("handle", name(handle)), ("its id is", now)]);
+            theme::facts(ui, [("handle", name(handle)), ("its id is", now)]);
         }
     }
     if ui.button("Let go").clicked() {

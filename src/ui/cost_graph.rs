@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use egui::{Align2, Button, RichText, Ui};
-use egui_plot::{Bar, BarChart, Line, MarkerShape, Plot, PlotPoint, PlotUi, Points, Text, VLine};
+use egui_plot::{Bar, BarChart, GridMark, Line, MarkerShape, Plot, PlotPoint, PlotUi, Points, Text, VLine};
 
 use super::history::{History, Mark, Sample};
 use super::overlay::Overlay;
@@ -64,6 +64,7 @@ impl CostGraph {
         });
         self.overlay.take_if(|overlay| ui.button(format!("Remove {}", overlay.name)).clicked());
         ui.separator();
+        (ui.spacing_mut().button_padding.x, ui.spacing_mut().item_spacing.x) = (4.0, 2.0);
         for timer in Timer::all() {
             let is_shown = self.shown.contains(&timer);
             let text = RichText::new(timer.name()).color(color_of(timer));
@@ -137,10 +138,8 @@ impl CostGraph {
             .show_grid([false, true])
             .grid_spacing(18.0..=200.0)
             .y_axis_min_width(58.0)
-            .y_axis_formatter(|mark, range| {
-                // A label at the very top would run into the plot above.
-                if mark.value > 0.88 * range.end() { String::new() } else { format!("{} ms", tick(mark.value)) }
-            })
+            .y_grid_spacer(|grid| rulings(grid.bounds.1, height / 40.0))
+            .y_axis_formatter(|mark, _| format!("{} ms", tick(mark.value)))
             .allow_drag(movable)
             .allow_zoom(movable)
             .allow_scroll(movable)
@@ -171,6 +170,15 @@ impl CostGraph {
             shown.response.on_hover_ui_at_pointer(|ui| show_figures(ui, sample));
         }
     }
+}
+
+/// About `wanted` round values below `top`. A label at the very top would run into the plot above.
+fn rulings(top: f64, wanted: f32) -> Vec<GridMark> {
+    let least = top.max(1e-6) / f64::from(wanted.max(2.0));
+    let decade = 10f64.powf(least.log10().floor());
+    let step = decade * [1.0, 2.0, 3.0, 5.0].into_iter().find(|factor| factor * decade >= 0.8 * least).unwrap_or(10.0);
+    let values = (0..).map(|count| step * f64::from(count)).take_while(|&value| value <= 0.9 * top);
+    values.map(|value| GridMark { value, step_size: top }).collect()
 }
 
 /// A scale that the usual frames fill. A migration, or a rare spike, goes off the top and is marked there.
@@ -212,9 +220,5 @@ fn draw_stack<'a>(plot: &mut PlotUi, samples: impl Iterator<Item = &'a Sample>) 
 
 fn show_figures(ui: &mut Ui, sample: &Sample) {
     ui.strong(format!("frame {}", sample.number));
-    theme::facts(
-        ui,
-        "figures",
-        Timer::all().filter_map(|timer| Some((timer.name(), ms(sample.cost.times.ms(timer)?)))),
-    );
+    theme::facts(ui, Timer::all().filter_map(|timer| Some((timer.name(), ms(sample.cost.times.ms(timer)?)))));
 }

@@ -15,7 +15,7 @@ pub fn show(ui: &mut Ui, document: &Document) {
             Block::Heading(text) => prose(ui, text, 18.0, theme::BRIGHT),
             Block::Text(text) => prose(ui, text, 16.0, ui.visuals().text_color()),
             Block::Warning(text) => prose(ui, text, 14.0, theme::WARNING),
-            Block::Facts(facts) => theme::facts(ui, "facts", facts.iter().cloned()),
+            Block::Facts(facts) => theme::facts(ui, facts.iter().cloned()),
             Block::Table(table) => _ = egui::ScrollArea::horizontal().show(ui, |ui| show_table(ui, table)),
             Block::Code(code) => _ = ui.add(egui::Label::new(RichText::new(code).monospace()).selectable(true).wrap()),
             Block::Chart(chart) => {

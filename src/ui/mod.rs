@@ -101,9 +101,15 @@ impl Interface {
             }
             egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
                 self.panel.show(ui, snapshot, &mut commands);
-                if ui.button("Keys (F1)").clicked() {
-                    self.sheet.toggle_keys();
-                }
+                ui.separator();
+                ui.horizontal(|ui| {
+                    if ui.button("Copy the command line").on_hover_text(snapshot.command_line()).clicked() {
+                        ui.ctx().copy_text(snapshot.command_line());
+                    }
+                    if ui.button("Keys (F1)").clicked() {
+                        self.sheet.toggle_keys();
+                    }
+                });
             });
         });
         let heights = 120.0..=(ui.available_height() * 0.75).max(120.0);

@@ -57,10 +57,6 @@ impl ControlPanel {
             });
         }
         CollapsingHeader::new("Drawing").show_unindented(ui, |ui| show_drawing(ui, snapshot, commands));
-        ui.separator();
-        if ui.button("Copy the command line").on_hover_text(snapshot.command_line()).clicked() {
-            ui.ctx().copy_text(snapshot.command_line());
-        }
     }
 
     fn show_fold(&mut self, ui: &mut Ui, fold: Fold, snapshot: &Snapshot, commands: &mut Vec<Command>) {
@@ -150,7 +146,7 @@ fn show_facts(ui: &mut Ui, snapshot: &Snapshot) {
         ("sort", format!("{}{}", resolved.sort, if resolved.sort.is_exact() { "" } else { " (inexact)" })),
         ("adapter", snapshot.adapter.clone()),
     ];
-    theme::facts(ui, "facts", facts);
+    theme::facts(ui, facts);
     if counts.dropped > 0 {
         let text = format!("{} births were dropped: the capacity is {}.", count(counts.dropped), resolved.capacity);
         ui.colored_label(theme::WARNING, text);

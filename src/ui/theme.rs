@@ -59,12 +59,21 @@ pub fn explanation(ui: &mut Ui, text: impl Into<String>) {
 }
 
 /// A name and a value on each line.
-pub fn facts<'a>(ui: &mut Ui, id: &str, facts: impl IntoIterator<Item = (&'a str, String)>) {
-    egui::Grid::new(id).num_columns(2).spacing([12.0, 1.0]).show(ui, |ui| {
-        for (name, value) in facts {
-            ui.weak(name);
-            ui.add(egui::Label::new(value).wrap());
-            ui.end_row();
+pub fn facts<'a>(ui: &mut Ui, facts: impl IntoIterator<Item = (&'a str, String)>) {
+    let font = TextStyle::Body.resolve(ui.style());
+    let lay_out =
+        |(name, value): (&str, String)| (ui.painter().layout_no_wrap(name.into(), font.clone(), QUIET), value);
+    let rows: Vec<_> = facts.into_iter().map(lay_out).collect();
+    let name_width = rows.iter().map(|(name, _)| name.size().x).fold(0.0, f32::max);
+    ui.scope(|ui| {
+        ui.spacing_mut().item_spacing.y = 2.0;
+        for (name, value) in rows {
+            ui.horizontal_top(|ui| {
+                let gap = name_width - name.size().x + 7.0;
+                ui.label(name);
+                ui.add_space(gap);
+                ui.add(egui::Label::new(value).wrap());
+            });
         }
     });
 }

@@ -4,6 +4,7 @@
 mod advise;
 mod bad_input;
 mod compare;
+mod formats;
 mod recordings;
 mod run;
 mod workspace;

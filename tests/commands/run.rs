@@ -86,3 +86,29 @@ fn drawing_adds_an_upload_and_render_saves_a_picture() {
     let file = std::io::BufReader::new(std::fs::File::open(here.path("a.png")).unwrap());
     assert_eq!(png::Decoder::new(file).read_info().unwrap().info().size(), (131, 77));
 }
+
+#[test]
+fn an_export_has_the_points_and_colours_that_came_in_and_spares_its_input() {
+    let here = Workspace::new();
+    let header = |format| {
+        let properties =
+            "property double x\nproperty double y\nproperty double z\nproperty uchar red\nproperty uchar green";
+        format!("ply\nformat {format} 1.0\nelement vertex 2\n{properties}\nproperty uchar blue\nend_header\n")
+    };
+    here.write("in.ply", header("ascii") + "596700.25 1 2 9 8 7\n596701.5 -3 4 200 100 0\n");
+    let facts = json!({ "count": 2, "dropped": 0, "min": [596700.25, -3.0, 2.0], "max": [596701.5, 1.0, 4.0] });
+    assert_eq!(here.json("run in.ply --frames 2 --export out.ply")["cloud"], facts);
+    let row = |place: [f64; 3], color: [u8; 3]| [place.map(f64::to_le_bytes).as_flattened(), &color].concat();
+    let body = [row([596700.25, 1.0, 2.0], [9, 8, 7]), row([596701.5, -3.0, 4.0], [200, 100, 0])].concat();
+    let file = std::fs::read(here.path("out.ply")).unwrap();
+    assert!(file.ends_with(&body), "{}", String::from_utf8_lossy(&file));
+    assert_eq!(here.json("run out.ply --frames 0")["cloud"], facts);
+
+    here.write("s.toml", "[[emitter]]\nshape = 'cloud'\nfile = 'in.ply'\nburst = 5");
+    for scene in ["in.ply", "s.toml"] {
+        here.refuses(&format!("run {scene} --frames 1 --export ./in.ply"), 2, "its own input");
+    }
+    here.write("none.toml", "[[emitter]]\nburst = 0");
+    here.text("run none.toml --frames 1 --export none.ply");
+    assert!(here.read("none.ply").contains("element vertex 0"));
+}

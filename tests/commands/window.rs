@@ -104,3 +104,19 @@ fn frames_closes_the_window_at_any_scale_factor() {
         assert!(summary["checksum"] == plain["checksum"] && summary["settings"]["layout"] == "aos", "{summary}");
     }
 }
+
+#[test]
+fn saving_the_scene_reloads_it_unless_it_is_broken_and_a_key_saves_a_picture() {
+    let desktop = Desktop::new();
+    let (here, scene) = (&desktop.here, |burst: &str| format!("[[emitter]]\nburst = {burst}"));
+    here.write("mine.toml", scene("111"));
+    let (app, _) = desktop.open("mine.toml");
+    here.write("mine.toml", scene("'many'"));
+    here.await_lines("all.csv", here.read("all.csv").lines().count() + 90);
+    assert!(here.read("all.csv").lines().skip(1).all(|row| row.contains(",111,")));
+    here.write("mine.toml", scene("2222"));
+    desktop.await_in("all.csv", ",2222,");
+    desktop.xdotool("key p");
+    eventually("the picture", || here.path("stridelab-mine-1.png").exists());
+    desktop.quit(app);
+}

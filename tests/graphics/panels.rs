@@ -9,7 +9,7 @@ use stridelab::memory::Budget;
 use stridelab::scene::Scene;
 use stridelab::settings::{Setting, Settings};
 use stridelab::sim::{Followed, NoSink, Simulation, Size};
-use stridelab::ui::{Command, Event, Interface, Snapshot};
+use stridelab::ui::{Command, Event, Interface, Snapshot, Task};
 use stridelab::{Deletion, Layout};
 
 #[derive(Default)]
@@ -88,4 +88,35 @@ fn a_dead_particles_handle_is_called_stale() {
     let mut harness = showing(Snapshot { followed, ..Snapshot::of(&simulation) });
     assert!(harness.query_by_label_contains("The handle is stale").is_some());
     assert_eq!(click(&mut harness, "Let go"), [Command::Unfollow]);
+}
+
+#[test]
+fn a_comparison_starts_from_the_running_value_and_can_be_cancelled() {
+    let mut harness = showing(Snapshot::of(&simulation()));
+    click(&mut harness, "Compare");
+    click(&mut harness, "aos");
+    let vary = "layout=aosoa8,soa".parse().unwrap();
+    assert_eq!(click(&mut harness, "Run the comparison"), [Command::Compare(vary, Default::default())]);
+    tell(&mut harness, Event::Task(Some(Task { phase: "measuring", done: 1, of: 9 })));
+    assert_eq!(press(&mut harness, Key::Num2), []);
+    assert_eq!(click(&mut harness, "Cancel"), [Command::Cancel]);
+}
+
+#[test]
+fn the_page_keys_step_through_the_experiments_and_enter_runs_one() {
+    let mut harness = showing(Snapshot::of(&simulation()));
+    for key in [Key::PageDown, Key::PageDown, Key::PageDown, Key::PageUp] {
+        press(&mut harness, key);
+    }
+    assert_eq!(press(&mut harness, Key::Enter), [Command::Experiment("tiles")]);
+    press(&mut harness, Key::F1);
+    assert!(harness.query_by_label("swirl a point cloud").is_some());
+}
+
+#[test]
+fn the_command_line_names_what_differs_from_the_defaults() {
+    let mut simulation = simulation();
+    simulation.switch(Setting::Layout(Layout::Soa)).unwrap();
+    simulation.color_by = stridelab::sim::ColorBy::Slot;
+    assert_eq!(Snapshot::of(&simulation).command_line(), "stridelab test --layout soa --color-by slot");
 }

@@ -85,3 +85,24 @@ fn a_lost_device_is_an_error_and_no_panic() {
     let outcome = (0..3).try_for_each(|_| offscreen.wait().and_then(|_| simulation.frame(&mut offscreen)).map(drop));
     assert!(matches!(outcome, Err(SimError::Device(_))), "{outcome:?}");
 }
+
+#[test]
+fn a_particle_that_would_fill_the_picture_fades_away() {
+    let sky = picture(&gpu(), &looking_from(10.0, &ball(20.0, 1.0, "#ffffff")), Rgba8Unorm);
+    assert!(picture(&gpu(), &looking_from(10.0, &ball(9.5, 1.0, "#ffffff")), Rgba8Unorm).pixels == sky.pixels);
+}
+
+#[test]
+fn a_particle_smaller_than_a_pixel_is_as_bright_wherever_it_falls() {
+    let (gpu, linear) = (gpu(), |value: u8| ((f64::from(value) / 255.0 + 0.055) / 1.055).powf(2.4));
+    // A pixel is 8.2 cm wide at this distance.
+    let lights = [0.0, 0.02, 0.041, 0.06].map(|shift| {
+        let speck = format!(
+            "{{ burst = 1, speed = 0, position = [{shift}, {}, 0], size = 0.08, color = '#ffffff' }}",
+            100.0 + shift
+        );
+        let image = picture(&gpu, &looking_from(10.0, &speck), Rgba8Unorm);
+        image.pixels.iter().map(|pixel| linear(pixel[0]) - linear(image.pixels[0][0])).sum::<f64>()
+    });
+    assert!(lights.iter().all(|light| (light / lights[0] - 1.0).abs() < 0.07), "{lights:?}");
+}

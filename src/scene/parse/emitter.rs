@@ -24,8 +24,8 @@ const SHAPES: Kinds = Kinds(&[
     ("line", &["end"]),
     ("cloud", &["file", "scale"]),
 ]);
-const KEYS: &str = "position axis blur direction spread speed orbit life start rate duration burst every scatter color \
-    opacity size color_over_life opacity_over_life size_over_life";
+const KEYS: &str = "position axis blur direction spread rays speed orbit life start rate duration burst every \
+    scatter color opacity size color_over_life opacity_over_life size_over_life";
 
 /// The point clouds that a scene file names, each read once.
 pub struct Clouds<'a, 'l> {
@@ -79,6 +79,7 @@ pub fn read(table: Entry, clouds: &mut Clouds) -> Read<Emitter> {
         blur: table.or("blur", default.blur, sides)?,
         direction: table.or("direction", default.direction, direction)?,
         spread: table.or("spread", default.spread, |spread| spread.number(0.0..=180.0))?,
+        rays: table.or("rays", None, |rays| rays.whole(1..=65_536).map(|rays| Some(rays as u32)))?,
         speed: table.or("speed", default.speed, |speed| range(speed, MOST))?,
         orbit: table.or("orbit", default.orbit, |orbit| orbit.number(-1000.0..=1000.0))?,
         life: table.or("life", None, |life| range(life, MOST_LIFE_SECONDS).map(Some))?,

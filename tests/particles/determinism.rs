@@ -1,5 +1,4 @@
 //! The same particles, bit for bit, under every setting that promises so.
-#![cfg(feature = "sim")]
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -196,4 +195,28 @@ fn a_picked_particle_is_followed_through_switches_until_it_dies() {
     (0..35).for_each(|_| _ = simulation.frame(&mut NoSink).unwrap());
     let Followed::Stale { successor: Some(successor), .. } = simulation.follow(handle) else { panic!("not reused") };
     assert_eq!((successor.id(), successor.generation()), (handle.id(), handle.generation() + 2));
+}
+
+#[test]
+fn a_scene_with_every_key_keeps_its_checksums_in_every_layout_kernel_and_form() {
+    let scene = Scene::open(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/format-1/scene.toml")).unwrap();
+    for layout in Key::Layout.choices() {
+        for isa in Isa::available() {
+            for words in ["threads=1", "passes=fused deletion=swap expiry=buckets threads=3"] {
+                let chosen = settings(words).with(layout).with(Setting::Kernel(isa.kernel()));
+                let Checksums { particles, draw } = finish(start(scene.clone(), chosen), 20);
+                assert_eq!(format!("{particles} {draw}"), "f914879b0ba59f77 943e53dd2c103fc8", "{chosen:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn every_built_in_scene_has_about_a_million_particles_and_room_for_them() {
+    for file in stridelab::scene::BUILT_IN {
+        let scene = Scene::open(file.name).unwrap();
+        assert!((scene.population() / 1e6 - 1.0).abs() < 0.1, "{}: {}", file.name, scene.population());
+        let counts = start(scene, settings("particles=4k")).frame(&mut NoSink).unwrap();
+        assert!(counts.dropped == 0 && counts.visible > 0, "{}: {counts:?}", file.name);
+    }
 }

@@ -1,31 +1,11 @@
-//! Births, forces and walls against values worked out in `f64`, on every kernel.
-#![cfg(feature = "sim")]
+//! Births, plain forces and walls.
 
-use std::sync::Arc;
-
-use glam::{DVec3, Vec3};
-use stridelab::memory::Budget;
+use glam::DVec3;
 use stridelab::scene::Scene;
 use stridelab::settings::{Capacity, Settings};
-use stridelab::sim::{NoSink, Particle, Simulation, Size};
-use stridelab::simd::Isa;
+use stridelab::sim::{NoSink, Size};
 
-fn on_every_kernel(scene: &str, settings: Settings, check: impl Fn(&mut Simulation)) {
-    let scene = Arc::new(Scene::parse("test", scene).unwrap());
-    for isa in Isa::available() {
-        let settings = Settings { kernel: isa.kernel(), ..settings };
-        check(&mut Simulation::new(scene.clone(), settings, Size::default(), &Budget::unlimited()).unwrap());
-    }
-}
-
-fn after(simulation: &mut Simulation, frames: usize) -> Vec<Particle> {
-    (0..frames).for_each(|_| _ = simulation.frame(&mut NoSink).unwrap());
-    simulation.store().iter().map(|(_, particle)| particle).collect()
-}
-
-fn wide(vector: [f32; 3]) -> DVec3 {
-    Vec3::from(vector).as_dvec3()
-}
+use crate::{after, on_every_kernel, wide};
 
 #[test]
 fn gravity_drag_attraction_and_a_bounce_follow_their_formulas() {
@@ -188,7 +168,14 @@ fn any_number_set_to_an_extreme_is_refused_by_name_or_runs() {
         [[emitter]]\nposition = [1, 2, 3]\ndirection = [0, 1, 0]\nspread = 12\nspeed = [8, 11]\nlife = [2, 4]\n\
         rate = 300\nduration = 60\nburst = 7\nopacity = 1\nsize = 2\n[[force]]\nkind = 'gravity'\n\
         acceleration = [0, 9, 0]\n[[force]]\nkind = 'drag'\nstrength = 1\n[[force]]\nkind = 'attractor'\n\
-        position = [0, 5, 0]\nstrength = 20\n[[collider]]\npoint = [0, 0, 0]\nnormal = [0, 1, 0]\nbounce = 1";
+        position = [0, 5, 0]\nstrength = 20\n[[collider]]\npoint = [0, 0, 0]\nnormal = [0, 1, 0]\nbounce = 1\n\
+        friction = 1\n[[collider]]\nkind = 'sphere'\nposition = [1, 2, 3]\nradius = 1\nfriction = 2\n\
+        [[force]]\nkind = 'wind'\nvelocity = [1, 0, 0]\nstrength = 1\n[[force]]\nkind = 'vortex'\nposition = [1, 2, 3]\n\
+        axis = [0, 1, 0]\nradius = 1\nstrength = 3\npull = 2\nlift = 1\n[[force]]\nkind = 'turbulence'\nstrength = 2\n\
+        scale = 4\nperiod = 8\n[[emitter]]\nshape = 'disc'\nradius = 2\naxis = [0, 1, 0]\nblur = 1\norbit = 1\nrays = 3\n\
+        burst = 5\nevery = 1\nstart = 0\nscatter = [1, 1, 1]\nlife = 1\nsize_over_life = [1, 2]\n\
+        opacity_over_life = [1, 0]\n[[emitter]]\nshape = 'box'\nextent = 2\nburst = 3\n[[emitter]]\nshape = 'line'\n\
+        end = [1, 0, 0]\nburst = 3";
     let starts = (1..scene.len())
         .filter(|&at| scene.as_bytes()[at].is_ascii_digit() && !scene.as_bytes()[at - 1].is_ascii_digit());
     let (mut refused, mut ran) = (0, 0);

@@ -1,0 +1,63 @@
+//! What extraction makes of curves over life, and of colouring by a quantity.
+
+use stridelab::memory::WriteSlice;
+use stridelab::sim::{ColorBy, DrawRecord, Picture, RAMP, SimError, Simulation, Sink};
+
+use crate::{after, with_defaults};
+
+#[derive(Default)]
+struct Capture(Vec<DrawRecord>);
+
+impl Sink for Capture {
+    fn pages(&mut self, slots: usize) -> Result<Option<Vec<WriteSlice<'_, DrawRecord>>>, SimError> {
+        self.0 = vec![DrawRecord([0; 4]); slots];
+        Ok(Some(vec![(&mut self.0[..]).into()]))
+    }
+
+    fn submit(&mut self, _: Picture) -> Result<(), SimError> {
+        Ok(())
+    }
+}
+
+fn records(simulation: &mut Simulation) -> Vec<DrawRecord> {
+    let mut capture = Capture::default();
+    simulation.redraw(&mut capture).unwrap();
+    capture.0
+}
+
+#[test]
+fn colour_opacity_and_size_follow_their_curves() {
+    let scene = "[[emitter]]\nburst = 3\nspeed = 0\nlife = 1\nsize = 0.5\nopacity = 0.5\ncolor = '#ff80ff'
+        color_over_life = ['#ffff00', '#00ffff', '#000000']\nopacity_over_life = [1, 0]\nsize_over_life = [1, 5]";
+    with_defaults(scene, |simulation| {
+        for (rgba, radius) in [([128, 128, 128, 96], 0.5), ([0, 128, 255, 64], 0.75), ([0, 64, 128, 32], 1.0)] {
+            after(simulation, 15);
+            let [x, y, z, color] = records(simulation)[2].0;
+            let found = f32::from_bits(((x & 15 | (y & 15) << 4 | (z & 15) << 8) << 17) + (95 << 23));
+            assert!((found - radius).abs() < 0.01, "{found}");
+            assert!(color.to_le_bytes().iter().zip(rgba).all(|(found, it)| found.abs_diff(it) <= 2), "{color:08x}");
+        }
+    });
+}
+
+#[test]
+fn a_quantity_is_shown_on_the_ramp_and_changes_no_checksum() {
+    // Half are at rest, and the other half are born 30 steps later and move.
+    let scene = "emitter = [{ burst = 1024, speed = 0 }, { burst = 1024, speed = 1, start = 0.5 }]";
+    with_defaults(scene, |simulation| {
+        after(simulation, 31);
+        let expected = simulation.checksums().unwrap();
+        for (color_by, ends) in [(ColorBy::Speed, [0, 4]), (ColorBy::Age, [4, 0]), (ColorBy::Slot, [0, 4])] {
+            simulation.color_by = color_by;
+            let records = records(simulation);
+            for (record, stop) in [records[0], records[2047]].into_iter().zip(ends) {
+                let found = record.0[3].to_le_bytes();
+                assert!(
+                    found.iter().zip(RAMP[stop]).all(|(found, it)| found.abs_diff(it) <= 16),
+                    "{color_by} {found:?}"
+                );
+            }
+            assert_eq!(simulation.checksums().unwrap(), expected);
+        }
+    });
+}

@@ -1,0 +1,39 @@
+//! The simulation, against values worked out in `f64` and against itself.
+#![cfg(feature = "sim")]
+
+mod clouds;
+mod determinism;
+mod emitters;
+mod fields;
+mod looks;
+mod physics;
+
+use std::sync::Arc;
+
+use glam::{DVec3, Vec3};
+use stridelab::memory::Budget;
+use stridelab::scene::Scene;
+use stridelab::settings::Settings;
+use stridelab::sim::{NoSink, Particle, Simulation, Size};
+use stridelab::simd::Isa;
+
+fn on_every_kernel(scene: &str, settings: Settings, check: impl Fn(&mut Simulation)) {
+    let scene = Arc::new(Scene::parse("test", scene).unwrap());
+    for isa in Isa::available() {
+        let settings = Settings { kernel: isa.kernel(), ..settings };
+        check(&mut Simulation::new(scene.clone(), settings, Size::default(), &Budget::unlimited()).unwrap());
+    }
+}
+
+fn after(simulation: &mut Simulation, frames: usize) -> Vec<Particle> {
+    (0..frames).for_each(|_| _ = simulation.frame(&mut NoSink).unwrap());
+    simulation.store().iter().map(|(_, particle)| particle).collect()
+}
+
+fn wide(vector: [f32; 3]) -> DVec3 {
+    Vec3::from(vector).as_dvec3()
+}
+
+fn with_defaults(scene: &str, check: impl Fn(&mut Simulation)) {
+    on_every_kernel(scene, Settings::default(), check);
+}
