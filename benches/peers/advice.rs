@@ -63,9 +63,6 @@ fn by_hand(subject: &ByHand, count: usize, cache: Cache) -> Ratios {
     let laps = race(3 * ROUNDS, forms.iter_mut().map(|form| entry("", || lap(form))).collect());
     assert!(forms.iter().all(|form| form.digest() == forms[0].digest()));
     let seconds = |form: usize| laps[form].rounds.iter().map(Duration::as_secs_f64);
-    if std::env::var_os("VERBOSE").is_some() {
-        eprintln!("hand {:?}", laps.iter().map(|l| l.median_ns() / count as f64).collect::<Vec<_>>());
-    }
     std::array::from_fn(|one| std::array::from_fn(|other| Ratio::of(seconds(one).zip(seconds(other))).unwrap()))
 }
 
@@ -76,15 +73,5 @@ fn advised(subject: &Struct, count: usize, cache: Cache) -> Ratios {
     let contest = job.contest(count, &LAYOUTS, duration, &Budget::unlimited(), &mut Unwatched).unwrap();
     let cases = LAYOUTS.map(|layout| if layout == Layout::Aos { 0 } else { contest.case_of(layout, Isa::best()) });
     let (laps, total) = (&contest.comparison.laps, contest.comparison.total());
-    if std::env::var_os("VERBOSE").is_some() {
-        eprintln!(
-            "ours {:.2?}",
-            cases.map(|c| contest.comparison.cases[c]
-                .stages
-                .iter()
-                .filter_map(|s| Some(s.finding.as_ref()?.stat_ms * 1e6 / count as f64))
-                .collect::<Vec<_>>())
-        );
-    }
     cases.map(|one| cases.map(|other| laps.ratio(one, other, &[total], Stat::P50).unwrap()))
 }

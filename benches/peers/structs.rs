@@ -239,10 +239,26 @@ by_hand! {
 
 // The model was tuned on the three above, and not on this one.
 by_hand! {
-    projectile { timer: f32, rest: [u8; 28] }
-    sweep (timer: f32) {
-        *timer += 0.016;
+    projectile {
+        x: f32, y: f32, z: f32, vx: f32, vy: f32, vz: f32, drag: f32, fuse: f32, owner: u64, damage: f32, kind: u32,
+        trail: [u8; 40]
     }
-    "fields = [{ name = 'timer', type = 'f32' }, { name = 'rest', type = 'u8x28' }]
-    pass = [{ name = 'tick', updates = 'timer', work = 1 }]"
+    sweep (x: f32, y: f32, z: f32, vx: f32, vy: f32, vz: f32, drag: f32) {
+        let kept = 1.0 - *drag * 0.001;
+        (*vx, *vy, *vz) = (*vx * kept, *vy * kept - 0.16, *vz * kept);
+        (*x, *y, *z) = (*x + *vx * 0.016, *y + *vy * 0.016, *z + *vz * 0.016);
+    }
+    sweep (fuse: f32) {
+        *fuse -= 0.016;
+    }
+    visit 0.02 (owner, damage, fuse) {
+        *damage += *fuse * 0.5;
+        *owner ^= 1;
+    }
+    "fields = [{ name = 'position', type = 'f32x3' }, { name = 'velocity', type = 'f32x3' }, { name = 'drag', type = 'f32' },
+        { name = 'fuse', type = 'f32' }, { name = 'owner', type = 'u64' }, { name = 'damage', type = 'f32' },
+        { name = 'kind', type = 'u32' }, { name = 'trail', type = 'u8x40' }]
+    pass = [{ name = 'fly', reads = 'drag', updates = ['position', 'velocity'], work = 12 },
+        { name = 'burn', updates = 'fuse', work = 1 },
+        { name = 'deflect', reads = 'fuse', updates = ['owner', 'damage'], access = 'random', share = 0.02, work = 2 }]"
 }

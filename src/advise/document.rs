@@ -6,18 +6,24 @@ use crate::layout::Layout;
 use crate::measure::{Ratio, Stat};
 use crate::report::units::{bytes, count, interval, ms, speed, three_digits};
 use crate::report::{Bar, Block, Body, Chart, Document, Table, comparison};
+use crate::settings::{Cache, Key};
 use crate::simd::Isa;
 
 const LIMITS: &str = "A pass here is a model of your code: it touches the fields that you listed and does that much \
     arithmetic. It stops holding where time goes elsewhere: mispredicted branches, calls, pointers that lead out of the \
     record, division and square roots, or data that an earlier system left in the cache. Passes through handles run on \
-    one thread and one lane. If `measured_ms` is far above the estimate, layout is the smaller part of that pass.";
+    one thread and one lane. The model is interpreted, which adds time of its own: trust its ratios more than its \
+    milliseconds, and take two layouts within a quarter of each other as a tie.";
+const IN_CACHE: &str = "With a warm cache, the model's own overhead can outweigh the memory traffic of a small count, \
+    and it may rank close layouts wrongly.";
 
 impl Advice {
     pub fn document(&self, subject: &Struct, command: String) -> Document {
         let contest = &self.contest;
         let mut blocks = vec![Block::Finding(contest.recommendation(subject))];
         blocks.extend(Block::warnings(&contest.comparison.warnings));
+        let is_warm = contest.comparison.cases[0].settings.0.get(&Key::Cache) == Some(&Cache::Warm.to_string());
+        blocks.extend(is_warm.then(|| Block::Warning(IN_CACHE.into())));
         blocks.extend([Block::Chart(contest.bars()), Block::Table(contest.totals())]);
         if self.reordered_bytes < self.record_bytes {
             let order: Vec<&str> = subject.reordered().into_iter().map(|field| &*field.name).collect();

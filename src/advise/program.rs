@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::arrangement::Arrangement;
 use super::file::{Pass, Struct};
-use crate::layout::{Strided, Use, strip_slots, strip_vectors};
+use crate::layout::{MOST_STRIP_VECTORS, Strided, Use, strip_slots, strip_vectors};
 use crate::simd::{Floats, Simd, Words};
 
 /// Adjacent columns that are used in one way.
@@ -77,11 +77,30 @@ impl Program {
         key: u8,
         output: &mut [u8],
     ) {
+        // The sums stay in registers only if their array is no longer than a strip.
+        match const { strip_vectors::<S>() } {
+            4 => self.run_strips::<S, 4>(simd, views, slots, through_scratch, key, output),
+            8 => self.run_strips::<S, 8>(simd, views, slots, through_scratch, key, output),
+            _ => self.run_strips::<S, MOST_STRIP_VECTORS>(simd, views, slots, through_scratch, key, output),
+        }
+    }
+
+    #[inline(always)]
+    fn run_strips<S: Simd, const VECTORS: usize>(
+        &self,
+        simd: S,
+        views: &[Strided<S>],
+        slots: usize,
+        through_scratch: bool,
+        key: u8,
+        output: &mut [u8],
+    ) {
         let (floats, others) = views.split_at(self.floats);
         let columns = floats[..self.updated.end].iter().map(Strided::words).sum();
-        let mut scratch = vec![[simd.float(0.0); 8]; if through_scratch { columns } else { 0 }];
+        let mut scratch = vec![[simd.float(0.0); VECTORS]; if through_scratch { columns } else { 0 }];
         let (mut seen, mut seen_floats, key_bytes) = (0, simd.word(0), u64::from_ne_bytes([key; 8]));
         for strip in 0..slots.div_ceil(strip_slots::<S>()) {
+            views.iter().for_each(|view| view.look_ahead(strip));
             if !floats.is_empty() {
                 seen_floats = seen_floats ^ self.compute(simd, floats, strip, &mut scratch);
             }
@@ -120,12 +139,12 @@ impl Program {
 
     /// Returns a digest of the results, so that a pass that only reads cannot be left out.
     #[inline(always)]
-    fn compute<S: Simd>(
+    fn compute<S: Simd, const VECTORS: usize>(
         &self,
         simd: S,
         floats: &[Strided<S>],
         strip: usize,
-        scratch: &mut [[S::Floats; 8]],
+        scratch: &mut [[S::Floats; VECTORS]],
     ) -> S::Words {
         /// Evaluates `$body` for each `$word` of each `$vector` of a view's strip.
         macro_rules! each {
@@ -151,7 +170,7 @@ impl Program {
                 )
             };
         }
-        let (mut sums, vectors, mut first) = ([simd.float(0.0); 8], 0..strip_vectors::<S>(), 0);
+        let (mut sums, vectors, mut first) = ([simd.float(0.0); VECTORS], 0..strip_vectors::<S>(), 0);
         for view in &floats[..self.updated.end] {
             if scratch.is_empty() {
                 each!(view, Use::Read, |vector, _, word| sums[vector] = simd.apart(sums[vector] + word.as_floats()));

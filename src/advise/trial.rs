@@ -11,14 +11,14 @@ use super::Candidate;
 use super::arrangement::Arrangement;
 use super::file::{Pass, Struct};
 use super::program::Program;
-use crate::layout::{Access, Chunk, Strided, Use};
+use crate::layout::{Access, Chunk, MOST_STRIP_VECTORS, Strided, Use};
 use crate::memory::{Budget, Buffer};
 use crate::sim::{Checksum, SimError, SweptBytes, mix};
 use crate::simd::{Isa, Job, Kernel, Simd};
 use crate::store::{Handle, RawStore};
 
 /// How many records a pass through handles fetches at a time.
-const BATCH_RECORDS: usize = 16;
+const BATCH_RECORDS: usize = MOST_STRIP_VECTORS;
 
 pub struct Trial<'a> {
     subject: &'a Struct,
@@ -256,15 +256,16 @@ impl Job for Visit<'_> {
             .iter()
             .map(|operand| Strided::of_rows(&rows, row_bytes, record.bytes_of(&operand.columns)));
         let (views, mut slots) = (Vec::from_iter(views), Vec::with_capacity(BATCH_RECORDS));
+        let mut ahead = handles.chunks(BATCH_RECORDS).skip(1);
         for (handles, output) in
             handles.chunks(BATCH_RECORDS).zip(output.chunks_mut(BATCH_RECORDS * program.output_bytes.max(1)))
         {
+            let next = ahead.next().unwrap_or_default().iter().filter_map(|&bits| Handle::from_bits(bits));
+            next.for_each(|handle| store.prefetch_handle(handle));
             slots.clear();
             slots.extend(handles.iter().filter_map(|&bits| store.slot(Handle::from_bits(bits)?)));
             let mut exchange = |pieces: &[Range<usize>], write| {
-                for (&slot, row) in slots.iter().zip(rows.chunks_exact(row_bytes)) {
-                    pieces.iter().for_each(|columns| store.exchange(slot, columns.clone(), row, write));
-                }
+                pieces.iter().for_each(|columns| store.exchange(&slots, columns.clone(), &rows, write));
             };
             exchange(&fetched, false);
             program.run(simd, &views, handles.len(), false, key, output);

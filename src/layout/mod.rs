@@ -33,7 +33,7 @@ pub(crate) use table::Table;
 pub(crate) use {
     rules::{Grouping, Tile},
     schema::is_split_into_lanes,
-    strided::{Strided, Use, strip_slots, strip_vectors},
+    strided::{MOST_STRIP_VECTORS, Strided, Use, strip_slots, strip_vectors},
 };
 
 /// Columns of this width are loaded as SIMD lanes; others are opaque bytes.

@@ -9,15 +9,23 @@ use std::ops::Range;
 
 use super::table::copy_small;
 use super::{Chunk, LANE_BYTES, Table};
+use crate::memory::{CACHE_LINE_BYTES, prefetch};
 use crate::simd::Simd;
 
+pub const MOST_STRIP_VECTORS: usize = 32;
+
 pub const fn strip_vectors<S: Simd>() -> usize {
-    if S::LANES == 1 { 8 } else { 4 }
+    if S::LANES == 1 { MOST_STRIP_VECTORS } else { 64 / S::LANES }
 }
 
 /// A power of two, and at most 64.
 pub const fn strip_slots<S: Simd>() -> usize {
     strip_vectors::<S>() * S::LANES
+}
+
+/// Within eight slots, or two vectors, every layout has one stride.
+const fn group_vectors<S: Simd>() -> usize {
+    if S::LANES == 1 { 8 } else { 2 }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,8 +42,11 @@ pub struct Strided<'a, S> {
     bytes: usize,
     tile_shift: u32,
     tile_bytes: usize,
-    /// From a strip's first vector to its second and to its third.
-    steps: [usize; 2],
+    /// From a group's first vector to its second.
+    step: usize,
+    /// From a strip's first group to its second and to its third.
+    group_steps: [usize; 2],
+    strip_bytes: usize,
     /// Whether 16 bytes from the start of each slot's piece are inside its row.
     holds_a_quad: bool,
     strips: usize,
@@ -56,23 +67,43 @@ impl Chunk<'_> {
 }
 
 impl Table {
-    /// Copies adjacent columns of a slot to their place in a plain record, or with `write` from it.
-    #[inline(always)]
-    pub(crate) fn exchange(&mut self, slot: usize, columns: Range<usize>, record: &[Cell<u8>], write: bool) {
+    /// Copies adjacent columns of each slot to their place in a row of plain records, or with `write` from it.
+    #[inline(never)]
+    pub(crate) fn exchange(&mut self, slots: &[usize], columns: Range<usize>, rows: &[Cell<u8>], write: bool) {
         let piece = self.mapping().joined(columns).expect("the columns are adjacent");
-        let (stored, plain) = (self.locate(&piece, slot), &record[piece.record_offset..][..piece.bytes]);
-        let plain = plain.as_ptr().cast::<u8>().cast_mut();
-        // SAFETY: both have the piece's bytes; the table is exclusive, and cells may be written.
-        unsafe { if write { copy_small(plain, stored, piece.bytes) } else { copy_small(stored, plain, piece.bytes) } }
+        let visits = slots.iter().zip(rows.chunks_exact(self.record_bytes())).map(|(&slot, row)| {
+            let (stored, plain) = (self.locate(&piece, slot), &row[piece.record_offset..][..piece.bytes]);
+            (stored, plain.as_ptr().cast::<u8>().cast_mut())
+        });
+        // The shorter the loop, the more of its misses overlap, as they do in real code.
+        // SAFETY: both places have the piece's bytes; the table is exclusive, and cells may be written.
+        let copy = |from, to, bytes| unsafe { copy_small(from, to, bytes) };
+        match (write, piece.bytes) {
+            (false, LANE_BYTES) => visits.for_each(|(stored, plain)| copy(stored, plain, LANE_BYTES)),
+            (true, LANE_BYTES) => visits.for_each(|(stored, plain)| copy(plain, stored, LANE_BYTES)),
+            (false, bytes) => visits.for_each(|(stored, plain)| copy(stored, plain, bytes)),
+            (true, bytes) => visits.for_each(|(stored, plain)| copy(plain, stored, bytes)),
+        }
     }
 }
 
 impl<'a, S: Simd> Strided<'a, S> {
     fn new(start: *mut u8, bytes: usize, tile_shift: u32, tile_bytes: usize, room: usize, slots: usize) -> Self {
         let (holds_a_quad, strips) = (room >= 4 * LANE_BYTES, slots / strip_slots::<S>());
-        let view =
-            Self { start, bytes, tile_shift, tile_bytes, steps: [0; 2], holds_a_quad, strips, borrow: PhantomData };
-        Self { steps: [view.offset(S::LANES), view.offset(2 * S::LANES)], ..view }
+        let view = Self {
+            start,
+            bytes,
+            tile_shift,
+            tile_bytes,
+            step: 0,
+            group_steps: [0; 2],
+            strip_bytes: 0,
+            holds_a_quad,
+            strips,
+            borrow: PhantomData,
+        };
+        let group_steps = [1, 2].map(|groups| view.offset(groups * group_vectors::<S>() * S::LANES));
+        Self { step: view.offset(S::LANES), group_steps, strip_bytes: view.offset(strip_slots::<S>()), ..view }
     }
 
     /// The same `bytes` of each of some plain records.
@@ -94,7 +125,21 @@ impl<'a, S: Simd> Strided<'a, S> {
     #[inline(always)]
     fn first_of(&self, strip: usize) -> *mut u8 {
         assert!(strip < self.strips);
-        self.start.wrapping_add(self.offset(strip * strip_slots::<S>()))
+        self.start.wrapping_add(strip * self.strip_bytes)
+    }
+
+    /// Asks for the lines of the next strip. A real loop is short enough for the CPU to run that far ahead by itself,
+    /// and walks memory in the order that its prefetchers expect; one that takes a column at a time does neither.
+    #[inline(always)]
+    pub fn look_ahead(&self, strip: usize) {
+        let next = self.start.wrapping_add((strip + 1) * self.strip_bytes);
+        if self.strip_bytes > self.bytes * strip_slots::<S>() {
+            let (mut offset, step) = (0, self.tile_bytes.max(CACHE_LINE_BYTES));
+            while offset < self.strip_bytes {
+                prefetch(next.wrapping_add(offset));
+                offset += step;
+            }
+        }
     }
 
     /// Calls `visit` with the number and the `N` columns of each vector. Columns only written come as zeroes.
@@ -107,20 +152,24 @@ impl<'a, S: Simd> Strided<'a, S> {
         mut visit: impl FnMut(usize, &mut [S::Words; N]),
     ) {
         assert!(self.bytes == N * LANE_BYTES && N <= 4 && (N == 1 || self.tile_shift == 0));
-        let (first, [step, pair_step], stride) = (self.first_of(strip), self.steps, self.tile_bytes);
+        let (first, [group_step, pair_step], stride) = (self.first_of(strip), self.group_steps, self.tile_bytes);
         macro_rules! sweep {
             ($at:ident, $words:ident: $width:expr, $load:expr, $store:expr) => {
-                for vector in 0..strip_vectors::<S>() {
-                    let $at = first.wrapping_add(vector / 2 * pair_step + vector % 2 * step);
-                    let mut $words = [simd.word(0); $width];
-                    if usage != Use::Write || $width > N {
-                        // SAFETY: the strip is inside the view, and the caller's branch matches the view's shape.
-                        unsafe { $load };
-                    }
-                    visit(vector, $words.first_chunk_mut().expect("each shape has at least N columns"));
-                    if usage != Use::Read {
-                        // SAFETY: as above; the view is exclusive, so bytes loaded beside it may be stored again.
-                        unsafe { $store };
+                for group in 0..strip_vectors::<S>() / group_vectors::<S>() {
+                    let first = first.wrapping_add(group / 2 * pair_step + group % 2 * group_step);
+                    for vector in 0..group_vectors::<S>() {
+                        let $at = first.wrapping_add(vector * self.step);
+                        let mut $words = [simd.word(0); $width];
+                        if usage != Use::Write || $width > N {
+                            // SAFETY: the strip is inside the view, and the caller's branch matches the view's shape.
+                            unsafe { $load };
+                        }
+                        let columns = $words.first_chunk_mut().expect("each shape has at least N columns");
+                        visit(group * group_vectors::<S>() + vector, columns);
+                        if usage != Use::Read {
+                            // SAFETY: as above; the view is exclusive, so bytes loaded beside it may be stored again.
+                            unsafe { $store };
+                        }
                     }
                 }
             };
@@ -154,7 +203,10 @@ impl<'a, S: Simd> Strided<'a, S> {
         let first = self.first_of(strip);
         let tile = if self.tile_bytes == self.bytes { strip_slots::<S>() } else { 1 << self.tile_shift };
         let together = if S::LANES == 1 { 1 } else { tile.min(strip_slots::<S>()) };
-        let step = self.offset(together);
+        let (step, [group_step, pair_step]) = (self.offset(together), self.group_steps);
+        // One lane goes by groups, since a strip spans several tiles.
+        let (groups, runs) =
+            if S::LANES == 1 { (strip_slots::<S>() / 8, 8) } else { (1, strip_slots::<S>() / together) };
         macro_rules! pass {
             ($word:ty, $at:expr) => {{
                 let at = $at.cast::<$word>();
@@ -167,41 +219,33 @@ impl<'a, S: Simd> Strided<'a, S> {
                 }
             }};
         }
-        let runs = (0..strip_slots::<S>() / together).map(|run| first.wrapping_add(run * step));
+        macro_rules! each_run {
+            ($at:ident => $body:expr) => {
+                for group in 0..groups {
+                    let first = first.wrapping_add(group / 2 * pair_step + group % 2 * group_step);
+                    for run in 0..runs {
+                        let $at = first.wrapping_add(run * step);
+                        $body
+                    }
+                }
+            };
+        }
         match self.bytes * together {
-            1 => {
-                for at in runs {
-                    pass!(u8, at)
+            1 => each_run!(at => pass!(u8, at)),
+            2 => each_run!(at => pass!(u16, at)),
+            4 => each_run!(at => pass!(u32, at)),
+            8 => each_run!(at => pass!(u64, at)),
+            bytes => each_run!(at => {
+                for word in 0..bytes / 8 {
+                    pass!(u64, at.wrapping_add(8 * word));
                 }
-            }
-            2 => {
-                for at in runs {
-                    pass!(u16, at)
+                if bytes & 4 != 0 {
+                    pass!(u32, at.wrapping_add(bytes & !7));
                 }
-            }
-            4 => {
-                for at in runs {
-                    pass!(u32, at)
+                for byte in bytes & !3..bytes {
+                    pass!(u8, at.wrapping_add(byte));
                 }
-            }
-            8 => {
-                for at in runs {
-                    pass!(u64, at)
-                }
-            }
-            bytes => {
-                for at in runs {
-                    for word in 0..bytes / 8 {
-                        pass!(u64, at.wrapping_add(8 * word));
-                    }
-                    if bytes & 4 != 0 {
-                        pass!(u32, at.wrapping_add(bytes & !7));
-                    }
-                    for byte in bytes & !3..bytes {
-                        pass!(u8, at.wrapping_add(byte));
-                    }
-                }
-            }
+            }),
         }
     }
 }

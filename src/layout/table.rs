@@ -257,6 +257,8 @@ pub(super) unsafe fn copy_small(from: *const u8, to: *mut u8, bytes: usize) {
     unsafe {
         match bytes {
             4 => ptr::copy(from, to, 4),
+            1 => ptr::copy(from, to, 1),
+            2 => ptr::copy(from, to, 2),
             8..16 => both_ends::<8>(from, to, bytes),
             16..32 => both_ends::<16>(from, to, bytes),
             32..=64 => both_ends::<32>(from, to, bytes),

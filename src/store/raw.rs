@@ -152,11 +152,17 @@ impl RawStore {
         self.slots.table.write(slot, record);
     }
 
-    /// Copies adjacent columns of a slot to their place in a plain record, or with `write` from it.
+    /// Copies adjacent columns of each slot to their place in a row of plain records, or with `write` from it.
     #[cfg(feature = "cli")]
     #[inline(always)]
-    pub(crate) fn exchange(&mut self, slot: usize, columns: Range<usize>, record: &[std::cell::Cell<u8>], write: bool) {
-        self.slots.table.exchange(slot, columns, record, write);
+    pub(crate) fn exchange(
+        &mut self,
+        slots: &[usize],
+        columns: Range<usize>,
+        rows: &[std::cell::Cell<u8>],
+        write: bool,
+    ) {
+        self.slots.table.exchange(slots, columns, rows, write);
     }
 
     pub fn address(&self, column: usize, slot: usize) -> usize {
