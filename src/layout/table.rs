@@ -161,12 +161,14 @@ impl Table {
         for (to, from) in self.mapping.columns.iter().zip(&source.mapping.columns) {
             assert_eq!(to.bytes, from.bytes);
             let (target, origin) = (self.locate(to, word * 64), source.locate(from, word * 64));
-            // Within eight aligned slots, every layout has one stride.
+            // Every layout has one stride within eight aligned slots, and one from each sixteen to the next.
             let stride = |mapping: &Mapping, piece: &Piece| mapping.offset_of(piece, 1) - piece.start;
             let (to_stride, from_stride) = (stride(&self.mapping, to), stride(&source.mapping, from));
-            for eight in (0..64).step_by(8) {
-                let target = target.wrapping_add(self.mapping.offset_of(to, eight) - to.start);
-                let origin = origin.wrapping_add(source.mapping.offset_of(from, eight) - from.start);
+            let steps = |mapping: &Mapping, piece| [8, 16].map(|slot| mapping.offset_of(piece, slot) - piece.start);
+            let (to_steps, from_steps) = (steps(&self.mapping, to), steps(&source.mapping, from));
+            for eight in 0..8 {
+                let target = target.wrapping_add(eight % 2 * to_steps[0] + eight / 2 * to_steps[1]);
+                let origin = origin.wrapping_add(eight % 2 * from_steps[0] + eight / 2 * from_steps[1]);
                 // SAFETY: a block is a multiple of 64 slots, so these lie in the blocks that `locate` found.
                 let copy = |lane: usize, bytes| unsafe {
                     copy_small(origin.add(lane * from_stride), target.add(lane * to_stride), bytes);

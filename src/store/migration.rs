@@ -39,19 +39,17 @@ impl RawStore {
 
         let (old, extent) = (&self.slots, new.extent(self.len, self.ids.minted()));
         let words = new.table.mapping().chunk_slots() / 64;
+        let none_moves = if old.dense.is_some() { new.dense.is_some() } else { extent == self.extent() };
         let buffer = || vec![0; self.schema.record_bytes()];
         new.live.words(extent).par_chunks(words).enumerate().for_each_init(buffer, |record, (chunk, live)| {
             for (word, live) in (chunk * words..).zip(live.chunks(1)) {
-                let slots = || set_bits(live).map(|bit| word * 64 + bit);
-                let origin = |slot| old.slot_of(new.id_of(slot));
-                let none_moves = old.dense.is_some() == new.dense.is_some() || slots().all(|slot| origin(slot) == slot);
                 if none_moves && live[0].count_ones() >= FEWEST_FOR_COLUMNS {
                     // SAFETY: each word belongs to one task, and nothing else knows of the new table yet.
                     unsafe { new.table.copy_word(&old.table, word) };
                     continue;
                 }
-                for slot in slots() {
-                    old.table.read(origin(slot), record);
+                for slot in set_bits(live).map(|bit| word * 64 + bit) {
+                    old.table.read(old.slot_of(new.id_of(slot)), record);
                     // SAFETY: as above.
                     unsafe { new.table.write_shared(slot, record) };
                 }
