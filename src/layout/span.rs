@@ -136,3 +136,24 @@ pub trait Pattern {
 }
 
 pub mod pattern;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::simd::{Isa, Job};
+
+    /// Blocks lie side by side, so only this check keeps a sweep out of its neighbour's.
+    #[test]
+    #[should_panic(expected = "slot < self.slots")]
+    fn a_planted_overrun_of_a_view_is_caught() {
+        struct Overrun;
+        impl Job for Overrun {
+            type Output = ();
+
+            fn run<S: Simd>(self, simd: S) {
+                Scratch::<2>::new().view().span::<pattern::Columns, 1>(0).load(simd, SCRATCH_SLOTS);
+            }
+        }
+        Isa::best().run(Overrun);
+    }
+}

@@ -32,8 +32,9 @@ impl Floats<Scalar> for f32 {
 
     #[inline(always)]
     fn to_words_clamped(self, most: Self) -> Word {
-        let positive = if self > 0.0 { self } else { 0.0 };
-        Wrapping((if positive < most { positive } else { most }) as i32 as u32)
+        // The cast takes NaN to zero. Clamping the float from below would compile to `fmaxnm` on Arm, which lets a
+        // signalling NaN through.
+        Wrapping(((if most < self { most } else { self }) as i32).max(0) as u32)
     }
 }
 

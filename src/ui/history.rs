@@ -25,6 +25,7 @@ pub struct Mark {
     pub changes: Vec<Setting>,
     pub replaced: Vec<Setting>,
     before_ms: [Option<f64>; Timer::COUNT],
+    before_live: Option<f64>,
 }
 
 /// The median of one timer now, and before the latest switch.
@@ -48,7 +49,7 @@ impl History {
             let before_ms = std::array::from_fn(|_| medians.next().flatten());
             let (changes, replaced) =
                 (settings.changes_from(&earlier).collect(), earlier.changes_from(&settings).collect());
-            self.marks.push(Mark { number, changes, replaced, before_ms });
+            self.marks.push(Mark { number, changes, replaced, before_ms, before_live: self.median_live() });
         }
         self.samples.push_back(Sample { number, cost });
         if self.samples.len() > MOST_FRAMES {
@@ -87,9 +88,22 @@ impl History {
         self.within(numbers).filter_map(move |sample| sample.cost.times.ms(timer))
     }
 
-    fn median_ms(&self, timer: Timer) -> Option<f64> {
+    fn latest(&self) -> Range<i64> {
         let stretch = self.stretch();
-        median(self.times_ms(timer, stretch.start.max(stretch.end - READING_FRAMES)..stretch.end))
+        stretch.start.max(stretch.end - READING_FRAMES)..stretch.end
+    }
+
+    fn median_ms(&self, timer: Timer) -> Option<f64> {
+        median(self.times_ms(timer, self.latest()))
+    }
+
+    fn median_live(&self) -> Option<f64> {
+        median(self.within(self.latest()).map(|sample| sample.cost.live as f64))
+    }
+
+    /// How many particles stand behind a reading's "now" for each one behind its "before".
+    pub fn growth(&self) -> Option<f64> {
+        Some(self.median_live()? / self.marks.last()?.before_live?.max(1.0))
     }
 
     pub fn reading(&self, timer: Timer) -> Reading {

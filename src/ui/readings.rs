@@ -36,5 +36,8 @@ pub fn show(ui: &mut Ui, history: &History, mut timers: BTreeSet<Timer>) {
             ui.label(RichText::new(format!("was {}{change}", ms(before_ms))).size(17.0));
         }
     }
+    if let Some(growth) = history.growth().filter(|growth| !(0.9..=1.1).contains(growth)) {
+        ui.colored_label(theme::WARNING, format!("There are {growth:.1}× as many particles now."));
+    }
     theme::explanation(ui, "Medians of up to 120 frames, one after the other, so drift shows too.");
 }

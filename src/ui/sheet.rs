@@ -64,10 +64,10 @@ impl Sheet {
 
     pub fn read_keys(&mut self, ui: &Ui) {
         let (pressed, count) = (|key| ui.input(|input| input.key_pressed(key)), self.experiments.len());
-        if pressed(Key::PageDown) {
-            self.introduce(self.chosen.map_or(0, |index| (index + 1) % count));
-        } else if pressed(Key::PageUp) {
-            self.introduce((self.chosen.unwrap_or(0) + count - 1) % count);
+        let [down, up] = [Key::PageDown, Key::PageUp].map(|key| ui.input(|input| input.num_presses(key)));
+        if down + up > 0 {
+            let from = self.chosen.unwrap_or(if down > 0 { count - 1 } else { 0 });
+            self.introduce((from + down + up * (count - 1)) % count);
         } else if pressed(Key::F1) {
             self.toggle_keys();
         } else if pressed(Key::Escape) {

@@ -1,0 +1,53 @@
+//! Feeds the parser that `FORMAT` names, and then uses what it accepted. `scripts/fuzz` runs it.
+#![no_main]
+
+use std::sync::{Arc, LazyLock};
+
+use stridelab::advise::{Struct, declarations};
+use stridelab::experiment::Experiment;
+use stridelab::measure::{Recording, Summary};
+use stridelab::memory::Budget;
+use stridelab::progress::Unwatched;
+use stridelab::report::recordings::{self, Named};
+use stridelab::scene::{Cloud, Loading, Scene};
+use stridelab::settings::{Capacity, Settings, Threads};
+use stridelab::sim::{NoSink, Simulation, Size};
+
+static FORMAT: LazyLock<String> = LazyLock::new(|| std::env::var("FORMAT").expect("FORMAT names a parser"));
+
+fn run(scene: Scene) {
+    let settings = Settings { capacity: Capacity(Some(64)), threads: Threads(Some(1)), ..Settings::default() };
+    let mut simulation = Simulation::new(Arc::new(scene), settings, Size::default(), &Budget::unlimited()).unwrap();
+    for _ in 0..3 {
+        simulation.frame(&mut NoSink).unwrap();
+    }
+    assert!(simulation.store().iter().all(|(_, particle)| particle.position.iter().all(|at| at.is_finite())));
+}
+
+fn report(recording: Recording) {
+    let document = recordings::document(&[Named { name: "fuzz".into(), summary: Summary::of(&recording), recording }]);
+    assert!(!document.to_text().is_empty() && !document.to_html().contains("<script"));
+}
+
+fn declare(subject: Struct) {
+    for layout in [stridelab::Layout::Aosoa8, stridelab::Layout::HotCold, stridelab::Layout::Soa] {
+        assert!(declarations::rust(&subject, layout).contains("pub struct"));
+    }
+}
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let text = String::from_utf8_lossy(bytes);
+    match FORMAT.as_str() {
+        "scene" => Scene::parse("fuzz", &text).into_iter().for_each(run),
+        "struct" => Struct::parse("fuzz", &text).into_iter().for_each(declare),
+        "experiment" => drop(Experiment::parse("fuzz", &text)),
+        "recording" => Recording::parse(&text).into_iter().for_each(report),
+        "cloud" => {
+            let mut loading = Loading { budget: &Budget::new(256 << 20), progress: &mut Unwatched };
+            for point in Cloud::read(bytes, bytes.len() as u64, &mut loading).iter().flat_map(Cloud::points) {
+                assert!(point.position.iter().all(|at| at.abs() <= 16.0));
+            }
+        }
+        other => panic!("there is no parser of {other}"),
+    }
+});
