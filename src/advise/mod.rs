@@ -1,5 +1,6 @@
 //! Which layout suits a user's own struct, by building it in the store and timing a model of its passes.
 
+mod access;
 mod arrangement;
 pub mod declarations;
 mod document;
@@ -16,7 +17,7 @@ pub use self::file::{BUILT_IN, Struct};
 use self::trial::Trial;
 use crate::compare::{CompareError, check_agreement};
 use crate::layout::Layout;
-use crate::measure::{Case, Comparison, Laps, Load, Machine, Probe, Ratio, SettingTexts, Stat};
+use crate::measure::{Case, Comparison, Lap, Laps, Load, Machine, Probe, Ratio, SettingTexts, Stat};
 use crate::memory::Budget;
 use crate::progress::Progress;
 use crate::settings::{Cache, Key, Threads};
@@ -114,17 +115,16 @@ impl Advise {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.count()).build().map_err(SimError::from)?;
         let mut flusher = (flush_bytes > 0).then(|| Probe::for_flushing(&machine, budget)).transpose()?;
         let mut ends: Vec<Option<(Case, Load)>> = vec![None; candidates.len()];
-        let laps = Laps::interleave(candidates.len(), duration, progress, |case, _| {
-            pool.install(|| {
-                let mut trial = Trial::new(subject, candidates[case], count, budget)?;
-                let mut frame = || {
-                    flusher.iter_mut().for_each(|flusher| _ = flusher.stream(false));
-                    trial.frame()
-                };
-                let lap = crate::measure::Lap((0..FRAMES_A_LAP).map(|_| frame()).collect::<Result<_, _>>()?);
-                ends[case].get_or_insert_with(|| self.describe(candidates[case], &trial));
-                Ok::<_, SimError>(lap)
-            })
+        let laps = Laps::interleave(candidates.len(), duration, progress, |case, go_on| {
+            let mut trial = pool.install(|| Trial::new(subject, candidates[case], count, budget))?;
+            let mut frame = || {
+                flusher.iter_mut().for_each(|flusher| _ = flusher.stream(false));
+                trial.frame()
+            };
+            let frames = (0..FRAMES_A_LAP).take_while(|_| go_on()).map(|_| pool.install(&mut frame));
+            let lap = Lap(frames.collect::<Result<_, _>>()?);
+            ends[case].get_or_insert_with(|| self.describe(candidates[case], &trial));
+            Ok::<_, SimError>(lap)
         })?;
         drop(flusher);
         let (cases, loads): (Vec<Case>, Vec<Load>) = ends.into_iter().flatten().unzip();

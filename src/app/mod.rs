@@ -8,8 +8,10 @@ mod display;
 mod files;
 mod icon;
 mod ledger;
+mod logbook;
 mod pacer;
 mod shell;
+mod surface;
 mod tasks;
 mod worker;
 

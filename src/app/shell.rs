@@ -15,6 +15,7 @@ use winit::window::{Window, WindowId};
 use super::courtesy::Courtesy;
 use super::display::Display;
 use super::ledger::Fate;
+use super::surface::Surface;
 use super::worker::{Message, Worker};
 use super::{AppError, Options, files, icon};
 use crate::measure::Summary;
@@ -102,10 +103,10 @@ impl Open {
         let attributes =
             Window::default_attributes().with_title("stridelab").with_window_icon(icon::icon()).with_inner_size(size);
         let window = Arc::new(event_loop.create_window(attributes).map_err(AppError::no_display)?);
-        let display = Display::new(event_loop, &window)?;
+        let display = Display::new(Surface::new(event_loop, &window)?);
         let context = egui::Context::default();
         apply_theme(&context);
-        let most_side = display.gpu.device.limits().max_texture_dimension_2d as usize;
+        let most_side = display.gpu().device.limits().max_texture_dimension_2d as usize;
         let input = egui_winit::State::new(
             context,
             egui::ViewportId::ROOT,
@@ -116,8 +117,8 @@ impl Open {
         );
 
         // One buffer is filled while one waits and one is copied from. A software adapter gains nothing from that.
-        let is_software = display.gpu.is_software();
-        let (staging, uploads) = Staging::new(&display.gpu, if is_software { 1 } else { 3 }, &options.plan.budget);
+        let is_software = display.gpu().is_software();
+        let (staging, uploads) = Staging::new(display.gpu(), if is_software { 1 } else { 3 }, &options.plan.budget);
         let ((messages, inbox), (outbox, events)) = (channel(), channel());
         let tell = Box::new(move |event| {
             // A snapshot ends each batch of events.
@@ -127,7 +128,7 @@ impl Open {
                 _ = proxy.send_event(());
             }
         });
-        let worker = Worker::new(options, simulation, display.gpu.clone(), staging, tell)?;
+        let worker = Worker::new(options, simulation, display.gpu().clone(), staging, tell)?;
         let (cancelled, courtesy) = (worker.cancelled.clone(), worker.courtesy.clone());
         let worker = std::thread::spawn(move || worker.run(&inbox));
         let (interface, painted) = (Interface::default(), Instant::now());
@@ -173,7 +174,7 @@ impl Open {
 
     /// Takes in what the worker has sent. Runs while the window is hidden too, so that nothing piles up.
     fn listen(&mut self) {
-        let period = if self.display.gpu.is_software() { SOFTWARE_PAINT_PERIOD } else { Duration::ZERO };
+        let period = if self.display.gpu().is_software() { SOFTWARE_PAINT_PERIOD } else { Duration::ZERO };
         while let Ok(event) = self.events.try_recv() {
             self.interface.hear(event);
             self.paint_by(self.painted + period);
@@ -183,7 +184,7 @@ impl Open {
     fn paint(&mut self) -> Result<(), AppError> {
         self.listen();
         (self.painted, self.paint_due) = (Instant::now(), None);
-        let Some(target) = self.display.acquire()? else {
+        let Some(target) = self.display.surface.acquire()? else {
             self.painted += RETRY_PERIOD;
             self.paint_by(self.painted);
             return Ok(());
@@ -205,8 +206,7 @@ impl Open {
         if let Some((_, view)) = scene {
             self.draw_scene(view);
         }
-        self.display.paint(target, scene.map(|(pixels, _)| pixels), &context, output);
-        Ok(self.display.gpu.check()?)
+        Ok(self.display.paint(target, scene.map(|(pixels, _)| pixels), &context, output)?)
     }
 
     /// Draws the newest upload, or the last one again if the camera has moved.
@@ -242,7 +242,7 @@ impl ApplicationHandler for Shell {
         match event {
             WindowEvent::CloseRequested | WindowEvent::Destroyed => event_loop.exit(),
             WindowEvent::RedrawRequested if !event_loop.exiting() => {
-                open.courtesy.set_painting(open.display.gpu.is_software());
+                open.courtesy.set_painting(open.display.gpu().is_software());
                 let painted = open.paint();
                 open.courtesy.set_painting(false);
                 self.end_on_error(event_loop, painted);
@@ -265,7 +265,7 @@ impl ApplicationHandler for Shell {
         event_loop.set_control_flow(ControlFlow::WaitUntil(
             open.paint_due.map_or(now + RETRY_PERIOD, |due| due.min(now + RETRY_PERIOD)),
         ));
-        let polled = open.display.gpu.poll(false).map_err(AppError::from);
+        let polled = open.display.gpu().poll(false).map_err(AppError::from);
         self.end_on_error(event_loop, polled);
     }
 

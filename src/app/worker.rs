@@ -1,4 +1,4 @@
-//! The simulation's thread: obeys the panel, steps at most 60 times a second, and keeps the recording.
+//! The simulation's thread: obeys the panel, and steps at most 60 times a second.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -9,18 +9,19 @@ use std::time::{Duration, Instant};
 use super::Options;
 use super::courtesy::Courtesy;
 use super::files::{self, SceneWatch};
-use super::ledger::{Entry, Fate, Ledger};
+use super::ledger::{Entry, Fate};
+use super::logbook::Logbook;
 use super::pacer::Pacer;
 use super::tasks::{self, Outcome, Watched};
-use crate::measure::{Bandwidth, Heading, Machine, Probe, Recorder, Recording, Row, Summary};
+use crate::measure::{Bandwidth, Machine, Probe, Recorder, Recording, Summary};
 use crate::render::{Gpu, Staging};
 use crate::run::RunError;
 use crate::scene::{Loading, Scene};
-use crate::settings::Threads;
+use crate::settings::Settings;
 use crate::sim::{SimError, Simulation, View};
 use crate::store::Handle;
 use crate::toml_file::has_extension;
-use crate::ui::{Command, Event, Notice, RecordingState, Snapshot};
+use crate::ui::{Command, Event, Notice, Snapshot};
 
 /// How often a paused simulation looks for Ctrl-C, and for a buffer to redraw into.
 const IDLE_PERIOD: Duration = Duration::from_millis(30);
@@ -42,8 +43,7 @@ pub struct Worker {
     pub cancelled: Arc<AtomicBool>,
     pub courtesy: Courtesy,
     watch: Option<SceneWatch>,
-    machine: Machine,
-    heading: Arc<Heading>,
+    logbook: Logbook,
     bandwidths: HashMap<usize, Option<Bandwidth>>,
 
     /// The next frame that counts, across restarts.
@@ -54,12 +54,6 @@ pub struct Worker {
     /// The picture is behind the particles or the view.
     needs_redraw: bool,
     followed: Option<Handle>,
-
-    ledger: Ledger,
-    recorder: Option<Recorder>,
-    recording: RecordingState,
-    /// Every frame, for the summary of `--frames`.
-    all_frames: Recording,
 }
 
 impl Worker {
@@ -72,9 +66,11 @@ impl Worker {
     ) -> Result<Self, RunError> {
         let machine = Machine { adapter: Some(gpu.name()), ..Machine::probe() };
         staging.limit = options.draw_limit.on(&gpu);
-        let recorder = options.record.as_deref().map(Recorder::create).transpose()?;
-        let mut worker = Self {
-            heading: Arc::new(Heading::new(simulation.scene(), &machine)),
+        let mut logbook = Logbook::new(&simulation, machine, options.frames.is_some());
+        if let Some(path) = &options.record {
+            logbook.start_recording(Recorder::create(path)?);
+        }
+        Ok(Self {
             watch: SceneWatch::new(&simulation.scene().name),
             cancelled: Arc::default(),
             courtesy: Courtesy::default(),
@@ -83,30 +79,23 @@ impl Worker {
             gpu,
             staging,
             tell,
-            machine,
+            logbook,
             bandwidths: HashMap::new(),
             frame: 0,
             switched_until: 0,
             paused: false,
             needs_redraw: false,
             followed: None,
-            ledger: Ledger::default(),
-            recorder: None,
-            recording: RecordingState::Idle,
-            all_frames: Recording::default(),
-        };
-        recorder.into_iter().for_each(|recorder| worker.start_recording(recorder));
-        Ok(worker)
+        })
     }
 
     /// However it ends, the recording is left whole.
     pub fn run(mut self, messages: &Receiver<Message>) -> Result<Option<Summary>, RunError> {
         let outcome = self.serve(messages);
-        let saved = self.stop_recording();
-        outcome.and(saved)?;
-        let checksums = self.options.frames.map(|_| self.simulation.checksums()).transpose()?;
-        Ok(checksums
-            .map(|checksums| Summary::of_run(&self.all_frames, &self.simulation, Some(checksums), &self.machine)))
+        let saved = self.logbook.stop_recording(&mut self.simulation);
+        outcome?;
+        saved?;
+        Ok(self.logbook.summary(&mut self.simulation)?)
     }
 
     fn serve(&mut self, messages: &Receiver<Message>) -> Result<(), RunError> {
@@ -127,7 +116,7 @@ impl Worker {
                     self.needs_redraw = true;
                 }
                 Ok(Message::Fate { serial, fate }) => {
-                    if let (Some(number), Fate::Drawn(Some(time))) = (self.ledger.settle(serial, fate), fate) {
+                    if let (Some(number), Fate::Drawn(Some(time))) = (self.logbook.ledger.settle(serial, fate), fate) {
                         (self.tell)(Event::GpuTime { number, time });
                     }
                 }
@@ -173,14 +162,14 @@ impl Worker {
                 self.paused = true;
                 self.step()?;
             }
-            Command::Record(true) if self.recorder.is_none() => {
+            Command::Record(true) if !self.logbook.is_recording() => {
                 // Frames from before the click stay out of it.
                 self.release_rows(None)?;
                 let recorder = Recorder::create_numbered(&std::env::current_dir()?, &files::stem(&self.simulation))?;
-                self.start_recording(recorder);
+                self.logbook.start_recording(recorder);
             }
             Command::Record(true) | Command::Browse => {}
-            Command::Record(false) => self.stop_recording()?,
+            Command::Record(false) => self.logbook.stop_recording(&mut self.simulation)?,
             Command::LimitDrawing(limit) => {
                 (self.options.draw_limit, self.staging.limit) = (limit, limit.on(&self.gpu))
             }
@@ -223,10 +212,10 @@ impl Worker {
         Ok(())
     }
 
-    fn restart(&mut self, scene: Arc<Scene>, settings: crate::settings::Settings) -> Result<(), RunError> {
+    fn restart(&mut self, scene: Arc<Scene>, settings: Settings) -> Result<(), RunError> {
         self.release_rows(None)?;
         self.simulation.restart(scene, settings)?;
-        self.heading = Arc::new(Heading::new(self.simulation.scene(), &self.machine));
+        self.logbook.turn_to(&self.simulation);
         self.followed = None;
         (self.tell)(Event::Restarted);
         Ok(())
@@ -256,7 +245,8 @@ impl Worker {
         let awaited = (self.staging.submitted > serial).then_some(serial);
         self.needs_redraw = awaited.is_none();
         self.frame += u64::from(warmup_left == 0);
-        self.ledger.push(Entry { number, is_warmup: warmup_left > 0, cost, settings, awaited, made: Instant::now() });
+        let entry = Entry { number, is_warmup: warmup_left > 0, cost, settings, awaited, made: Instant::now() };
+        self.logbook.ledger.push(entry);
         (self.tell)(Event::Frame { number, cost: Box::new(cost), settings });
         self.publish();
         Ok(())
@@ -277,16 +267,16 @@ impl Worker {
     }
 
     fn publish(&mut self) {
-        let threads = Threads::count(self.simulation.resolved_settings().threads);
-        let measure =
-            || Probe::beyond_the_caches(&self.machine, self.simulation.budget()).ok()?.measure_on(threads).ok();
+        let threads = self.simulation.resolved_settings().threads.count();
+        let machine = &self.logbook.machine;
+        let measure = || Probe::beyond_the_caches(machine, self.simulation.budget()).ok()?.measure_on(threads).ok();
         let snapshot = Snapshot {
             bandwidth: *self.bandwidths.entry(threads).or_insert_with(measure),
             paused: self.paused,
             warmup_is_given: self.options.plan.warmup.is_some(),
-            recording: self.recording.clone(),
+            recording: self.logbook.state().clone(),
             followed: self.followed.map(|handle| self.simulation.follow(handle)),
-            adapter: self.machine.adapter.clone().unwrap_or_default(),
+            adapter: machine.adapter.clone().unwrap_or_default(),
             draw_limit: self.options.draw_limit,
             most_drawn: self.staging.limit as u64,
             ..Snapshot::of(&self.simulation)
@@ -295,44 +285,13 @@ impl Worker {
     }
 
     fn release_rows(&mut self, now: Option<Instant>) -> Result<(), RunError> {
-        while let Some(entry) = self.ledger.release(now) {
-            if entry.is_warmup {
-                continue;
-            }
-            let row = Row { frame: entry.number as u64, cost: entry.cost, settings: entry.settings };
+        while let Err(error) = self.logbook.release_rows(now) {
+            // A script asked for this recording and must hear that it failed; a person can see the notice.
             if self.options.frames.is_some() {
-                self.all_frames.push(&row);
+                return Err(error.into());
             }
-            let (Some(recorder), RecordingState::Writing { frames, .. }) = (&mut self.recorder, &mut self.recording)
-            else {
-                continue;
-            };
-            *frames += 1;
-            if let Err(error) = recorder.push(&self.heading, row) {
-                (self.recorder, self.recording) = (None, RecordingState::Idle);
-                // A script asked for this recording and must hear that it failed; a person can see the notice.
-                if self.options.frames.is_some() {
-                    return Err(error.into());
-                }
-                self.complain(Err(format!("Recording stopped: {error}")));
-            }
+            self.complain(Err(format!("Recording stopped: {error}")));
         }
-        Ok(())
-    }
-
-    fn start_recording(&mut self, recorder: Recorder) {
-        self.recording = RecordingState::Writing { path: recorder.path().to_owned(), frames: 0 };
-        self.recorder = Some(recorder);
-    }
-
-    fn stop_recording(&mut self) -> Result<(), RunError> {
-        self.release_rows(None)?;
-        let Some(recorder) = self.recorder.take() else { return Ok(()) };
-        self.recording = RecordingState::Idle;
-        let (path, checksums) = (recorder.path().to_owned(), self.simulation.checksums().ok());
-        let summary =
-            recorder.finish(|recording| Summary::of_run(recording, &self.simulation, checksums, &self.machine))?;
-        self.recording = RecordingState::Saved { path, frames: summary.frames as u64 };
         Ok(())
     }
 }

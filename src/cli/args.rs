@@ -8,7 +8,8 @@ use bytesize::ByteSize;
 use clap::{Args, Parser, Subcommand};
 
 use super::Failure;
-use super::progress::{Bar, is_interrupted};
+use super::output::prepare;
+use super::progress::load;
 use super::report::Tolerance;
 use super::values::{SettingArgs, count, ending_in, seconds, setting};
 use crate::compare::{DEFAULT_FRAMES, MOST_FRAMES, Vary};
@@ -16,7 +17,7 @@ use crate::measure::{Stat, default_budget};
 use crate::memory::Budget;
 use crate::report::OutputFile;
 use crate::run::{Plan, Switch};
-use crate::scene::{BUILT_IN, Loading, MOST_WARMUP_FRAMES, Scene};
+use crate::scene::{BUILT_IN, MOST_WARMUP_FRAMES, Scene};
 use crate::settings::{Cache, Key, Setting, Settings};
 use crate::sim::Size;
 
@@ -241,7 +242,14 @@ pub struct Page {
 
 impl Page {
     pub fn prepare(&self) -> Result<Option<OutputFile>, Failure> {
-        Ok(self.out.as_deref().map(OutputFile::prepare).transpose()?)
+        self.prepare_apart_from([])
+    }
+
+    pub fn prepare_apart_from<'a>(
+        &self,
+        inputs: impl IntoIterator<Item = &'a PathBuf>,
+    ) -> Result<Option<OutputFile>, Failure> {
+        self.out.as_deref().map(|path| prepare(path, inputs)).transpose()
     }
 }
 
@@ -293,8 +301,7 @@ impl SceneArgs {
             )));
         }
         let budget = self.memory.budget();
-        let scene = Scene::load(&self.scene, &mut Loading { budget: &budget, progress: &mut Bar::new() });
-        let scene = scene.map_err(|error| if is_interrupted() { Failure::Interrupted } else { error.into() })?;
+        let scene = load(&budget, |loading| Scene::load(&self.scene, loading))?;
         let scene = Arc::new(Scene { warmup: self.warmup.unwrap_or(scene.warmup), ..scene });
         Ok(Plan { scene, warmup: self.warmup, settings: self.settings.0, switches, size: self.size, budget })
     }

@@ -3,7 +3,7 @@
 use super::Failure;
 use super::args::{AdviseArgs, CompareArgs, ExperimentArgs, Switches};
 use super::output::publish;
-use super::progress::Bar;
+use super::progress::{Bar, load};
 use crate::advise::{Advise, Struct};
 use crate::compare::{Compare, Variant};
 use crate::experiment::{self, Experiment};
@@ -52,7 +52,8 @@ pub fn experiment(args: &ExperimentArgs) -> Result<(), Failure> {
         let document = Document { title: "stridelab experiments".into(), blocks: vec![Block::Table(table)] };
         return publish(&list, &document, args.page.format.json, page);
     };
-    let experiment = Experiment::open(name)?;
-    let results = experiment.run(args.rounds.seconds, &args.memory.budget(), &mut Bar::new())?;
+    let budget = args.memory.budget();
+    let experiment = load(&budget, |loading| Experiment::load(name, loading))?;
+    let results = experiment.run(args.rounds.seconds, &budget, &mut Bar::new())?;
     publish(&results, &experiment.document(&results, command_as_typed()), args.page.format.json, page)
 }

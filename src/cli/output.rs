@@ -1,6 +1,7 @@
 //! Printing results and messages. A closed pipe is an error like any other.
 
 use std::io::Write;
+use std::path::{Path, PathBuf};
 
 use super::Failure;
 use crate::report::{Document, OutputFile};
@@ -31,4 +32,13 @@ pub fn note(message: impl std::fmt::Display) {
 pub fn save(file: OutputFile, write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -> Result<(), Failure> {
     note(format_args!("wrote {}", file.save(write)?.display()));
     Ok(())
+}
+
+/// Refuses a path that leads to one of the command's own inputs.
+pub fn prepare<'a>(path: &Path, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<OutputFile, Failure> {
+    let target = path.canonicalize().ok();
+    if target.is_some() && inputs.into_iter().any(|input| input.canonicalize().ok() == target) {
+        return Err(Failure::Input(format!("the output would overwrite its own input, {}", path.display())));
+    }
+    Ok(OutputFile::prepare(path)?)
 }

@@ -4,7 +4,11 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+use super::Failure;
+use crate::memory::Budget;
 use crate::progress::Progress;
+use crate::scene::Loading;
+use crate::toml_file::FileError;
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
@@ -41,4 +45,10 @@ impl Progress for Bar {
         self.0.set_position(done);
         !is_interrupted()
     }
+}
+
+/// Reads a file that may name point clouds, under a bar. Stopping that is no fault of the file.
+pub fn load<T>(budget: &Budget, read: impl FnOnce(&mut Loading) -> Result<T, FileError>) -> Result<T, Failure> {
+    let outcome = read(&mut Loading { budget, progress: &mut Bar::new() });
+    outcome.map_err(|error| if is_interrupted() { Failure::Interrupted } else { error.into() })
 }

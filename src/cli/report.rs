@@ -94,9 +94,9 @@ fn read(path: &Path) -> Result<Named, Failure> {
 }
 
 pub fn report(args: &ReportArgs) -> Result<(), Failure> {
-    let page = args.page.prepare()?;
-    let all: Vec<Named> =
-        args.baseline.iter().chain(&args.recordings).map(|path| read(path)).collect::<Result<_, _>>()?;
+    let paths = args.baseline.iter().chain(&args.recordings);
+    let page = args.page.prepare_apart_from(paths.clone())?;
+    let all: Vec<Named> = paths.map(|path| read(path)).collect::<Result<_, _>>()?;
     let checks =
         all[1..].iter().flat_map(|named| args.fail_slower.iter().map(|&limit| Check::new(&all[0], named, limit)));
     let checks: Vec<Check> = checks.collect::<Result<_, _>>()?;

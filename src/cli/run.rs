@@ -1,17 +1,14 @@
 //! The commands that run one scene: `run`, `render` and the window.
 
-use std::path::Path;
-
 use super::Failure;
 use super::args::RunArgs;
-use super::output::{publish, save};
+use super::output::{prepare, publish, save};
 use super::progress::Bar;
 use crate::measure::{Machine, Recorder, Summary, Trace};
 #[cfg(feature = "gui")]
 use crate::render::{Gpu, Offscreen};
 use crate::report::{OutputFile, summary};
 use crate::run::Run;
-use crate::scene::{Emitter, Scene, Shape};
 use crate::sim::{NoSink, Sink};
 
 #[cfg(feature = "gui")]
@@ -36,7 +33,9 @@ pub fn run(args: &RunArgs) -> Result<(), Failure> {
         }
         machine => (machine, Box::new(NoSink)),
     };
-    let export = args.export.as_deref().map(|path| prepare_export(path, &plan.scene)).transpose()?;
+    let export = args.export.as_deref().map(|path| prepare(path, plan.scene.cloud_files())).transpose()?;
+    // Both are checked before either replaces an older file.
+    args.trace.iter().chain(&args.record).try_for_each(|path| OutputFile::prepare(path).map(drop))?;
     let trace = args.trace.as_deref().map(Trace::create).transpose()?;
     let recorder = args.record.as_deref().map(Recorder::create).transpose()?;
     let job =
@@ -44,15 +43,6 @@ pub fn run(args: &RunArgs) -> Result<(), Failure> {
     let summary = job.finish(&mut simulation, &mut Bar::new())?;
     let exported = export.map_or(Ok(()), |file| save(file, |out| simulation.export(out)));
     print_summary(&summary, args.format.json).and(exported)
-}
-
-fn prepare_export(path: &Path, scene: &Scene) -> Result<OutputFile, Failure> {
-    let target = path.canonicalize().ok();
-    let is_target = |emitter: &Emitter| matches!(&emitter.shape, Shape::Cloud { cloud, .. } if cloud.file == target);
-    if target.is_some() && scene.emitters.iter().any(is_target) {
-        return Err(Failure::Input(format!("--export would overwrite its own input, {}", path.display())));
-    }
-    Ok(OutputFile::prepare(path)?)
 }
 
 #[cfg(feature = "gui")]

@@ -1,5 +1,6 @@
 //! The experiment format: its keys, their defaults and their limits.
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -9,7 +10,7 @@ use super::{Claim, Experiment};
 use crate::compare::{DEFAULT_FRAMES, MOST_CASES, MOST_FRAMES, Variant, timers};
 use crate::cost::Timer;
 use crate::measure::Stat;
-use crate::scene::{self, MOST_WARMUP_FRAMES, Scene};
+use crate::scene::{self, Loading, MOST_WARMUP_FRAMES, Scene};
 use crate::settings::{Key, Setting, Settings};
 use crate::toml_file::{self, BuiltIn, Entry, FileError, built_in};
 
@@ -28,16 +29,27 @@ fn keys_with(others: &[&'static str]) -> Vec<&'static str> {
 
 impl Experiment {
     /// Opens a built-in name or a `.toml` file.
-    pub fn open(name: &str) -> Read<Self> {
-        toml_file::open(name, "experiment", BUILT_IN, Self::parse)
+    pub fn load(name: &str, loading: &mut Loading) -> Read<Self> {
+        toml_file::open(name, "experiment", BUILT_IN, |name, text| Self::read(name, text, loading))
     }
 
+    /// [`Self::load`] with no budget and nobody watching.
+    pub fn open(name: &str) -> Read<Self> {
+        Loading::freely(|loading| Self::load(name, loading))
+    }
+
+    /// The same for the text of a file.
     pub fn parse(name: &str, text: &str) -> Read<Self> {
+        Loading::freely(|loading| Self::read(name, text, loading))
+    }
+
+    fn read(name: &str, text: &str, loading: &mut Loading) -> Read<Self> {
         let keys = keys_with(&["question", "prediction", "frames", "case", "claim"]);
         toml_file::parse(name, text, &keys, |root| {
             let mut variants: Vec<Variant> = Vec::new();
+            let mut scenes = Scenes { file: Path::new(name), loading, read: HashMap::new() };
             root.each("case", MOST_CASES, |case| {
-                variant(name, root, case, &variants).map(|variant| variants.push(variant))
+                variant(root, case, &variants, &mut scenes).map(|variant| variants.push(variant))
             })?;
             let claims = root.each("claim", MOST_CLAIMS, |table| claim(table, &variants))?;
             if claims.is_empty() {
@@ -58,7 +70,25 @@ impl Experiment {
     }
 }
 
-fn variant(file: &str, root: Entry, case: Entry, earlier: &[Variant]) -> Read<Variant> {
+/// The scenes that a file names, each read once.
+struct Scenes<'a, 'l> {
+    file: &'a Path,
+    loading: &'a mut Loading<'l>,
+    read: HashMap<String, Scene>,
+}
+
+impl Scenes<'_, '_> {
+    /// A built-in name, or a path from the experiment's folder.
+    fn get(&mut self, name: &str) -> Read<Scene> {
+        if !self.read.contains_key(name) {
+            let path = Path::new(name).extension().map_or(name.into(), |_| self.file.with_file_name(name));
+            self.read.insert(name.to_owned(), Scene::load(&path.to_string_lossy(), self.loading)?);
+        }
+        Ok(self.read[name].clone())
+    }
+}
+
+fn variant(root: Entry, case: Entry, earlier: &[Variant], scenes: &mut Scenes) -> Read<Variant> {
     case.table(&keys_with(&["name"]))?;
     let settings_in = |table: Entry| -> Read<Vec<Setting>> {
         let given = Key::of_comparisons().filter_map(|key| Some((key, table.get(key.column())?)));
@@ -70,12 +100,9 @@ fn variant(file: &str, root: Entry, case: Entry, earlier: &[Variant]) -> Read<Va
         return Err(case.error("this case needs a `name` that no other has"));
     }
     let [scene, warmup, turn] = STAGING.map(|key| case.get(key).or(root.get(key)));
-    let mut name = scene.map_or(Ok(scene::BUILT_IN[0].name), Entry::quoted)?.to_owned();
-    if Path::new(&name).extension().is_some() {
-        name = Path::new(file).with_file_name(&name).to_string_lossy().into_owned();
-    }
+    let name = scene.map_or(Ok(scene::BUILT_IN[0].name), Entry::quoted)?;
     let warmup = warmup.map(|frames| frames.whole(0..=MOST_WARMUP_FRAMES.into())).transpose()?;
-    let opened = Scene::open(&name).map_err(|error| scene.unwrap_or(case).error(error.to_string()))?;
+    let opened = scenes.get(name).map_err(|error| scene.unwrap_or(case).error(error.to_string()))?;
     Ok(Variant {
         label,
         scene: Arc::new(Scene { warmup: warmup.map_or(opened.warmup, |frames| frames as u32), ..opened }),

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
+use bytesize::ByteSize;
 use csv::StringRecord;
 
 use super::recording::COUNTS;
-use super::{FORMAT, Heading, Recording, RecordingError, SettingTexts};
+use super::{FORMAT, Heading, Recording, RecordingError, SettingTexts, default_budget};
 use crate::cost::Timer;
 use crate::settings::Key;
 
@@ -15,6 +16,12 @@ const MOST_TITLE_ROWS: usize = 50;
 impl Recording {
     pub fn read(path: &Path) -> Result<Self, RecordingError> {
         let failure = |reason| RecordingError::Read { path: path.to_owned(), reason };
+        // The text, and about as much again for its columns.
+        let (length, most) = (path.metadata().map_or(0, |file| file.len()), default_budget().limit_bytes() as u64 / 2);
+        if length > most {
+            let (length, most) = (ByteSize(length), ByteSize(most));
+            return Err(failure(format!("the file has {length}, but memory holds a recording of about {most}")));
+        }
         let bytes = std::fs::read(path).map_err(|error| failure(error.to_string()))?;
         Self::parse(&encoding_rs::UTF_8.decode(&bytes).0).map_err(failure)
     }

@@ -1,10 +1,8 @@
 //! The device, its limits, and its errors, which wgpu would otherwise turn into panics.
 
-use std::fmt;
-use std::str::FromStr;
 use std::sync::{Arc, OnceLock};
 
-use crate::settings::parse_count;
+use super::unwind::catch_quietly;
 use crate::sim::{DrawRecord, SimError};
 
 /// How many pages of records the particle shader binds, beside one of indices.
@@ -74,8 +72,14 @@ impl Gpu {
 
     /// Runs the callbacks of finished work, first waiting for all of it if `wait` is set.
     pub fn poll(&self, wait: bool) -> Result<(), SimError> {
-        let polled = self.device.poll(if wait { wgpu::PollType::wait_indefinitely() } else { wgpu::PollType::Poll });
-        self.check().and(polled.map(drop).map_err(|error| SimError::Device(error.to_string())))
+        let kind = if wait { wgpu::PollType::wait_indefinitely() } else { wgpu::PollType::Poll };
+        self.guard(|| self.device.poll(kind))?.map(drop).map_err(|error| SimError::Device(error.to_string()))
+    }
+
+    /// For the calls that panic on a lost device whatever handler is set: wgpu's `poll`, and egui's `update_buffers`.
+    pub fn guard<T>(&self, call: impl FnOnce() -> T) -> Result<T, SimError> {
+        let outcome = catch_quietly(call).map_err(SimError::Device);
+        self.check().and(outcome)
     }
 
     pub fn is_software(&self) -> bool {
@@ -101,44 +105,5 @@ impl Gpu {
     pub(super) fn pages<T>(&self, label: &str, len: usize, usage: wgpu::BufferUsages) -> Vec<wgpu::Buffer> {
         let lens = (0..len).step_by(self.page_records).map(|first| self.page_records.min(len - first));
         lens.map(|len| self.buffer(label, len * size_of::<T>(), usage)).collect()
-    }
-}
-
-/// The most particles that the window draws. All are simulated, extracted and sorted whatever it is.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum DrawLimit {
-    #[default]
-    Auto,
-    All,
-    Count(u64),
-}
-
-impl DrawLimit {
-    pub fn on(self, gpu: &Gpu) -> usize {
-        match (self, gpu.adapter.get_info().device_type) {
-            (Self::Count(count), _) => count as usize,
-            (Self::Auto, wgpu::DeviceType::Cpu) => 40_000,
-            (Self::Auto, wgpu::DeviceType::IntegratedGpu) => 2_000_000,
-            _ => usize::MAX,
-        }
-    }
-}
-
-impl fmt::Display for DrawLimit {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Auto => formatter.write_str("auto"),
-            Self::All => formatter.write_str("all"),
-            Self::Count(count) => formatter.write_str(&crate::settings::short_count(*count)),
-        }
-    }
-}
-
-impl FromStr for DrawLimit {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let word = [Self::Auto, Self::All].into_iter().find(|word| word.to_string().eq_ignore_ascii_case(text));
-        word.or(parse_count(text).map(Self::Count)).ok_or("expected auto, all, or a count such as 100k")
     }
 }

@@ -4,6 +4,7 @@
 //! to the GPU and blends the particles in linear light into a half-float picture, and a [`Resolver`] puts the picture
 //! on an 8-bit target.
 
+mod draw_limit;
 mod gpu;
 mod offscreen;
 mod pipeline;
@@ -11,8 +12,10 @@ mod resolver;
 mod scene_pass;
 mod staging;
 mod stopwatch;
+mod unwind;
 
-pub use gpu::{DrawLimit, Gpu, GpuError};
+pub use draw_limit::DrawLimit;
+pub use gpu::{Gpu, GpuError};
 pub use offscreen::{Image, Offscreen};
 pub use pipeline::begin_pass;
 pub use resolver::Resolver;

@@ -34,8 +34,7 @@ pub struct Cloud {
     /// Never empty.
     points: Buffer<Point>,
     pub facts: CloudFacts,
-    /// The canonical path that it was read from.
-    pub file: Option<PathBuf>,
+    pub(super) file: Option<PathBuf>,
     centre: DVec3,
     /// The power of two, which loses nothing, that makes the longest side 8 to 16 m. So one near plane, one camera
     /// and one swirl suit a tooth and a town.
@@ -47,7 +46,7 @@ impl Cloud {
         let read = std::fs::File::open(path).and_then(|file| Ok((file.metadata()?.len(), file)));
         let read = read.map_err(|error| error.to_string()).and_then(|(bytes, file)| Self::read(file, bytes, loading));
         let cloud = read.map_err(|reason| FileError::new(&path.display().to_string(), reason))?;
-        Ok(Self { file: path.canonicalize().ok(), ..cloud })
+        Ok(Self { file: Some(path.to_owned()), ..cloud })
     }
 
     /// Reads a PLY file that is `bytes` long.

@@ -7,6 +7,7 @@ mod ply;
 #[cfg(test)]
 mod tests;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use glam::DVec3;
@@ -121,6 +122,13 @@ pub struct Loading<'a> {
     pub progress: &'a mut dyn Progress,
 }
 
+impl Loading<'_> {
+    /// With no budget and nobody watching.
+    pub fn freely<T>(load: impl FnOnce(&mut Loading) -> T) -> T {
+        load(&mut Loading { budget: &Budget::unlimited(), progress: &mut Unwatched })
+    }
+}
+
 impl Scene {
     /// Opens a built-in name, a `.toml` file or a `.ply` file.
     pub fn load(name: &str, loading: &mut Loading) -> Result<Self, FileError> {
@@ -132,12 +140,20 @@ impl Scene {
 
     /// [`Self::load`] with no budget and nobody watching.
     pub fn open(name: &str) -> Result<Self, FileError> {
-        Self::load(name, &mut Loading { budget: &Budget::unlimited(), progress: &mut Unwatched })
+        Loading::freely(|loading| Self::load(name, loading))
     }
 
     /// The same for the text of a scene file.
     pub fn parse(name: &str, text: &str) -> Result<Self, FileError> {
-        Self::read(name, text, &mut Loading { budget: &Budget::unlimited(), progress: &mut Unwatched })
+        Loading::freely(|loading| Self::read(name, text, loading))
+    }
+
+    /// The files that its point clouds were read from.
+    pub fn cloud_files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.emitters.iter().filter_map(|emitter| match &emitter.shape {
+            Shape::Cloud { cloud, .. } => cloud.file.as_ref(),
+            _ => None,
+        })
     }
 
     /// About how many particles are alive once births and deaths balance.

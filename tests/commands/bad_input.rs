@@ -41,10 +41,19 @@ fn an_unwritable_path_is_found_before_the_work_starts() {
 }
 
 #[test]
+fn a_run_that_cannot_start_replaces_no_file() {
+    let here = Workspace::new();
+    here.write("trace.json", "earlier");
+    here.refuses("run --particles 1k --frames 1 --trace trace.json --record no/run.csv", 1, "cannot write no/");
+    assert_eq!(here.read("trace.json"), "earlier");
+}
+
+#[test]
 fn a_failed_report_leaves_the_page_as_it_was() {
     let here = Workspace::new();
     here.write("page.html", "earlier");
     here.refuses("report missing.csv --out page.html", 2, "missing.csv");
+    here.refuses("report page.html --out ./page.html", 2, "its own input");
     assert_eq!(here.read("page.html"), "earlier");
     assert_eq!(std::fs::read_dir(here.path("")).unwrap().count(), 1);
 }
@@ -57,11 +66,13 @@ mod linux {
     fn a_limit_on_addresses_sets_the_budget() {
         let here = Workspace::new();
         let limited = |line: &str| {
-            let script = format!("-c 'ulimit -v 4194304; exec \"$0\" run drift --warmup 1 --frames 1 {line}'");
+            let script = format!("-c 'ulimit -v 4194304; exec \"$0\" {line}'");
             here.program("sh", &script).arg(BINARY).output().unwrap()
         };
-        check_refusal(&limited("--particles 100M"), 2, "would fit");
-        assert!(limited("--particles 100k").status.success());
+        check_refusal(&limited("run drift --frames 1 --particles 100M"), 2, "would fit");
+        assert!(limited("run drift --warmup 1 --frames 1 --particles 100k").status.success());
+        std::fs::File::create(here.path("sparse.csv")).unwrap().set_len(5 << 30).unwrap();
+        check_refusal(&limited("report sparse.csv"), 2, "memory holds a recording of about");
     }
 
     #[test]

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use crate::workspace::{Workspace, keys};
+use crate::workspace::{Workspace, keys, succeed};
 
 const SMALL: &str = "run fountain --particles 5k --warmup 100 --frames 12";
 
@@ -74,6 +74,15 @@ fn help_has_examples_and_a_shell_gets_completions() {
     let here = Workspace::new();
     assert!(here.text("--help").contains("Examples:"));
     assert!(here.text("completions bash").contains("--fail-slower"));
+}
+
+#[test]
+fn no_color_wins_over_forced_colour() {
+    let coloured = |no_color| {
+        let here = Workspace::new();
+        succeed(here.command("--help").env("CLICOLOR_FORCE", "1").env("NO_COLOR", no_color)).contains('\x1b')
+    };
+    assert_eq!(["", "1"].map(coloured), [true, false]);
 }
 
 #[cfg(feature = "gui")]

@@ -14,7 +14,7 @@ impl Drop for Owned {
 }
 
 struct Desktop {
-    _server: Owned,
+    server: Owned,
     display: String,
     here: Workspace,
 }
@@ -25,7 +25,7 @@ impl Desktop {
         let mut server = here.program("Xvfb", "-displayfd 1 -screen 0 1000x700x24 -nolisten tcp -noreset");
         let mut server = Owned(server.stdout(Stdio::piped()).spawn().expect("Xvfb is needed; see scripts/test"));
         let number = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-        Self { _server: server, display: format!(":{number}"), here }
+        Self { server, display: format!(":{number}"), here }
     }
 
     fn xdotool(&self, line: &str) -> String {
@@ -89,6 +89,21 @@ fn drawing_resumes_after_any_size_and_recording_goes_on_while_hidden() {
     let before = desktop.drawn_frames();
     eventually("drawing to resume", || desktop.drawn_frames() >= before + 3);
     desktop.xdotool(&format!("windowfocus --sync {id}"));
+    desktop.quit(app);
+}
+
+#[test]
+fn recording_goes_on_while_presenting_stalls_for_five_seconds_of_frames() {
+    let desktop = Desktop::new();
+    let (app, _) = desktop.open("--particles 2k --warmup 5");
+    let signal =
+        |name| succeed(&mut desktop.here.program("sh", &format!("-c 'kill -{name} {}'", desktop.server.0.id())));
+    signal("STOP");
+    // A stage that waited for the display could not end, so rows prove that none is charged with the stall.
+    desktop.here.await_lines("all.csv", desktop.here.read("all.csv").lines().count() + 300);
+    signal("CONT");
+    let before = desktop.drawn_frames();
+    eventually("drawing to resume", || desktop.drawn_frames() >= before + 3);
     desktop.quit(app);
 }
 

@@ -9,7 +9,7 @@ use wgpu::TextureFormat::{Rgba8Unorm, Rgba8UnormSrgb};
 
 const SIZE: Size = Size { width: 101, height: 101 };
 
-fn gpu() -> Gpu {
+pub fn gpu() -> Gpu {
     Gpu::headless().expect("a Vulkan driver is needed; see scripts/test")
 }
 
@@ -74,16 +74,6 @@ fn a_draw_limit_thins_only_what_is_drawn() {
     offscreen.staging.limit = 1000;
     let cost = simulation.frame(&mut offscreen).unwrap();
     assert!((900..=1000).contains(&cost.drawn) && cost.visible == 20_000, "{cost:?}");
-}
-
-#[test]
-fn a_lost_device_is_an_error_and_no_panic() {
-    let gpu = gpu();
-    let (mut simulation, mut offscreen) = start(&gpu, CROWD);
-    simulation.frame(&mut offscreen).unwrap();
-    gpu.device.destroy();
-    let outcome = (0..3).try_for_each(|_| offscreen.wait().and_then(|_| simulation.frame(&mut offscreen)).map(drop));
-    assert!(matches!(outcome, Err(SimError::Device(_))), "{outcome:?}");
 }
 
 #[test]

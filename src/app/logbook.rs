@@ -1,0 +1,81 @@
+//! Where the window's frames end up: in the recording, if one is running, and in the summary of `--frames`.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::ledger::Ledger;
+use crate::measure::{Heading, Machine, Recorder, Recording, RecordingError, Row, Summary};
+use crate::sim::{SimError, Simulation};
+use crate::ui::RecordingState;
+
+pub struct Logbook {
+    pub machine: Machine,
+    pub ledger: Ledger,
+    heading: Arc<Heading>,
+    recorder: Option<Recorder>,
+    state: RecordingState,
+    /// Every frame, if a summary of them is wanted.
+    all_frames: Option<Recording>,
+}
+
+impl Logbook {
+    pub fn new(simulation: &Simulation, machine: Machine, keeps_all: bool) -> Self {
+        let (heading, all_frames) =
+            (Arc::new(Heading::new(simulation.scene(), &machine)), keeps_all.then(Recording::default));
+        Self { machine, ledger: Ledger::default(), heading, recorder: None, state: RecordingState::Idle, all_frames }
+    }
+
+    pub fn state(&self) -> &RecordingState {
+        &self.state
+    }
+
+    pub fn is_recording(&self) -> bool {
+        self.recorder.is_some()
+    }
+
+    /// The rows of the earlier scene must have been released.
+    pub fn turn_to(&mut self, simulation: &Simulation) {
+        self.heading = Arc::new(Heading::new(simulation.scene(), &self.machine));
+    }
+
+    /// Takes the rows that the ledger releases. A failed write ends the recording.
+    pub fn release_rows(&mut self, now: Option<Instant>) -> Result<(), RecordingError> {
+        while let Some(entry) = self.ledger.release(now) {
+            if entry.is_warmup {
+                continue;
+            }
+            let row = Row { frame: entry.number as u64, cost: entry.cost, settings: entry.settings };
+            self.all_frames.iter_mut().for_each(|all| all.push(&row));
+            if let (Some(recorder), RecordingState::Writing { frames, .. }) = (&mut self.recorder, &mut self.state) {
+                *frames += 1;
+                if let Err(error) = recorder.push(&self.heading, row) {
+                    (self.recorder, self.state) = (None, RecordingState::Idle);
+                    return Err(error);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn start_recording(&mut self, recorder: Recorder) {
+        self.state = RecordingState::Writing { path: recorder.path().to_owned(), frames: 0 };
+        self.recorder = Some(recorder);
+    }
+
+    pub fn stop_recording(&mut self, simulation: &mut Simulation) -> Result<(), RecordingError> {
+        self.release_rows(None)?;
+        let Some(recorder) = self.recorder.take() else { return Ok(()) };
+        self.state = RecordingState::Idle;
+        let (path, checksums) = (recorder.path().to_owned(), simulation.checksums().ok());
+        let summary = recorder.finish(|recording| Summary::of_run(recording, simulation, checksums, &self.machine))?;
+        self.state = RecordingState::Saved { path, frames: summary.frames as u64 };
+        Ok(())
+    }
+
+    /// Of every frame, if they were kept.
+    pub fn summary(&self, simulation: &mut Simulation) -> Result<Option<Summary>, SimError> {
+        let Some(all_frames) = &self.all_frames else { return Ok(None) };
+        let checksums = simulation.checksums()?;
+        Ok(Some(Summary::of_run(all_frames, simulation, Some(checksums), &self.machine)))
+    }
+}
