@@ -38,8 +38,16 @@ impl Finisher {
             space: Buffer::new(2 * CACHED_KEYS, budget),
             dense: Dense::new(budget),
             network: Network::new(budget),
-            passes: Passes::default(),
+            passes: Passes::new(),
         }
+    }
+
+    /// Which thread claims which bucket is chance, so each makes room for the largest, or it might grow in any frame.
+    pub fn prepare(&mut self, most_keys: usize) -> Result<(), MemoryError> {
+        let keys = most_keys.min(CACHED_KEYS);
+        self.space.scratch(2 * keys)?;
+        self.dense.prepare()?;
+        self.network.prepare(keys)
     }
 
     pub fn finish(&mut self, isa: Isa, mut bucket: Bucket) -> Result<(), MemoryError> {

@@ -24,6 +24,10 @@ impl Dense {
         Self { counters: Buffer::new(COUNTERS / 4, budget) }
     }
 
+    pub fn prepare(&mut self) -> Result<(), MemoryError> {
+        self.counters.grow(COUNTERS / 4)
+    }
+
     pub fn suits(len: usize, keys: &Range<u32>) -> bool {
         len < COUNTERS && keys.len() <= COUNTERS.min(MOST_COUNTERS_A_KEY * len)
     }

@@ -73,6 +73,7 @@ impl Radix {
         sizes.clear();
         sizes.extend((0..plan.buckets()).map(|bucket| pages.iter().map(|pages| pages.len(bucket)).sum::<usize>()));
         let oversized_keys: usize = sizes.iter().filter(|&&size| size > CACHED_KEYS).sum();
+        let most_in_a_bucket = sizes.iter().copied().max().unwrap_or(0);
         let queue = Mutex::new(Queue {
             sizes: sizes.iter().enumerate(),
             order: &mut space.order[..len],
@@ -80,6 +81,7 @@ impl Radix {
         });
         let (pages, pools) = (&*pages, &*pools);
         finishers[..parts].par_iter_mut().try_for_each(|finisher| {
+            finisher.prepare(most_in_a_bucket)?;
             let claim = || queue.lock().expect("claiming does not panic").claim(plan, pages, pools);
             std::iter::from_fn(claim).try_for_each(|bucket| finisher.finish(isa, bucket))
         })

@@ -19,9 +19,23 @@ pub struct Network {
     space: Buffer<u32>,
 }
 
+/// An odd number of cache lines a row, so that a column does not lie on a single cache set.
+fn columns_for(keys: usize) -> usize {
+    (keys.div_ceil(KEYS_A_COLUMN * MOST_LANES) | 1) * MOST_LANES
+}
+
+/// The matrix, its cursors, the sorted keys and the overflow.
+fn words_for(keys: usize) -> usize {
+    (ROWS + 1) * columns_for(keys) + keys + ROWS + keys / OVERFLOW_SHARE
+}
+
 impl Network {
     pub fn new(budget: &Budget) -> Self {
         Self { space: Buffer::new(3 * super::bucket::CACHED_KEYS, budget) }
+    }
+
+    pub fn prepare(&mut self, most_keys: usize) -> Result<(), MemoryError> {
+        self.space.scratch(words_for(most_keys)).map(drop)
     }
 
     /// Orders keys of at most `span`, or returns false if they do not suit.
@@ -39,9 +53,7 @@ impl Network {
         if bit_width(span) + position_bits > u32::BITS {
             return Ok(false);
         }
-        // An odd number of cache lines a row, so that a column does not lie on a single cache set.
-        let columns = (len.div_ceil(KEYS_A_COLUMN * MOST_LANES) | 1) * MOST_LANES;
-        let space = self.space.scratch((ROWS + 1) * columns + len + ROWS + len / OVERFLOW_SHARE)?;
+        let (columns, space) = (columns_for(len), self.space.scratch(words_for(len))?);
         let (matrix, space) = space.split_at_mut(ROWS * columns);
         let (cursors, space) = space.split_at_mut(columns);
         let (sorted, overflow) = space.split_at_mut(len + ROWS);

@@ -7,12 +7,15 @@ use crate::sort::sample::bit_width;
 const MOST_SINGLE_DIGITS: usize = 1 << 14;
 const MOST_DIGIT_BITS: u32 = 11;
 
-#[derive(Default)]
 pub struct Passes {
     counts: Vec<u32>,
 }
 
 impl Passes {
+    pub fn new() -> Self {
+        Self { counts: Vec::with_capacity(MOST_SINGLE_DIGITS) }
+    }
+
     /// Whether keys up to `span` are dense enough that a counter for each value is the quickest way.
     pub fn one_is_enough(len: usize, span: u32) -> bool {
         (span as usize) < (2 * len).clamp(32, MOST_SINGLE_DIGITS)
