@@ -207,7 +207,12 @@ impl Worker {
         let scene =
             Scene::load(name, &mut Loading { budget: self.simulation.budget(), progress: &mut self.watched() })?;
         let scene = Scene { warmup: self.options.plan.warmup.unwrap_or(scene.warmup), ..scene };
-        self.restart(Arc::new(scene), self.simulation.settings())?;
+        let mut settings = self.simulation.settings();
+        if scene.cloud.is_some() {
+            // A count that was chosen for another scene would thin or repeat its points.
+            (settings.particles, settings.capacity) = Default::default();
+        }
+        self.restart(Arc::new(scene), settings)?;
         self.watch.take_if(|_| !is_watched);
         Ok(())
     }

@@ -41,35 +41,40 @@ pub const CYCLES: [(Keyboard, Key); 6] = [
     (Keyboard::E, Key::Expiry),
 ];
 
-pub fn read(ui: &Ui, snapshot: &Snapshot, commands: &mut Vec<Command>) {
+pub fn read(ui: &Ui, snapshot: &mut Snapshot, commands: &mut Vec<Command>) {
     if ui.ctx().text_edit_focused() {
         return;
     }
     // Space presses the widget that has the focus, if there is one.
     let space_is_free = ui.memory(|memory| memory.focused().is_none());
-    let command_for = |pressed: Keyboard| match pressed {
-        Keyboard::Space => space_is_free.then_some(Command::Pause(!snapshot.paused)),
-        Keyboard::Period => Some(Command::Step),
-        Keyboard::Backspace => Some(Command::Restart),
-        Keyboard::R => Some(Command::Record(!matches!(snapshot.recording, RecordingState::Writing { .. }))),
-        Keyboard::P => Some(Command::Save(Keepsake::Screenshot)),
-        Keyboard::O => Some(Command::Browse),
-        Keyboard::W => Some(Command::Swirl(!snapshot.swirling)),
-        Keyboard::C => Some(Command::ColorBy(next(ColorBy::VARIANTS, snapshot.color_by))),
-        Keyboard::Escape => Some(Command::Unfollow),
-        _ => switch_for(pressed, snapshot).map(Command::Switch),
-    };
     ui.input(|input| {
         for event in &input.events {
             if let egui::Event::Key { key, physical_key, pressed: true, repeat, modifiers } = *event
                 && !(modifiers.command || modifiers.alt || repeat && key != Keyboard::Period)
+                && (key != Keyboard::Space || space_is_free)
             {
                 // On some keyboards the digits need Shift, so their place counts too.
                 let digit = physical_key.filter(|key| layout_for(*key).is_some());
-                commands.extend(command_for(digit.unwrap_or(key)));
+                let command = command_for(digit.unwrap_or(key), snapshot);
+                commands.extend(command.inspect(|command| snapshot.anticipate(command)));
             }
         }
     });
+}
+
+fn command_for(pressed: Keyboard, snapshot: &Snapshot) -> Option<Command> {
+    Some(match pressed {
+        Keyboard::Space => Command::Pause(!snapshot.paused),
+        Keyboard::Period => Command::Step,
+        Keyboard::Backspace => Command::Restart,
+        Keyboard::R => Command::Record(!matches!(snapshot.recording, RecordingState::Writing { .. })),
+        Keyboard::P => Command::Save(Keepsake::Screenshot),
+        Keyboard::O => Command::Browse,
+        Keyboard::W => Command::Swirl(!snapshot.swirling),
+        Keyboard::C => Command::ColorBy(next(ColorBy::VARIANTS, snapshot.color_by)),
+        Keyboard::Escape => Command::Unfollow,
+        _ => Command::Switch(switch_for(pressed, snapshot)?),
+    })
 }
 
 fn layout_for(pressed: Keyboard) -> Option<Layout> {

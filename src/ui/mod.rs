@@ -73,7 +73,10 @@ impl Interface {
         match event {
             Event::Snapshot(snapshot) => self.snapshot = Some(*snapshot),
             Event::Notice(notice) => self.notice = Some(notice),
-            Event::Task(task) => self.task = task,
+            Event::Task(task) => {
+                self.notice.take_if(|_| task.is_some());
+                self.task = task;
+            }
             Event::Result(document) => self.sheet.show_result(document),
             Event::Overlay { name, recording } => {
                 (self.graph.overlay, self.tab) = (Some(Overlay::new(name, *recording, &self.history)), Tab::Cost);
@@ -86,7 +89,7 @@ impl Interface {
 
     pub fn show(&mut self, ui: &mut Ui) -> Response {
         let mut commands = Vec::new();
-        let Some(snapshot) = &self.snapshot else { return Response { commands, scene: None } };
+        let Some(snapshot) = &mut self.snapshot else { return Response { commands, scene: None } };
         if self.task.is_none() {
             keys::read(ui, snapshot, &mut commands);
             self.sheet.read_keys(ui);

@@ -166,6 +166,18 @@ impl Snapshot {
         }
     }
 
+    /// Takes a command for obeyed, so that a key pressed twice during one slow frame steps twice. The simulation
+    /// answers every command with a new snapshot, which undoes this if it refused.
+    pub(super) fn anticipate(&mut self, command: &Command) {
+        match *command {
+            Command::Switch(setting) => self.settings = self.settings.with(setting),
+            Command::Pause(paused) => self.paused = paused,
+            Command::ColorBy(color_by) => self.color_by = color_by,
+            Command::Swirl(swirling) => self.swirling = swirling,
+            _ => {}
+        }
+    }
+
     /// Opens the window on this scene with these settings.
     pub fn command_line(&self) -> String {
         let line = CommandLine::new([""; 0]).scene(&self.scene.name).settings(&(&self.settings).into());

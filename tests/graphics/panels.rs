@@ -61,6 +61,14 @@ fn a_click_or_a_key_asks_for_its_switch() {
 }
 
 #[test]
+fn a_key_pressed_twice_before_the_simulation_answers_steps_twice() {
+    let mut harness = showing(Snapshot::of(&simulation()));
+    let commands = [Key::D, Key::D, Key::Space, Key::Space].map(|key| press(&mut harness, key)).concat();
+    let deletions = [Deletion::Swap, Deletion::Shift].map(Setting::Deletion).map(Command::Switch);
+    assert_eq!(commands, [deletions, [true, false].map(Command::Pause)].concat());
+}
+
+#[test]
 fn tab_and_enter_reach_the_controls() {
     let mut harness = showing(Snapshot::of(&simulation()));
     press(&mut harness, Key::Tab);
