@@ -75,7 +75,7 @@ pub(crate) fn parse<T>(
         Entry { source, key: "the file", value: &Spanned::new(table.span(), DeValue::Table(table.into_inner())) };
     // Before the keys, since a newer format may have others.
     if let Some(format) = root.get("format")
-        && format.whole(1..=u64::MAX)? != FORMAT
+        && format.whole(FORMAT..=FORMAT).is_err()
     {
         return Err(format.must_be(format!("{FORMAT}, the newest that this version of stridelab reads")));
     }

@@ -157,7 +157,7 @@ impl Struct {
         table.table(&[&lists.map(|(key, _)| key)[..], &others].concat())?;
         let name = table.required("name")?;
         if name.quoted()?.trim().is_empty() || self.stage_names().contains(&name.quoted()?) {
-            return Err(name.must_be(format!("a name that no other pass has, and not `{CHURN}` or `{TOTAL}`")));
+            return Err(name.must_be(format!("a word that no other pass has, and not `{CHURN}` or `{TOTAL}`")));
         }
         let (names, mut uses) =
             (Vec::from_iter(self.fields.iter().map(|field| &*field.name)), vec![None; self.fields.len()]);

@@ -66,6 +66,11 @@ fn name_of(cell: &str) -> String {
     cell.trim().to_lowercase().replace([' ', '-'], "_")
 }
 
+/// A spreadsheet may add `.0` or `.00` to a whole number; `.000` could be a thousands separator.
+fn without_zeros(cell: &str) -> &str {
+    [".0", ".00", ",0", ",00"].iter().find_map(|zeros| cell.strip_suffix(zeros)).unwrap_or(cell)
+}
+
 /// Where each known column is.
 struct Columns {
     header: StringRecord,
@@ -106,9 +111,7 @@ impl Columns {
 
     fn count(&self, row: &StringRecord, column: Option<usize>) -> Result<Option<u64>, String> {
         let parse = |(column, cell): (usize, &str)| {
-            // A spreadsheet may add `.0` or `.00`; `.000` could be a thousands separator.
-            let digits = [".0", ".00", ",0", ",00"].iter().find_map(|zeros| cell.strip_suffix(zeros)).unwrap_or(cell);
-            digits.parse().map_err(|_| self.broken(row, column, "is not a whole number in plain digits"))
+            without_zeros(cell).parse().map_err(|_| self.broken(row, column, "is not a whole number in plain digits"))
         };
         column.zip(Self::cell(row, column)).map(parse).transpose()
     }
@@ -153,7 +156,7 @@ impl Columns {
         let switched_to = (recording.frames.is_empty() || !self.settings.iter().all(unchanged)).then(|| {
             // Known values get their usual spelling back.
             let tidy = |key: Key, text: &str| {
-                key.parse(&text.replace(',', ".")).map_or(text.to_owned(), |value| value.to_string())
+                key.parse(&without_zeros(text).replace(',', ".")).map_or(text.to_owned(), |value| value.to_string())
             };
             SettingTexts(
                 self.settings.iter().filter_map(|&(key, column)| Some((key, tidy(key, text(row, column)?)))).collect(),

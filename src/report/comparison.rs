@@ -15,8 +15,10 @@ const LEAST_CHARTED_SHARE: f64 = 0.01;
 pub fn document(comparison: &Comparison, command: String) -> Document {
     let mut blocks = vec![Block::Finding(finding(comparison))];
     blocks.extend(Block::warnings(&comparison.warnings));
-    blocks.extend([Block::Chart(bars(comparison)), Block::Table(table(comparison, comparison.stages()))]);
-    blocks.extend(scaling(comparison).into_iter().chain(method(comparison)).chain(Block::how_to_repeat(command)));
+    // Between different counts, bars of whole times would say only that more takes longer.
+    blocks.extend(scaling(comparison).unwrap_or_else(|| vec![Block::Chart(bars(comparison))]));
+    blocks.push(Block::Table(table(comparison, comparison.stages())));
+    blocks.extend(method(comparison).into_iter().chain(Block::how_to_repeat(command)));
     Document { title: format!("stridelab compare: {}", comparison.subject), blocks }
 }
 
@@ -80,11 +82,11 @@ pub fn table(comparison: &Comparison, stages: impl Iterator<Item = usize>) -> Ta
 }
 
 /// Time per particle against working set, if the cases differ in their counts.
-fn scaling(comparison: &Comparison) -> Vec<Block> {
+fn scaling(comparison: &Comparison) -> Option<Vec<Block>> {
     let cases = &comparison.cases;
     let varies = |key: &Key| cases.iter().any(|case| case.settings.0.get(key) != cases[0].settings.0.get(key));
     if !varies(&Key::Particles) {
-        return Vec::new();
+        return None;
     }
     let mut lines: BTreeMap<String, Vec<&Case>> = BTreeMap::new();
     for case in cases {
@@ -120,7 +122,7 @@ fn scaling(comparison: &Comparison) -> Vec<Block> {
     let header = [&["ns a particle", "live", "working set"][..], &timers.map(Timer::name)].concat();
     let hint = "With `--cache warm`, a working set that fits a cache stays there from frame to frame.";
     let ends = [Block::Table(Table::new(1, &header, rows)), Block::Text(hint.into())];
-    [Block::Heading("By size".into())].into_iter().chain(charts).chain(ends).collect()
+    Some(charts.chain(ends).collect())
 }
 
 /// How the figures were made, and on what.

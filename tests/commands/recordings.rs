@@ -35,6 +35,14 @@ fn a_recording_saved_again_or_typed_reports_the_same() {
 }
 
 #[test]
+fn whole_numbers_may_come_back_with_a_point() {
+    let here = Workspace::new();
+    here.write("run.csv", "frame,live,total_ms,threads\n0.0,7.0,1,2.0\n");
+    let report = here.json("report run.csv");
+    assert_eq!(json!([report["live"], report["settings"]["threads"]]), json!([7, 2]));
+}
+
+#[test]
 fn what_is_broken_or_ambiguous_is_named() {
     let here = Workspace::new();
     let cases = [
