@@ -2,6 +2,8 @@
 
 use std::ptr;
 
+use bytemuck::Pod;
+
 use super::mapping::Piece;
 use super::{LANE_BYTES, Mapping};
 use crate::memory::{Allocation, BlockPlan, Blocks, Budget, MemoryError, prefetch};
@@ -137,6 +139,28 @@ impl Table {
         self.each_part(slot, record.len(), |from, offset, bytes| unsafe { copy_small(from, to.add(offset), bytes) });
     }
 
+    /// [`Self::read`] into registers. A record put together in memory cannot be loaded whole until its parts have been
+    /// stored, and that wait keeps the cache misses of successive look-ups from overlapping.
+    #[inline(always)]
+    pub fn get<T: Pod>(&self, slot: usize) -> T {
+        #[inline(never)]
+        fn through_memory<T: Pod>(table: &Table, slot: usize) -> T {
+            let mut record = T::zeroed();
+            table.read(slot, bytemuck::bytes_of_mut(&mut record));
+            record
+        }
+        if matches!(self.shape, Shape::Pieces) {
+            return through_memory(self, slot);
+        }
+        let mut record = T::zeroed();
+        let to = ptr::from_mut(&mut record).cast::<u8>();
+        // SAFETY: as in `read`; any bytes make a `Pod`.
+        self.each_part(slot, size_of::<T>(), |from, offset, bytes| unsafe {
+            ptr::copy_nonoverlapping(from, to.add(offset), bytes);
+        });
+        record
+    }
+
     #[inline(always)]
     pub fn write(&mut self, slot: usize, record: &[u8]) {
         // SAFETY: `&mut self` excludes every other access.
@@ -169,6 +193,9 @@ impl Table {
             for eight in 0..8 {
                 let target = target.wrapping_add(eight % 2 * to_steps[0] + eight / 2 * to_steps[1]);
                 let origin = origin.wrapping_add(eight % 2 * from_steps[0] + eight / 2 * from_steps[1]);
+                // A column at a time is not an order that the hardware's prefetchers follow.
+                prefetch(origin.wrapping_add(4 * from_steps[1]));
+                prefetch(target.wrapping_add(4 * to_steps[1]));
                 // SAFETY: a block is a multiple of 64 slots, so these lie in the blocks that `locate` found.
                 let copy = |lane: usize, bytes| unsafe {
                     copy_small(origin.add(lane * from_stride), target.add(lane * to_stride), bytes);

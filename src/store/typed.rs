@@ -83,17 +83,15 @@ impl<T: Record> Store<T> {
     }
 
     /// A copy of the record, or `None` if it has been removed.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, handle: Handle) -> Option<T> {
-        self.raw.slot(handle).map(|slot| self.at(slot))
+        Some(self.at(self.raw.slot(handle)?))
     }
 
     #[doc(hidden)]
     #[inline(always)]
     pub fn at(&self, slot: usize) -> T {
-        let mut record = T::zeroed();
-        self.raw.read(slot, bytemuck::bytes_of_mut(&mut record));
-        record
+        self.raw.slots.table.get(slot)
     }
 
     /// Changes a record and returns what `change` does, or `None` if the record has been removed.
