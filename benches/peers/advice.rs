@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use stridelab::Layout;
 use stridelab::advise::{Advise, Struct};
-use stridelab::measure::{Machine, Probe, Ratio, Stat, Verdict};
+use stridelab::measure::{Ratio, Stat, Verdict};
 use stridelab::memory::Budget;
 use stridelab::progress::Unwatched;
 use stridelab::settings::{Cache, Threads};
@@ -50,14 +50,9 @@ fn winner(ratios: &Ratios) -> String {
 }
 
 fn by_hand(subject: &ByHand, count: usize, cache: Cache) -> Ratios {
-    let flusher = std::cell::RefCell::new(Probe::for_flushing(&Machine::probe(), &Budget::unlimited()).unwrap());
-    let (mut forms, pool) = ((subject.forms)(count), pool(1));
+    let mut forms = (subject.forms)(count);
     let lap = |form: &mut Box<dyn Frame>| match cache {
-        Cache::Cold => {
-            let flusher = &mut *flusher.borrow_mut();
-            pool.install(|| flusher.stream(false));
-            timed(|| form.frame())
-        }
+        Cache::Cold => timed(|| form.frame()),
         Cache::Warm => (0..10).map(|_| timed(|| form.frame())).min().unwrap(),
     };
     let laps = race(3 * ROUNDS, forms.iter_mut().map(|form| entry("", || lap(form))).collect());

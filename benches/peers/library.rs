@@ -21,14 +21,17 @@ trait Container {
 impl Container for Store<Particle> {
     type Key = Handle;
 
+    #[inline(always)]
     fn put(&mut self, particle: Particle) -> Handle {
         self.insert(particle).unwrap()
     }
 
+    #[inline(always)]
     fn fetch(&self, key: Handle) -> Particle {
         self.get(key).unwrap()
     }
 
+    #[inline(always)]
     fn take(&mut self, key: Handle) {
         self.remove(key).unwrap();
     }
@@ -43,15 +46,18 @@ impl Container for Store<Particle> {
 impl Container for Vec<Particle> {
     type Key = usize;
 
+    #[inline(always)]
     fn put(&mut self, particle: Particle) -> usize {
         self.push(particle);
         self.len() - 1
     }
 
+    #[inline(always)]
     fn fetch(&self, key: usize) -> Particle {
         self[key]
     }
 
+    #[inline(always)]
     fn take(&mut self, key: usize) {
         self.swap_remove(key.min(self.len() - 1));
     }
@@ -66,14 +72,17 @@ macro_rules! arena {
         impl Container for $arena {
             type Key = $key;
 
+            #[inline(always)]
             fn put(&mut self, particle: Particle) -> $key {
                 self.insert(particle)
             }
 
+            #[inline(always)]
             fn fetch(&self, key: $key) -> Particle {
                 self[key]
             }
 
+            #[inline(always)]
             fn take(&mut self, key: $key) {
                 self.remove(key).unwrap();
             }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use stridelab::cost::Times;
-use stridelab::measure::{Probe, Ratio, Shuffler, median};
+use stridelab::measure::{Machine, Probe, Ratio, Shuffler, median};
 use stridelab::memory::Budget;
 use stridelab::report::units::three_digits;
 use stridelab::scene::Scene;
@@ -34,12 +34,15 @@ pub struct Laps<T = Duration> {
     pub rounds: Vec<T>,
 }
 
-/// The first round warms buffers up and is left out.
+/// The first round warms buffers up and is left out. Each turn starts with cold caches, so that nobody pays for writing
+/// back what another left in them.
 pub fn race<T>(rounds: usize, mut contestants: Vec<Contestant<T>>) -> Vec<Laps<T>> {
     let mut laps: Vec<_> = contestants.iter().map(|entry| Laps { name: entry.0.clone(), rounds: Vec::new() }).collect();
     let mut shuffler = Shuffler::new(0);
+    let mut flusher = Probe::for_flushing(&Machine::probe(), &Budget::unlimited()).unwrap();
     for round in 0..=rounds {
         for index in shuffler.order(contestants.len()) {
+            flusher.stream(false);
             let result = contestants[index].1();
             laps[index].rounds.extend((round > 0).then_some(result));
         }
@@ -87,7 +90,7 @@ pub fn all_threads() -> usize {
 
 /// The nanoseconds that main memory needs for some bytes that go one way, and some that are updated in place.
 pub fn memory_limit(threads: usize) -> impl Fn(f64, f64) -> f64 {
-    let mut probe = Probe::beyond_the_caches(&stridelab::measure::Machine::probe(), &Budget::unlimited()).unwrap();
+    let mut probe = Probe::beyond_the_caches(&Machine::probe(), &Budget::unlimited()).unwrap();
     let limit = probe.measure_on(threads).unwrap();
     move |one_way, updated| 1e9 * (one_way / limit.read_bytes_per_second + updated / limit.update_bytes_per_second)
 }

@@ -118,14 +118,8 @@ fn free_list() {
     let mut linked = vec![[0u32; 2]; PARTICLES];
     ring.windows(2).for_each(|pair| linked[pair[0] as usize][1] = pair[1]);
     let mut generations = vec![0u32; PARTICLES];
-    // The sweeps of a frame come between a removal and the next spawn.
-    let flush = || stridelab::measure::Probe::new(128 << 20, &Budget::unlimited()).unwrap().stream(false);
-    let from_array = || {
-        flush();
-        timed(|| ring.iter().for_each(|&id| generations[id as usize] += 1))
-    };
+    let from_array = || timed(|| ring.iter().for_each(|&id| generations[id as usize] += 1));
     let from_links = || {
-        flush();
         let take = |id: u32, _| {
             linked[id as usize][0] += 1;
             linked[id as usize][1]
