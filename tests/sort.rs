@@ -186,3 +186,25 @@ fn the_sorter_orders_integers_of_both_widths() {
         }
     }
 }
+
+#[test]
+fn the_sorter_notices_one_key_out_of_step_with_all_others() {
+    let mut sorter = Sorter::new();
+    // Every segment of 4,096 still ascends.
+    let mut keys: Vec<u32> = (0..100_000).collect();
+    keys.swap(4095, 4096);
+    assert!(sorter.order(&keys).unwrap() == keys);
+    assert_eq!(sorter.order(&[3u64, 2, 1 << 32, 5]).unwrap(), [1, 0, 3, 2]);
+}
+
+/// Only millions of keys make buckets long enough for a full table of counters, or for a wide network.
+#[test]
+fn millions_of_keys_with_buckets_on_both_sides_of_the_most_counters() {
+    let (mut random, mut sorter) = (Rng::with_seed(10), Sorter::new());
+    for (len, span) in [(4_000_000, 30_000_000), (4_000_000, 40_000_000), (9_000_000, 120_000_000)] {
+        let keys: Vec<u32> = (0..len).map(|_| random.u32(..span)).collect();
+        let order = sorter.order(&keys).unwrap();
+        assert_eq!(order.len(), len);
+        assert!(order.iter().map(|&index| (keys[index as usize], index)).is_sorted_by(|a, b| a < b));
+    }
+}

@@ -299,3 +299,60 @@ fn a_record_with_a_field_left_out_is_refused() {
     assert_eq!(Store::<Partial>::new(1, Strategy::default()).unwrap_err(), Error::Schema(SchemaError::Gap(4)));
     assert_eq!(Store::<Mixed>::new(usize::MAX, Strategy::default()).unwrap_err(), Error::Capacity(usize::MAX));
 }
+
+fn live_in_chunks(store: &mut Store<Lanes>) -> Vec<usize> {
+    store.chunks_mut().map(|chunk| (0..chunk.slots()).filter(|&index| chunk.is_live(index)).count()).collect()
+}
+
+#[test]
+fn chunks_follow_a_large_removal_and_a_clear_and_skip_what_is_vacant() {
+    for &deletion in Deletion::VARIANTS {
+        let (mut store, entries) = filled::<Lanes>(Strategy::default().with_deletion(deletion), 70_000);
+        store.retain(|handle, _| (69_000..69_100).contains(&handle.id())).unwrap();
+        assert_eq!(live_in_chunks(&mut store), [100]);
+        assert!(entries[69_000..69_100].iter().all(|&(handle, record)| store.get(handle) == Some(record)));
+        store.remove(entries[69_000].0);
+        assert_eq!(store.raw().handle_at(store.raw().extent()), None);
+
+        store.raw_mut().flag(entries[69_001].0);
+        store.clear();
+        assert!(store.is_empty());
+        store.insert(Lanes::zeroed()).unwrap();
+        assert_eq!((live_in_chunks(&mut store), store.raw_mut().remove_flagged()), (vec![1], Ok(0)));
+    }
+}
+
+#[test]
+fn a_batch_under_swap_is_filled_from_the_end() {
+    let (mut store, _) = filled::<Lanes>(Strategy::default().with_deletion(Deletion::Swap), 7);
+    store.retain(|handle, _| ![1, 2, 5].contains(&handle.id())).unwrap();
+    assert!(store.iter().map(|(handle, _)| handle.id()).eq([0, 6, 4, 3]));
+    assert_eq!(live_in_chunks(&mut store), [4]);
+}
+
+#[test]
+fn a_duplicate_resolves_and_hands_out_the_same_handles() {
+    let (mut store, entries) = filled::<Lanes>(Strategy::default(), 10);
+    for index in [7, 2, 5] {
+        store.remove(entries[index].0);
+    }
+    store.insert(Lanes::zeroed()).unwrap();
+    let copy = store.duplicate(Strategy::default().with_layout(Layout::Soa)).unwrap();
+    let [original, copy] = [store, copy].map(|mut store| {
+        (0..3).for_each(|_| _ = store.insert(Lanes::zeroed()).unwrap());
+        store.iter().collect::<Vec<_>>()
+    });
+    assert_eq!((original.len(), &original), (11, &copy));
+}
+
+#[test]
+fn committed_bytes_are_all_that_the_store_took_and_the_largest_capacity_takes_none() {
+    for strategy in strategies() {
+        let budget = Budget::unlimited();
+        let mut store = Store::<Lanes>::with_budget(9000, strategy, &budget).unwrap();
+        store.raw_mut().insert_many(5000, |_, _| {}).unwrap();
+        store.retain(|handle, _| handle.id() > 9).unwrap();
+        assert_eq!(store.committed_bytes(), budget.used_bytes(), "{strategy:?}");
+    }
+    assert_eq!(Store::<Lanes>::new(4_000_000_000, Strategy::default()).unwrap().committed_bytes(), 0);
+}

@@ -143,3 +143,27 @@ impl Comparison {
         self.cases.iter().filter_map(move |case| Some((case, case.stages[stage].finding.as_ref()?)))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::measure::Lap;
+
+    #[test]
+    fn each_case_is_held_against_the_first_by_the_chosen_stat() {
+        let rounds = |times: [f64; 3]| vec![Lap(times.map(|time| vec![Some(time)]).into()); Ratio::FEWEST_ROUNDS];
+        let laps = Laps(vec![rounds([1.0, 1.0, 2.0]), rounds([1.0, 1.0, 8.0])]);
+        let case = Case {
+            label: String::new(),
+            settings: (&crate::settings::Settings::default()).into(),
+            checksum: String::new(),
+            live: 0,
+            committed_bytes: 0,
+            working_set_bytes: 0,
+            stages: Vec::new(),
+        };
+        let comparison = Comparison::new("", &Machine::probe(), Stat::Max, &["total"], vec![case; 2], laps);
+        let found = comparison.cases.iter().map(|case| (case.total().stat_ms, case.total().ratio.unwrap().ratio));
+        assert!(found.eq([(2.0, 1.0), (8.0, 4.0)]));
+    }
+}

@@ -124,5 +124,31 @@ mod tests {
     fn a_machine_that_slows_is_noticed() {
         // Four rounds, of two laps each, lie between the thirds.
         assert!((laps(1.05).drift(2).unwrap() / 1.05f64.powi(8) - 1.0).abs() < 0.051);
+        assert!(laps(0.95).drift(2).unwrap() < 0.75);
+    }
+
+    #[test]
+    fn rounds_go_on_while_there_is_time_and_either_case_may_come_first() {
+        let mut turns = Vec::new();
+        let run = |case, _: &mut dyn FnMut() -> bool| {
+            turns.push(case);
+            Ok::<_, ()>(Lap::default())
+        };
+        let laps = Laps::interleave(2, Duration::MAX, &mut Unwatched, run).unwrap().unwrap();
+        assert_eq!(laps.rounds(), MOST_ROUNDS);
+        // Thirteen standard deviations each way, since the order is not seeded.
+        assert!((700..1300).contains(&turns.chunks(2).filter(|round| round == &[0, 1]).count()));
+    }
+
+    #[test]
+    fn a_cancelled_comparison_has_no_result() {
+        struct Cancelled;
+        impl Progress for Cancelled {
+            fn report(&mut self, _: &'static str, _: u64, _: u64) -> bool {
+                false
+            }
+        }
+        let laps = Laps::interleave(2, Duration::MAX, &mut Cancelled, |_, _| Ok::<_, ()>(Lap::default()));
+        assert!(laps.unwrap().is_none());
     }
 }

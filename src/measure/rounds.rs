@@ -85,7 +85,8 @@ mod tests {
         assert_eq!(ratio, Ratio { ratio: 10.0, low: 4.0, high: 16.0, verdict: Verdict::Slower });
         assert_eq!(Ratio::of([(1.0, 9.0); 5]).unwrap().verdict, Verdict::Unclear);
         assert_eq!(Ratio::of([(1.0, 9.0); Ratio::FEWEST_ROUNDS]).unwrap().verdict, Verdict::Faster);
-        assert_eq!(Ratio::of([(1.0, 0.0)]), None);
+        assert_eq!(Ratio::of([(1.0, 0.0), (0.0, 1.0)]), None);
+        assert_eq!(Ratio::of([(2.0, 1.0), (8.0, 1.0)]).unwrap().ratio, 4.0);
     }
 
     /// Twenty rounds on a machine that drifts by 2×, slows steadily, and stalls now and then.

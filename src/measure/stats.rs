@@ -86,4 +86,18 @@ mod tests {
         assert_eq!(Stats::of([]), None);
         assert_eq!((median([4.0, 1.0, 3.0, 2.0]), median([5.0, 1.0, 3.0])), (Some(2.0), Some(3.0)));
     }
+
+    #[test]
+    fn each_stat_of_one_to_a_hundred() {
+        let stats = Stats::of((1..=100).map(f64::from)).unwrap();
+        assert_eq!([Stat::P50, Stat::P99, Stat::Max, Stat::Mean].map(|stat| stat.of(stats)), [50.0, 99.0, 100.0, 50.5]);
+    }
+
+    #[test]
+    fn a_histogram_reaches_past_p99_and_keeps_the_spike_in_its_last_bin() {
+        let bins = histogram([[1.0; 50], [5.0; 50]].concat().into_iter().chain([900.0]));
+        let filled = bins.iter().enumerate().filter(|(_, bin)| bin.frames > 0);
+        assert_eq!(Vec::from_iter(filled.map(|(index, bin)| (index, bin.frames))), [(0, 50), (36, 50), (39, 1)]);
+        assert!((bins[36].low_ms..bins[36].high_ms).contains(&5.0));
+    }
 }

@@ -36,3 +36,12 @@ fn an_id_whose_generation_would_wrap_is_retired() {
         assert_eq!(store.insert(Number { value: 7 }), Err(Error::Full(2)));
     }
 }
+
+#[test]
+fn one_id_among_thousands_that_go_at_once_is_retired() {
+    let mut store = Store::new(5000, Strategy::default()).unwrap();
+    store.raw_mut().insert_many(5000, |_, _| {}).unwrap();
+    store.raw_mut().ids.set_generation(3, u32::MAX);
+    store.retain(|_, _: &Number| false).unwrap();
+    assert_eq!(store.raw().vacancies(), 4999);
+}
