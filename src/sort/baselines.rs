@@ -13,6 +13,8 @@ use crate::memory::MemoryError;
 
 /// The coarse sort tells up to 2¹¹ depths apart.
 const COARSE_BITS: u32 = 11;
+/// Past this many moves for each pair, merging is cheaper than inserting.
+const MOVES_A_PAIR: usize = 16;
 
 /// Four stable counting passes of eight bits, least significant first.
 pub(super) fn textbook(input: Partition, space: &mut Workspace) -> Result<(), MemoryError> {
@@ -56,7 +58,25 @@ pub(super) fn take_indices(pairs: &[Pair], order: &mut [u32]) {
     order.par_iter_mut().zip(pairs).with_min_len(1 << 15).for_each(|(index, pair)| *index = pair.index());
 }
 
+/// An insertion sort that gives up once it has cost too many moves. The libraries' merge sorts gain only from long
+/// runs, and a frame's small movements break those.
+fn insert_while_cheap(pairs: &mut [Pair]) {
+    let mut moves_left = MOVES_A_PAIR * 1024;
+    for next in 1..pairs.len() {
+        let (pair, mut place) = (pairs[next], next);
+        while place > 0 && pairs[place - 1].key() > pair.key() {
+            pairs[place] = pairs[place - 1];
+            place -= 1;
+        }
+        pairs[place] = pair;
+        let Some(left) = (moves_left + MOVES_A_PAIR).checked_sub(next - place) else { return };
+        moves_left = left;
+    }
+}
+
 pub(super) fn merge(pairs: &mut [Pair]) {
+    let share = pairs.len() / rayon::current_num_threads() + 1;
+    pairs.par_chunks_mut(share).for_each(insert_while_cheap);
     if rayon::current_num_threads() == 1 {
         pairs.sort_by_key(|pair| pair.key());
     } else {

@@ -20,7 +20,7 @@ pub enum Sort {
     RadixTextbook,
     /// One counting pass over quantised depth: inexact, so close neighbours may be drawn in the wrong order.
     RadixCoarse,
-    /// A merge sort that starts from the previous frame's order: exact, and quick only while little changes.
+    /// An insertion and merge sort that starts from the previous frame's order: exact, and quick only while little changes.
     Stable,
     /// The standard library's quicksort, or rayon's on several threads: exact, and what most code uses.
     Unstable,
