@@ -12,12 +12,12 @@ use glam::DQuat;
 
 use crate::cost::Timer;
 use crate::measure::{Case, Comparison, Lap, Laps, Load, Machine, Probe, SettingTexts, Stat};
-use crate::memory::Budget;
+use crate::memory::{Budget, Need};
 use crate::progress::Progress;
 use crate::run::warm_up;
 use crate::scene::{Camera, Scene};
 use crate::settings::{Cache, Key, Setting, Settings};
-use crate::sim::{NoSink, SimError, Simulation, Size, View};
+use crate::sim::{NoSink, STORED_BYTES, SimError, Simulation, Size, View};
 
 pub const MOST_CASES: usize = 256;
 pub const DEFAULT_FRAMES: u64 = 10;
@@ -89,8 +89,12 @@ impl Variant {
         Ok(combinations.into_iter().map(variant).collect())
     }
 
+    fn has_the_particles_of(&self, scene: &Arc<Scene>, settings: &Settings) -> bool {
+        *scene == self.scene && self.settings.gives_the_particles_of(settings)
+    }
+
     fn can_start_from(&self, snapshot: &Simulation) -> bool {
-        *snapshot.scene() == self.scene && self.settings.gives_the_particles_of(&snapshot.settings())
+        self.has_the_particles_of(snapshot.scene(), &snapshot.settings())
     }
 }
 
@@ -120,13 +124,13 @@ impl Compare {
         progress: &mut dyn Progress,
     ) -> Result<Comparison, CompareError> {
         let (variants, machine) = (&self.variants, Machine::probe());
-        variants.iter().try_for_each(|variant| Simulation::check(&variant.scene, &variant.settings, budget))?;
+        let is_cold = variants.iter().any(|variant| variant.settings.cache == Cache::Cold);
+        self.check(running, if is_cold { machine.cache_flush_bytes() } else { 0 }, budget)?;
         let own = self.snapshots(running, budget, progress)?;
         let snapshots: Vec<&Simulation> = running.into_iter().chain(&own).collect();
         let start_of = |case: usize| {
             snapshots.iter().position(|snapshot| variants[case].can_start_from(snapshot)).expect("each has a snapshot")
         };
-        let is_cold = variants.iter().any(|variant| variant.settings.cache == Cache::Cold);
         let mut flusher = is_cold.then(|| Probe::for_flushing(&machine, budget)).transpose()?;
 
         let mut aftermaths: Vec<Option<Aftermath>> = vec![None; variants.len()];
@@ -150,6 +154,26 @@ impl Compare {
         Ok(comparison)
     }
 
+    /// The first variant of each kind of particles that `running` does not have.
+    fn starters(&self, running: Option<&Simulation>) -> impl Iterator<Item = &Variant> {
+        let is_starter = move |&(index, variant): &(usize, &Variant)| {
+            let shares = |other: &Variant| variant.has_the_particles_of(&other.scene, &other.settings);
+            !running.is_some_and(|running| variant.can_start_from(running))
+                && !self.variants[..index].iter().any(shares)
+        };
+        self.variants.iter().enumerate().filter(is_starter).map(|(_, variant)| variant)
+    }
+
+    /// Memory must hold every snapshot, and one lap at a time.
+    fn check(&self, running: Option<&Simulation>, flush_bytes: usize, budget: &Budget) -> Result<(), SimError> {
+        let need = |variant: &Variant| Simulation::need(&variant.scene, &variant.settings);
+        let kept = self.starters(running).map(|variant| Ok(need(variant)?.count)).sum::<Result<u64, SimError>>()?;
+        let laps = self.variants.iter().map(need).collect::<Result<Vec<_>, _>>()?;
+        let worst = laps.into_iter().max_by_key(Need::bytes).expect("there is a variant");
+        let kept_each = (kept * STORED_BYTES as u64).div_ceil(worst.count.max(1)) as usize;
+        Ok(worst.plus(kept_each, flush_bytes + budget.used_bytes()).check(budget)?)
+    }
+
     fn snapshots(
         &self,
         running: Option<&Simulation>,
@@ -157,10 +181,7 @@ impl Compare {
         progress: &mut dyn Progress,
     ) -> Result<Vec<Simulation>, CompareError> {
         let mut own = Vec::new();
-        for variant in &self.variants {
-            if running.into_iter().chain(&own).any(|snapshot| variant.can_start_from(snapshot)) {
-                continue;
-            }
+        for variant in self.starters(running) {
             // The variant's own settings may be slow on purpose.
             let shaping = variant.settings.iter().filter(|setting| setting.key().changes_particles());
             let settings = shaping.fold(Settings::default(), Settings::with);

@@ -6,11 +6,11 @@ use std::time::Instant;
 
 use crate::cost::Timer;
 use crate::measure::{Heading, Machine, Recorder, Recording, RecordingError, Row, Summary, Trace};
-use crate::memory::Budget;
+use crate::memory::{Budget, Need};
 use crate::progress::Progress;
 use crate::scene::Scene;
 use crate::settings::{Key, Setting, Settings};
-use crate::sim::{NoSink, SimError, Simulation, Sink, Size};
+use crate::sim::{NoSink, Particle, SimError, Simulation, Sink, Size};
 
 #[derive(Debug, thiserror::Error)]
 pub enum RunError {
@@ -55,14 +55,23 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// Refuses at once what would be refused at a later switch, as far as that can be foreseen.
     pub fn start(&self) -> Result<Simulation, SimError> {
-        let simulation = Simulation::new(self.scene.clone(), self.settings, self.size, &self.budget)?;
-        self.switches.iter().try_fold(self.settings, |settings, switch| {
-            let settings = settings.with(switch.setting);
-            Simulation::check(&self.scene, &settings, &self.budget).map(|()| settings)
-        })?;
-        Ok(simulation)
+        self.check(0, 0)?;
+        Simulation::new(self.scene.clone(), self.settings, self.size, &self.budget)
+    }
+
+    /// Refuses at once what would be refused at a later switch, as far as that can be foreseen, beside a sink that takes
+    /// `bytes_each` for a particle and `other_bytes`.
+    pub fn check(&self, bytes_each: usize, other_bytes: usize) -> Result<(), SimError> {
+        let (mut settings, mut worst) = (self.settings, Simulation::need(&self.scene, &self.settings)?);
+        for switch in &self.switches {
+            let before = settings.strategy();
+            settings = settings.with(switch.setting);
+            let second_copy = if settings.strategy() == before { 0 } else { size_of::<Particle>() };
+            let need = Simulation::need(&self.scene, &settings)?.plus(second_copy, 0);
+            worst = std::cmp::max_by_key(worst, need, Need::bytes);
+        }
+        Ok(worst.plus(bytes_each, other_bytes + self.budget.used_bytes()).check(&self.budget)?)
     }
 
     pub fn switches_at(&self, frame: u64) -> impl Iterator<Item = Setting> + '_ {

@@ -12,7 +12,7 @@ use super::arrangement::Arrangement;
 use super::file::{Pass, Struct};
 use super::program::Program;
 use crate::layout::Use;
-use crate::memory::{Budget, Buffer};
+use crate::memory::{Budget, Buffer, Need};
 use crate::sim::{Checksum, SimError, SweptBytes, mix};
 use crate::simd::{Isa, Kernel};
 use crate::store::{Handle, RawStore};
@@ -42,11 +42,8 @@ impl<'a> Trial<'a> {
     /// Refuses a count that memory cannot hold beside `other_bytes`.
     pub fn check(subject: &Struct, count: usize, other_bytes: usize, budget: &Budget) -> Result<(), SimError> {
         // A generation, a place in the free ring and a handle.
-        let each = (subject.record_bytes() + output_bytes(subject) + 16) as u64;
-        let (needed_bytes, limit_bytes) = (count as u64 * each + other_bytes as u64, budget.limit_bytes() as u64);
-        let fitting = limit_bytes.saturating_sub(other_bytes as u64) / 2 / each;
-        let refusal = SimError::TooMany { count: count as u64, noun: "records", needed_bytes, limit_bytes, fitting };
-        if needed_bytes <= limit_bytes { Ok(()) } else { Err(refusal) }
+        let bytes_each = subject.record_bytes() + output_bytes(subject) + 16;
+        Ok(Need { count: count as u64, noun: "records", bytes_each, other_bytes }.check(budget)?)
     }
 
     pub fn new(subject: &'a Struct, candidate: Candidate, count: usize, budget: &Budget) -> Result<Self, SimError> {

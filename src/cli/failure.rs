@@ -84,7 +84,9 @@ impl From<RunError> for Failure {
 impl From<crate::render::GpuError> for Failure {
     fn from(error: crate::render::GpuError) -> Self {
         match error {
-            crate::render::GpuError::TooLarge(_) => Self::Input(error.to_string()),
+            crate::render::GpuError::TooLarge(_) | crate::render::GpuError::TooMany(_) => {
+                Self::Input(error.to_string())
+            }
             _ => Self::Other(error.to_string()),
         }
     }

@@ -15,7 +15,9 @@ use crate::sim::{NoSink, Sink};
 fn offscreen(plan: &crate::run::Plan, machine: &mut Machine) -> Result<Offscreen, Failure> {
     let gpu = Gpu::headless()?;
     machine.adapter = Some(gpu.name());
-    Ok(Offscreen::new(&gpu, plan.size, &plan.budget)?)
+    let offscreen = Offscreen::new(&gpu, plan.size, &plan.budget)?;
+    plan.check(Offscreen::BYTES_PER_PARTICLE, Offscreen::need(plan.size).bytes() as usize)?;
+    Ok(offscreen)
 }
 
 fn print_summary(summary: &Summary, json: bool) -> Result<(), Failure> {
@@ -24,7 +26,6 @@ fn print_summary(summary: &Summary, json: bool) -> Result<(), Failure> {
 
 pub fn run(args: &RunArgs) -> Result<(), Failure> {
     let plan = args.scene.plan(&args.switches, Some(args.frames))?;
-    let mut simulation = plan.start()?;
     let (machine, mut sink): (Machine, Box<dyn Sink>) = match Machine::probe() {
         #[cfg(feature = "gui")]
         mut machine if args.draw => {
@@ -33,6 +34,7 @@ pub fn run(args: &RunArgs) -> Result<(), Failure> {
         }
         machine => (machine, Box::new(NoSink)),
     };
+    let mut simulation = plan.start()?;
     let export = args.export.as_deref().map(|path| prepare(path, plan.scene.cloud_files())).transpose()?;
     // Both are checked before either replaces an older file.
     args.trace.iter().chain(&args.record).try_for_each(|path| OutputFile::prepare(path).map(drop))?;
@@ -48,11 +50,11 @@ pub fn run(args: &RunArgs) -> Result<(), Failure> {
 #[cfg(feature = "gui")]
 pub fn render(args: &super::args::RenderArgs) -> Result<(), Failure> {
     let plan = args.scene.plan(&args.switches, Some(args.frames))?;
-    let mut simulation = plan.start()?;
-    simulation.color_by = args.color_by;
     let out = OutputFile::prepare(&args.out)?;
     let mut machine = Machine::probe();
     let mut sink = offscreen(&plan, &mut machine)?;
+    let mut simulation = plan.start()?;
+    simulation.color_by = args.color_by;
     let (frames, first_drawn) = (args.frames, args.frames - 1);
     let job = Run { plan: &plan, frames, machine: &machine, sink: &mut sink, first_drawn, recorder: None, trace: None };
     let summary = job.finish(&mut simulation, &mut Bar::new())?;

@@ -7,6 +7,7 @@
 mod blocks;
 mod budget;
 mod buffer;
+mod need;
 mod region;
 mod write_slice;
 
@@ -14,6 +15,7 @@ pub use blocks::Allocation;
 pub(crate) use blocks::{BlockPlan, Blocks};
 pub use budget::{Budget, Lease, MemoryError};
 pub use buffer::Buffer;
+pub use need::{Need, TooMany};
 pub use write_slice::WriteSlice;
 
 /// The unit in which caches fetch memory.

@@ -19,6 +19,8 @@ pub enum GpuError {
     TooLimited(String),
     #[error("the graphics adapter makes pictures of at most {0} pixels a side")]
     TooLarge(u32),
+    #[error(transparent)]
+    TooMany(#[from] crate::memory::TooMany),
     #[error("the graphics device failed: {0}")]
     Device(String),
 }

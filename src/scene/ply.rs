@@ -8,7 +8,8 @@ use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, Seq
 use serde_ply::{ElementDef, PlyFormat, PlyHeader, PlyReader, PropertyType, ScalarType};
 
 use super::Loading;
-use crate::memory::Buffer;
+use super::cloud::Point;
+use crate::memory::{Buffer, Need};
 use crate::progress::Progress;
 
 const MOST_HEADER_BYTES: u64 = 1 << 20;
@@ -58,6 +59,10 @@ pub fn read(file: impl Read, bytes: u64, loading: &mut Loading) -> Result<Scan, 
     check_length(&header, place, bytes.saturating_sub((head.len() - body_start.len()) as u64))?;
 
     let element = &header.elem_defs[place];
+    let bytes_each = size_of::<Vertex>() + size_of::<Point>();
+    let need =
+        Need { count: element.count as u64, noun: "points", bytes_each, other_bytes: loading.budget.used_bytes() };
+    need.check(loading.budget).map_err(|error| error.to_string())?;
     let (columns, mut buffer) = (Columns::of(element)?, Buffer::new(element.count, loading.budget));
     let vertices = buffer.scratch(element.count).map_err(|error| format!("{} points: {error}", element.count))?;
     // The library takes a number that ends the file for a cut one.

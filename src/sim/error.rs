@@ -1,17 +1,12 @@
 //! What can stop a simulation from starting, switching or going on.
 
-use bytesize::ByteSize;
-
-use crate::memory::MemoryError;
+use crate::memory::{MemoryError, TooMany};
 use crate::simd::UnsupportedKernel;
 
 #[derive(Debug, thiserror::Error)]
 pub enum SimError {
-    #[error(
-        "{count} {noun} need about {}, but the memory budget is {}; about {fitting} would fit",
-        ByteSize(*.needed_bytes), ByteSize(*.limit_bytes)
-    )]
-    TooMany { count: u64, noun: &'static str, needed_bytes: u64, limit_bytes: u64, fitting: u64 },
+    #[error(transparent)]
+    TooMany(#[from] TooMany),
     #[error("`particles` cannot scale a scene whose population is zero")]
     NothingToScale,
     #[error("the clock has run out after 828 days; restart the scene")]

@@ -40,5 +40,6 @@ pub use particle::{IMMORTAL, Part, Particle};
 pub use physics::{Attractor, Physics, SOFTENING_RADIUS, STEP_SECONDS};
 pub use simulation::Simulation;
 pub use sink::{DrawRecord, NoSink, Picture, Sink};
+pub use sizing::STORED_BYTES;
 pub use traffic::{SweptBytes, SweptParts};
 pub use view::{NEAR_METRES, Size, View};

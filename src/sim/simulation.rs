@@ -14,7 +14,7 @@ use super::previous_order::PreviousOrder;
 use super::sizing::Sizing;
 use super::thinning::Thinning;
 use super::{DrawRecord, Particle, Physics, SimError, Size, View};
-use crate::memory::{Budget, Buffer};
+use crate::memory::{Budget, Buffer, Need};
 use crate::scene::Scene;
 use crate::settings::{Capacity, Key, Particles, Seed, Setting, Settings, Threads};
 use crate::simd::Isa;
@@ -74,16 +74,16 @@ impl Simulation {
     /// The scene before its first step, seen through its own camera.
     pub fn new(scene: Arc<Scene>, settings: Settings, size: Size, budget: &Budget) -> Result<Self, SimError> {
         let sizing = Sizing::new(&scene, &settings)?;
-        sizing.check(&settings, budget)?;
+        sizing.need(&settings).check(budget)?;
         let store = Store::with_budget(sizing.capacity, settings.strategy(), budget)?;
         let view = View::new(scene.camera, size);
         Self::around(store, 0, scene, settings, view, start_threads(settings.threads)?, budget)
     }
 
-    /// Why these settings cannot start this scene, as far as can be told without allocating.
-    pub fn check(scene: &Scene, settings: &Settings, budget: &Budget) -> Result<(), SimError> {
+    /// The memory that these settings need for this scene, or why they cannot start it.
+    pub fn need(scene: &Scene, settings: &Settings) -> Result<Need, SimError> {
         Isa::new(settings.kernel)?;
-        Sizing::new(scene, settings)?.check(settings, budget)
+        Ok(Sizing::new(scene, settings)?.need(settings))
     }
 
     /// The same particles at the same step, in newly allocated memory. `settings` must not change the particles.
@@ -147,7 +147,7 @@ impl Simulation {
         if setting.key().changes_particles() {
             return self.restart(self.scene.clone(), settings);
         }
-        Self::check(&self.scene, &settings, &self.budget)?;
+        Self::need(&self.scene, &settings)?.check(&self.budget)?;
         let strategy = settings.strategy();
         let migrates = strategy != self.store.strategy() || setting.key() == Key::Expiry;
         self.pool.install(|| self.store.migrate(strategy))?;

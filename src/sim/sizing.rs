@@ -1,13 +1,16 @@
-//! How large a run is, and whether it can fit before any of it is allocated.
+//! How large a run is, and the memory that it will need.
 
 use super::particle::Particle;
 use super::sink::DrawRecord;
 use super::{SimError, expiry, previous_order};
-use crate::memory::{Allocation, Budget};
+use crate::memory::{Allocation, Need};
 use crate::scene::{STEPS_PER_SECOND, Scene};
 use crate::settings::{Expiry, Settings};
 use crate::sort::Sort;
 use crate::store::{Deletion, MOST_RECORDS};
+
+/// A record, its generation and its place in the free ring.
+pub const STORED_BYTES: usize = size_of::<Particle>() + 8;
 
 #[derive(Clone, Copy)]
 pub struct Sizing {
@@ -35,35 +38,21 @@ impl Sizing {
         self.capacity.min(self.population.saturating_mul(2) as usize).next_multiple_of(4096)
     }
 
-    /// Refuses settings that could not hold the population. What passes is still held to the budget as it grows.
-    pub fn check(&self, settings: &Settings, budget: &Budget) -> Result<(), SimError> {
+    pub fn need(&self, settings: &Settings) -> Need {
         let when = |condition: bool, bytes: usize| if condition { bytes } else { 0 };
-        // A record, its generation and its place in the free ring; then a key and a draw record.
-        let per_particle = size_of::<Particle>()
-            + 8
+        // Beside a stored particle, its key and its draw record.
+        let bytes_each = STORED_BYTES
             + 4
             + size_of::<DrawRecord>()
             + settings.sort.bytes_per_key()
             + when(settings.deletion != Deletion::Holes, 8)
             + when(settings.sort == Sort::Stable, previous_order::BYTES_PER_PARTICLE)
             + when(settings.expiry != Expiry::Scan, expiry::BYTES_PER_ENTRY);
-        let particles = self.population.min(self.capacity as u64);
-        let unused_slots = when(settings.allocation == Allocation::Fixed, self.capacity - particles as usize);
-        let needed_bytes = particles * per_particle as u64 + (unused_slots * size_of::<Particle>()) as u64;
-        let limit_bytes = budget.limit_bytes() as u64;
-        if needed_bytes <= limit_bytes {
-            return Ok(());
+        let (count, slots) = (self.population.min(self.capacity as u64), self.capacity as u64);
+        if settings.allocation != Allocation::Fixed {
+            return Need { count, noun: "particles", bytes_each, other_bytes: 0 };
         }
-        // Slabs and buffers are committed ahead of need: allow for that, and keep two digits.
-        let usable_bytes = (limit_bytes - (limit_bytes / 2).min(40 << 20)) / 10 * 9;
-        let fitting = usable_bytes / per_particle as u64;
-        let unit = 10u64.pow(fitting.max(10).ilog10() - 1);
-        Err(SimError::TooMany {
-            count: particles,
-            noun: "particles",
-            needed_bytes,
-            limit_bytes,
-            fitting: fitting / unit * unit,
-        })
+        let beside_records = (count * (bytes_each - size_of::<Particle>()) as u64).div_ceil(slots.max(1)) as usize;
+        Need { count: slots, noun: "fixed slots", bytes_each: size_of::<Particle>() + beside_records, other_bytes: 0 }
     }
 }

@@ -58,6 +58,24 @@ fn a_failed_report_leaves_the_page_as_it_was() {
     assert_eq!(std::fs::read_dir(here.path("")).unwrap().count(), 1);
 }
 
+#[test]
+fn the_count_that_a_refusal_offers_does_fit() {
+    let here = Workspace::new();
+    let mut commands = vec![
+        "run drift --frames 2",
+        "run drift --frames 2 --switch 1:layout=soa",
+        "run drift --frames 2 --sort stable --deletion swap",
+        "compare drift --vary seed=1,2 --cache warm --frames 1 --seconds 0.1",
+    ];
+    commands.extend(cfg!(feature = "gui").then_some("render drift --frames 2 --size 64x64 --out a.png"));
+    for command in commands {
+        let line = |count: &str| format!("{command} --warmup 1 --memory 96MiB --particles {count}");
+        let refusal = String::from_utf8(here.command(&line("1200k")).output().unwrap().stderr).unwrap();
+        let offered = refusal.split_once(" would fit").expect(&refusal).0.rsplit(' ').next().unwrap();
+        assert!(here.command(&line(offered)).output().unwrap().status.success(), "{command}: {refusal}");
+    }
+}
+
 #[cfg(target_os = "linux")]
 mod linux {
     use crate::workspace::{BINARY, Workspace, check_refusal};
@@ -70,6 +88,10 @@ mod linux {
             here.program("sh", &script).arg(BINARY).output().unwrap()
         };
         check_refusal(&limited("run drift --frames 1 --particles 100M"), 2, "would fit");
+        check_refusal(&limited("compare --vary layout=aos,soa --particles 30M"), 2, "would fit");
+        check_refusal(&limited("run --frames 9 --switch 8:layout=soa --particles 30M"), 2, "would fit");
+        #[cfg(feature = "gui")]
+        check_refusal(&limited("render --frames 1 --size 16000x16000 --out a.png"), 2, "pixels need about");
         assert!(limited("run drift --warmup 1 --frames 1 --particles 100k").status.success());
         std::fs::File::create(here.path("sparse.csv")).unwrap().set_len(5 << 30).unwrap();
         check_refusal(&limited("report sparse.csv"), 2, "memory holds a recording of about");

@@ -86,7 +86,7 @@ fn a_file_that_cannot_be_used_says_why() {
             ply("ascii", &format!("element junk 99999999999999\n{}", vertices(1)), "1 2 3"),
             "claims 99999999999999 of `junk`",
         ),
-        (ply("binary_little_endian", &vertices(3_000_000), vec![0; 36_000_000]), "budget"),
+        (ply("binary_little_endian", &vertices(3_000_000), vec![0; 36_000_000]), "would fit"),
         (ply("ascii", &vertices(0), ""), "holds no points"),
         (ply("ascii", &vertices(2), "1 2 3\n4,5 5 6\n"), "point 2 of 2 is broken"),
         (ply("ascii", &vertices(2), "1.0 2.0 3.0\n"), "point 2 of 2 is broken or missing"),
