@@ -12,7 +12,6 @@ pub(super) struct Region {
     /// Kept apart, because merging mappings in `mmap-rs` leaks the reservation on Windows.
     committed: Vec<MmapMut>,
     uncommitted: ReservedNone,
-    _alignment_gap: Option<ReservedNone>,
     lease: Lease,
 }
 
@@ -39,14 +38,19 @@ impl Region {
         // A kernel built without huge pages rejects the advice.
         let mapped = if huge { map(MmapFlags::TRANSPARENT_HUGE_PAGES).or_else(|_| plain()) } else { plain() };
         let mut uncommitted = mapped.map_err(refused(bytes))?;
+        // The rest of the slack goes back, since it would count against a limit on addresses.
         let gap_bytes = uncommitted.start().next_multiple_of(alignment) - uncommitted.start();
-        let gap = (gap_bytes > 0).then(|| uncommitted.split_to(gap_bytes)).transpose().map_err(refused(bytes))?;
+        if gap_bytes > 0 {
+            uncommitted.split_to(gap_bytes).map_err(refused(bytes))?;
+        }
+        if uncommitted.size() > reserved_bytes + page {
+            uncommitted.split_off(reserved_bytes + page).map_err(refused(bytes))?;
+        }
         Ok(Self {
             base: NonNull::new(uncommitted.as_mut_ptr()).expect("a mapping is never at address zero"),
             reserved_bytes,
             committed: Vec::new(),
             uncommitted,
-            _alignment_gap: gap,
             lease: budget.lease(),
         })
     }
