@@ -13,7 +13,7 @@ const LIMITS: &str = "A pass here is a model of your code: it touches the fields
     arithmetic. It stops holding where time goes elsewhere: mispredicted branches, calls, pointers that lead out of the \
     record, division and square roots, or data that an earlier system left in the cache. Passes through handles run on \
     one thread and one lane. The model is interpreted, which adds time of its own: trust its ratios more than its \
-    milliseconds, and take two layouts within a quarter of each other as a tie.";
+    milliseconds. A ratio can be off by almost half, so take two close layouts as a tie.";
 const IN_CACHE: &str = "With a warm cache, the model's own overhead can outweigh the memory traffic of a small count, \
     and it may rank close layouts wrongly.";
 
