@@ -89,6 +89,12 @@ impl Variant {
         Ok(combinations.into_iter().map(variant).collect())
     }
 
+    /// The variant's own settings may be slow or large on purpose, so its snapshot takes only what shapes the particles.
+    fn snapshot_settings(&self) -> Settings {
+        let shaping = self.settings.iter().filter(|setting| setting.key().changes_particles());
+        shaping.fold(Settings::default(), Settings::with)
+    }
+
     fn has_the_particles_of(&self, scene: &Arc<Scene>, settings: &Settings) -> bool {
         *scene == self.scene && self.settings.gives_the_particles_of(settings)
     }
@@ -166,8 +172,9 @@ impl Compare {
 
     /// Memory must hold every snapshot, and one lap at a time.
     fn check(&self, running: Option<&Simulation>, flush_bytes: usize, budget: &Budget) -> Result<(), SimError> {
+        let particles = |variant: &Variant| Ok(Simulation::need(&variant.scene, &variant.snapshot_settings())?.count);
+        let kept = self.starters(running).map(particles).sum::<Result<u64, SimError>>()?;
         let need = |variant: &Variant| Simulation::need(&variant.scene, &variant.settings);
-        let kept = self.starters(running).map(|variant| Ok(need(variant)?.count)).sum::<Result<u64, SimError>>()?;
         let laps = self.variants.iter().map(need).collect::<Result<Vec<_>, _>>()?;
         let worst = laps.into_iter().max_by_key(Need::bytes).expect("there is a variant");
         let kept_each = (kept * STORED_BYTES as u64).div_ceil(worst.count.max(1)) as usize;
@@ -182,10 +189,7 @@ impl Compare {
     ) -> Result<Vec<Simulation>, CompareError> {
         let mut own = Vec::new();
         for variant in self.starters(running) {
-            // The variant's own settings may be slow on purpose.
-            let shaping = variant.settings.iter().filter(|setting| setting.key().changes_particles());
-            let settings = shaping.fold(Settings::default(), Settings::with);
-            let mut snapshot = Simulation::new(variant.scene.clone(), settings, self.size, budget)?;
+            let mut snapshot = Simulation::new(variant.scene.clone(), variant.snapshot_settings(), self.size, budget)?;
             if !warm_up(&mut snapshot, progress)? {
                 return Err(CompareError::Stopped);
             }

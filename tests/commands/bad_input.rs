@@ -76,6 +76,14 @@ fn the_count_that_a_refusal_offers_does_fit() {
     }
 }
 
+#[test]
+fn a_fixed_capacity_is_not_charged_to_a_comparisons_snapshot() {
+    let here = Workspace::new();
+    let line = "compare drift --vary allocation=fixed,blocks --particles 1k --capacity 1M --memory 96MiB --cache warm";
+    let output = here.command(&format!("{line} --seconds 0.1")).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+}
+
 #[cfg(target_os = "linux")]
 mod linux {
     use crate::workspace::{BINARY, Workspace, check_refusal};
