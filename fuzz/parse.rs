@@ -44,8 +44,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         "recording" => Recording::parse(&text).into_iter().for_each(report),
         "cloud" => {
             let mut loading = Loading { budget: &Budget::new(256 << 20), progress: &mut Unwatched };
-            for point in Cloud::read(bytes, bytes.len() as u64, &mut loading).iter().flat_map(Cloud::points) {
-                assert!(point.position.iter().all(|at| at.abs() <= 16.0));
+            for point in Cloud::read(bytes, bytes.len() as u64, Default::default(), &mut loading).iter().flat_map(Cloud::points) {
+                assert!(point.position.iter().all(|at| at.is_finite()));
             }
         }
         other => panic!("there is no parser of {other}"),

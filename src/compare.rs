@@ -12,12 +12,12 @@ use glam::DQuat;
 
 use crate::cost::Timer;
 use crate::measure::{Case, Comparison, Lap, Laps, Load, Machine, Probe, SettingTexts, Stat};
-use crate::memory::{Budget, Need};
+use crate::memory::Budget;
 use crate::progress::Progress;
 use crate::run::warm_up;
 use crate::scene::{Camera, Scene};
 use crate::settings::{Cache, Key, Setting, Settings};
-use crate::sim::{NoSink, STORED_BYTES, SimError, Simulation, Size, View};
+use crate::sim::{NoSink, Setup, SimError, Simulation, Size, View, admit};
 
 pub const MOST_CASES: usize = 256;
 pub const DEFAULT_FRAMES: u64 = 10;
@@ -172,13 +172,16 @@ impl Compare {
 
     /// Memory must hold every snapshot, and one lap at a time.
     fn check(&self, running: Option<&Simulation>, flush_bytes: usize, budget: &Budget) -> Result<(), SimError> {
-        let particles = |variant: &Variant| Ok(Simulation::need(&variant.scene, &variant.snapshot_settings())?.count);
-        let kept = self.starters(running).map(particles).sum::<Result<u64, SimError>>()?;
-        let need = |variant: &Variant| Simulation::need(&variant.scene, &variant.settings);
-        let laps = self.variants.iter().map(need).collect::<Result<Vec<_>, _>>()?;
-        let worst = laps.into_iter().max_by_key(Need::bytes).expect("there is a variant");
-        let kept_each = (kept * STORED_BYTES as u64).div_ceil(worst.count.max(1)) as usize;
-        Ok(worst.plus(kept_each, flush_bytes + budget.used_bytes()).check(budget)?)
+        let snapshots = self.starters(running).map(|it| Setup { scene: &it.scene, settings: it.snapshot_settings() });
+        let laps = self.variants.iter().map(|it| Setup { scene: &it.scene, settings: it.settings });
+        let setups: Vec<Setup> = snapshots.chain(laps).collect();
+        let frames = self.frames + running.map_or(0, |running| running.clock().into());
+        admit(&setups, frames, &budget.whole(), |footprints| {
+            let (snapshots, laps) = footprints.split_at(setups.len() - self.variants.len());
+            let kept: u64 = snapshots.iter().map(|snapshot| snapshot.store.held_bytes).sum();
+            let warm_ups = snapshots.iter().map(|snapshot| snapshot.frame_bytes);
+            kept + laps.iter().map(|lap| lap.bytes() + flush_bytes as u64).chain(warm_ups).max().unwrap_or(0)
+        })
     }
 
     fn snapshots(

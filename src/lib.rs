@@ -44,6 +44,10 @@ pub mod sim;
 
 #[cfg(feature = "cli")]
 #[doc(hidden)]
+pub mod output;
+
+#[cfg(feature = "cli")]
+#[doc(hidden)]
 pub mod measure;
 
 #[cfg(feature = "cli")]

@@ -3,6 +3,9 @@
 pub trait Progress {
     /// Returns whether to go on.
     fn report(&mut self, phase: &'static str, done: u64, of: u64) -> bool;
+
+    /// The job will take about this long in all, which is clearly more than was asked for.
+    fn forecast(&mut self, _total: std::time::Duration) {}
 }
 
 /// Lets a job run to its end.

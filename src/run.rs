@@ -5,19 +5,20 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use crate::cost::Timer;
-use crate::measure::{Heading, Machine, Recorder, Recording, RecordingError, Row, Summary, Trace};
-use crate::memory::{Budget, Need};
+use crate::measure::{Heading, Machine, Recorder, Recording, Row, Summary, Trace};
+use crate::memory::{Allocation, Budget};
+use crate::output::WriteError;
 use crate::progress::Progress;
-use crate::scene::Scene;
+use crate::scene::{Scene, Up};
 use crate::settings::{Key, Setting, Settings};
-use crate::sim::{NoSink, Particle, SimError, Simulation, Sink, Size};
+use crate::sim::{Footprint, NoSink, Setup, SimError, Simulation, Sink, Size, admit};
 
 #[derive(Debug, thiserror::Error)]
 pub enum RunError {
     #[error(transparent)]
     Sim(#[from] SimError),
     #[error(transparent)]
-    Recording(#[from] RecordingError),
+    Write(#[from] WriteError),
 }
 
 /// A setting that changes before a frame.
@@ -47,6 +48,10 @@ pub struct Plan {
     pub scene: Arc<Scene>,
     /// What `--warmup` gave in place of each scene's own.
     pub warmup: Option<u32>,
+    /// What `--up` gave, for point clouds.
+    pub up: Up,
+    /// How many frames follow the warm-up, if that is known.
+    pub frames: Option<u64>,
     pub settings: Settings,
     /// In order of frame.
     pub switches: Vec<Switch>,
@@ -60,24 +65,40 @@ impl Plan {
         Simulation::new(self.scene.clone(), self.settings, self.size, &self.budget)
     }
 
-    /// Refuses at once what would be refused at a later switch, as far as that can be foreseen, beside a sink that takes
-    /// `bytes_each` for a particle and `other_bytes`.
-    pub fn check(&self, bytes_each: usize, other_bytes: usize) -> Result<(), SimError> {
-        let (mut settings, mut worst) = (self.settings, Simulation::need(&self.scene, &self.settings)?);
+    /// Refuses at once a run that memory could not hold to its end, switches included, beside a sink that takes
+    /// `bytes_per_slot` and `other_bytes`.
+    pub fn check(&self, bytes_per_slot: u64, other_bytes: u64) -> Result<(), SimError> {
+        let mut setups = vec![Setup { scene: &self.scene, settings: self.settings }];
         for switch in &self.switches {
-            let before = settings.strategy();
-            settings = settings.with(switch.setting);
-            let second_copy = if settings.strategy() == before { 0 } else { size_of::<Particle>() };
-            let need = Simulation::need(&self.scene, &settings)?.plus(second_copy, 0);
-            worst = std::cmp::max_by_key(worst, need, Need::bytes);
+            let settings = setups[setups.len() - 1].settings.with(switch.setting);
+            setups.push(Setup { scene: &self.scene, settings });
         }
-        Ok(worst.plus(bytes_each, other_bytes + self.budget.used_bytes()).check(&self.budget)?)
+        admit(&setups, self.frames.unwrap_or(0), &self.budget, |footprints| {
+            let switches = footprints.windows(2).zip(setups.windows(2)).map(|(footprints, setups)| {
+                let [before, after] = [setups[0].settings, setups[1].settings];
+                footprints[1].bytes() + kept_through_a_switch(&footprints[0], before, after)
+            });
+            let slots = footprints.iter().map(|footprint| footprint.slots).max().unwrap_or(0);
+            switches.fold(footprints[0].bytes(), u64::max) + slots * bytes_per_slot + other_bytes
+        })
     }
 
     pub fn switches_at(&self, frame: u64) -> impl Iterator<Item = Setting> + '_ {
         let onward = &self.switches[self.switches.partition_point(|switch| switch.frame < frame)..];
         onward.iter().take_while(move |switch| switch.frame == frame).map(|switch| switch.setting)
     }
+}
+
+/// What a simulation holds until its new settings are in place.
+fn kept_through_a_switch(old: &Footprint, before: Settings, after: Settings) -> u64 {
+    if !after.gives_the_particles_of(&before) {
+        // A restart begins empty, apart from these.
+        let allocates_at_once = matches!(after.allocation, Allocation::Fixed | Allocation::Reserve);
+        return if allocates_at_once || after.lookups.0 > 0 { old.bytes() } else { 0 };
+    }
+    let migrated = if after.strategy() == before.strategy() { 0 } else { old.store.migrated_bytes };
+    let rebuilds = after.expiry != before.expiry || after.lookups != before.lookups;
+    migrated + if rebuilds { old.bookkeeping_bytes } else { 0 }
 }
 
 /// Runs what is left of the warm-up, and returns whether it got to the end.
@@ -138,7 +159,7 @@ impl Run<'_> {
             if let Some(time) = sink.wait()? {
                 cost.times.add(Timer::GpuDraw, time);
             }
-            let row = Row { frame, cost, settings: simulation.resolved_settings() };
+            let row = Row { frame: frame as i64, is_warmup: false, cost, settings: simulation.resolved_settings() };
             self.trace.iter_mut().try_for_each(|trace| trace.push(&row, ended))?;
             match &mut self.recorder {
                 Some(recorder) => recorder.push(&heading, row)?,

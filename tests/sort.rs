@@ -52,7 +52,7 @@ impl Case {
 fn check_all(cases: impl Iterator<Item = (String, Vec<u32>)>, sorts: &[Sort], threads: &[usize]) {
     let pool = |&threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
     let mut rigs: Vec<_> =
-        threads.iter().map(|threads| (pool(threads), Engine::new(0, &Budget::unlimited()))).collect();
+        threads.iter().map(|threads| (pool(threads), Engine::new(0, 1, &Budget::unlimited()))).collect();
     for (name, keys) in cases {
         let case = Case::new(&keys);
         for (pool, engine) in &mut rigs {
@@ -141,10 +141,23 @@ fn one_key_that_the_sample_misses_spoils_a_shortcut() {
 }
 
 #[test]
+fn crowded_keys_are_sorted_exactly_with_no_memory_beyond_the_estimate() {
+    let keys: Vec<u32> = (0..400_000u32).map(|index| if index % 50 == 0 { index << 12 } else { index % 3 }).collect();
+    let estimate = Engine::peak_bytes(Sort::Radix, keys.len(), keys.len(), 1, &Budget::unlimited());
+    let used_bytes = [estimate, usize::MAX].map(|limit| {
+        let (budget, pool) = (Budget::new(limit), rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap());
+        let mut engine = Engine::new(keys.len(), 1, &budget);
+        pool.install(|| Case::new(&keys).check(&mut engine, Sort::Radix, Isa::best(), "crowded"));
+        budget.used_bytes()
+    });
+    assert!(used_bytes[1] > estimate, "the keys must be crowded enough to want more");
+}
+
+#[test]
 fn the_coarse_sort_is_out_by_no_more_than_a_thousandth_of_the_range() {
     let mut keys: Vec<u32> = Pattern::RandomBits.keys(50_000, 7).iter().map(|key| key >> 8).collect();
     keys.push(u32::MAX);
-    let (mut engine, lens) = (Engine::new(0, &Budget::unlimited()), [keys.len() as u32]);
+    let (mut engine, lens) = (Engine::new(0, 1, &Budget::unlimited()), [keys.len() as u32]);
     let order = engine.sort(Sort::RadixCoarse, Isa::best(), Segments::new(&keys, keys.len(), &lens)).unwrap();
     assert_eq!(order.last(), Some(&50_000));
     // The first and last cells also take the few keys outside the sampled bounds.

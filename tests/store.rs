@@ -318,7 +318,7 @@ fn chunks_follow_a_large_removal_and_a_clear_and_skip_what_is_vacant() {
         store.clear();
         assert!(store.is_empty());
         store.insert(Lanes::zeroed()).unwrap();
-        assert_eq!((live_in_chunks(&mut store), store.raw_mut().remove_flagged()), (vec![1], Ok(0)));
+        assert_eq!((live_in_chunks(&mut store), store.raw_mut().remove_flagged()), (vec![1], 0));
     }
 }
 

@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use stridelab::compare::{Compare, DEFAULT_DURATION, DEFAULT_FRAMES, Variant};
 use stridelab::cost::{Stage, Timer};
-use stridelab::measure::{Comparison, Heading, Machine, Recorder, Row, Stat, Summary, Verdict, median};
+use stridelab::measure::{Comparison, Heading, Machine, Recorder, RecordingFiles, Row, Stat, Summary, Verdict, median};
 use stridelab::memory::Budget;
+use stridelab::output::Claims;
 use stridelab::progress::Unwatched;
 use stridelab::scene::Scene;
 use stridelab::settings::Settings;
@@ -87,9 +88,10 @@ pub fn overhead() {
     let folder = tempfile::tempdir().unwrap();
     let (path, heading) =
         (folder.path().join("hour.csv"), Arc::new(Heading::new(simulation.scene(), &Machine::probe())));
-    let mut recorder = Recorder::create(&path).unwrap();
+    let mut recorder = Recorder::start(RecordingFiles::claim(&path, &mut Claims::new([])).unwrap()).unwrap();
     let rows = (0..ROWS).zip(costs.iter().cycle()).map(|(frame, &cost)| Row {
-        frame,
+        frame: frame as i64,
+        is_warmup: false,
         cost,
         settings: simulation.resolved_settings(),
     });

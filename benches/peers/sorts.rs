@@ -73,7 +73,7 @@ fn race_on(input: Segments, threads: usize, rounds: usize, peers: &[Peer]) -> Ve
     let mut expected = keys.clone();
     expected.sort_unstable();
     let (mut engine, mut results) =
-        (Engine::new(0, &Budget::unlimited()), vec![vec![Keyed::default(); keys.len()]; peers.len()]);
+        (Engine::new(0, 1, &Budget::unlimited()), vec![vec![Keyed::default(); keys.len()]; peers.len()]);
     let ours = entry("ours", || pool.install(|| timed(|| _ = engine.sort(Sort::Radix, Isa::best(), input).unwrap())));
     let theirs = peers.iter().zip(&mut results).map(|(&(name, sort), pairs)| {
         let mut pack_and_sort = move || {

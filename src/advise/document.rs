@@ -1,7 +1,7 @@
 //! The advice in words, tables and bars.
 
 use super::file::{Pass, Struct};
-use super::{Advice, Candidate, Contest};
+use super::{Advice, Candidate, Contest, LeftOut};
 use crate::layout::Layout;
 use crate::measure::{Ratio, Stat};
 use crate::report::units::{bytes, count, interval, ms, speed, three_digits};
@@ -42,9 +42,14 @@ impl Advice {
             )))
         }));
         blocks.extend([Block::Heading("At other counts".into()), Block::Table(self.counts())]);
-        if self.other_counts.len() < 2 {
-            blocks.push(Block::Text("The memory budget does not hold ten times the count.".into()));
-        }
+        blocks.extend(self.left_out.map(|reason| match reason {
+            LeftOut::Memory => Block::Text("The memory budget does not hold ten times the count.".into()),
+            LeftOut::Time(needed) => Block::Text(format!(
+                "Ten times the count was left out, since it would take about {:.0} s. `--seconds {:.0}` includes it.",
+                needed.as_secs_f64(),
+                (5.0 * needed.as_secs_f64()).ceil()
+            )),
+        }));
         let declarations = [Block::Code(self.rust.clone()), Block::Code(self.c.clone())];
         blocks.extend([Block::Heading(format!("{} in Rust and in C", contest.best))].into_iter().chain(declarations));
         blocks.extend(comparison::method(&contest.comparison).into_iter().chain([Block::Text(LIMITS.into())]));

@@ -8,7 +8,7 @@ mod file;
 mod program;
 mod trial;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::Serialize;
 use strum::VariantArray;
@@ -25,6 +25,8 @@ use crate::sim::SimError;
 use crate::simd::{Isa, Kernel};
 
 const FRAMES_A_LAP: usize = 3;
+/// A count that takes no more memory than this is quick, and is measured even when the time is up.
+const ALWAYS_MEASURED_BYTES: usize = 16 << 20;
 /// A layout is worth a rewrite only if its whole interval lies below this share of AoS's time.
 const WORTHWHILE: f64 = 0.95;
 /// Among layouts this close to the fastest, the one that is easiest to adopt wins.
@@ -56,18 +58,31 @@ pub struct Contest {
     pub best_scalar: Layout,
     #[serde(skip)]
     pub candidates: Vec<Candidate>,
+    /// The time of all laps, without emptying the caches, over their number.
+    #[serde(skip)]
+    lap_time: Duration,
 }
 
 fn as_text<S: serde::Serializer>(layout: &Layout, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_str(layout)
 }
 
+/// Why ten times the count was not measured.
+#[derive(Clone, Copy)]
+enum LeftOut {
+    Memory,
+    /// It would have taken this long.
+    Time(Duration),
+}
+
 #[derive(Serialize)]
 pub struct Advice {
     #[serde(flatten)]
     pub contest: Contest,
-    /// The finalists at a tenth and at ten times the count, as far as memory holds them.
+    /// The finalists at a tenth and at ten times the count, as far as memory and time allow.
     pub other_counts: Vec<Contest>,
+    #[serde(skip)]
+    left_out: Option<LeftOut>,
     pub record_bytes: usize,
     /// With the fields in falling order of alignment.
     pub reordered_bytes: usize,
@@ -79,18 +94,25 @@ pub struct Advice {
 impl Advise {
     pub fn run(&self, budget: &Budget, progress: &mut dyn Progress) -> Result<Advice, CompareError> {
         let (subject, count) = (&self.subject, self.subject.count);
+        let start = Instant::now();
         let contest = self.contest(count, Layout::VARIANTS, self.duration.mul_f64(0.65), budget, progress)?;
         let finalists = [Layout::Soa, contest.best, contest.best_scalar];
-        let mut other_counts = Vec::new();
-        for (count, share) in [(count.div_ceil(10), 0.1), (count * 10, 0.25)] {
-            match self.contest(count, &finalists, self.duration.mul_f64(share), budget, progress) {
-                Err(CompareError::Sim(_)) => {}
+        let (mut other_counts, mut left_out) = (Vec::new(), None);
+        for (other, share) in [(count.div_ceil(10), 0.1), (count * 10, 0.25)] {
+            let needed = contest.shortest_time(&finalists, other);
+            let is_large = other > count && other * subject.record_bytes() > ALWAYS_MEASURED_BYTES;
+            if is_large && needed > self.duration.saturating_sub(start.elapsed()) {
+                left_out = Some(LeftOut::Time(needed));
+                continue;
+            }
+            match self.contest(other, &finalists, self.duration.mul_f64(share), budget, progress) {
+                Err(CompareError::Sim(_)) => left_out = Some(LeftOut::Memory),
                 contest => other_counts.push(contest?),
             }
         }
         let (rust, c) = (declarations::rust(subject, contest.best), declarations::c(subject, contest.best));
         let (record_bytes, reordered_bytes) = (subject.record_bytes(), subject.reordered_bytes());
-        Ok(Advice { contest, other_counts, record_bytes, reordered_bytes, rust, c })
+        Ok(Advice { contest, other_counts, left_out, record_bytes, reordered_bytes, rust, c })
     }
 
     /// Compares `aos` and these layouts, with scalar code and with SIMD.
@@ -115,10 +137,11 @@ impl Advise {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.count()).build().map_err(SimError::from)?;
         let mut flusher = (flush_bytes > 0).then(|| Probe::for_flushing(&machine, budget)).transpose()?;
         let mut ends: Vec<Option<(Case, Load)>> = vec![None; candidates.len()];
+        let (start, mut flushing) = (Instant::now(), Duration::ZERO);
         let laps = Laps::interleave(candidates.len(), duration, progress, |case, go_on| {
             let mut trial = pool.install(|| Trial::new(subject, candidates[case], count, budget))?;
             let mut frame = || {
-                flusher.iter_mut().for_each(|flusher| _ = flusher.stream(false));
+                flushing += flusher.as_mut().map_or(Duration::ZERO, |flusher| flusher.stream(false));
                 trial.frame()
             };
             let frames = (0..FRAMES_A_LAP).take_while(|_| go_on()).map(|_| pool.install(&mut frame));
@@ -126,14 +149,16 @@ impl Advise {
             ends[case].get_or_insert_with(|| self.describe(candidates[case], &trial));
             Ok::<_, SimError>(lap)
         })?;
+        let working = start.elapsed().saturating_sub(flushing);
         drop(flusher);
         let (cases, loads): (Vec<Case>, Vec<Load>) = ends.into_iter().flatten().unzip();
         let laps = laps.ok_or(CompareError::Stopped)?;
         check_agreement(&cases, |_| 0)?;
         let mut comparison = Comparison::new(&subject.name, &machine, Stat::P50, &subject.stage_names(), cases, laps);
         comparison.add_traffic(&machine, budget, &loads)?;
-        let contest = Contest { comparison, count, best: Layout::Aos, best_scalar: Layout::Aos, candidates };
-        Ok(Contest { best: contest.winner(Isa::best()), best_scalar: contest.winner(kernels[0]), ..contest })
+        let lap_time = working / (comparison.rounds * candidates.len()) as u32;
+        let contest = Contest { comparison, count, best: Layout::Aos, best_scalar: Layout::Aos, candidates, lap_time };
+        Ok(contest.with_winners())
     }
 
     fn describe(&self, Candidate { layout, isa }: Candidate, trial: &Trial) -> (Case, Load) {
@@ -166,6 +191,18 @@ impl Contest {
         self.comparison.laps.ratio(self.case_of(layout, isa), self.case_of(Layout::Aos, isa), &[stage], Stat::P50)
     }
 
+    /// About how long the fewest rounds of `aos` and these layouts would take at another count.
+    fn shortest_time(&self, layouts: &[Layout], count: usize) -> Duration {
+        let takes_part =
+            |candidate: &&Candidate| candidate.layout == Layout::Aos || layouts.contains(&candidate.layout);
+        let laps = Ratio::FEWEST_ROUNDS * self.candidates.iter().filter(takes_part).count();
+        self.lap_time.mul_f64(laps as f64 * count as f64 / self.count as f64)
+    }
+
+    fn with_winners(self) -> Self {
+        Self { best: self.winner(Isa::best()), best_scalar: self.winner(self.candidates[0].isa), ..self }
+    }
+
     fn winner(&self, isa: Isa) -> Layout {
         let rivals = self.candidates.iter().filter(|candidate| candidate.isa == isa);
         choose(rivals.filter_map(|&rival| Some((rival.layout, self.against_aos(rival, self.comparison.total())?))))
@@ -184,6 +221,28 @@ fn choose(ratios: impl Iterator<Item = (Layout, Ratio)> + Clone) -> Layout {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_winner_with_each_kernel_is_held_against_aos_with_the_same_kernel() {
+        let (scalar, best) = (Isa::new(Kernel::Scalar).unwrap(), Isa::best());
+        let layouts = [Layout::Aos, Layout::Soa, Layout::HotCold];
+        let candidates =
+            Vec::from_iter([scalar, best].iter().flat_map(|&isa| layouts.map(|layout| Candidate { layout, isa })));
+        let winners = |times: [f64; 6]| {
+            let laps = Laps(times.map(|time| vec![Lap(vec![vec![Some(time)]]); Ratio::FEWEST_ROUNDS]).into());
+            let comparison =
+                Comparison::new("", &Machine::probe(), Stat::P50, &["total"], vec![Case::default(); 6], laps);
+            let (candidates, lap_time) = (candidates.clone(), Duration::ZERO);
+            let contest =
+                Contest { comparison, count: 1, best: Layout::Aos, best_scalar: Layout::Aos, candidates, lap_time };
+            let Contest { best_scalar, best, .. } = contest.with_winners();
+            [best_scalar, best]
+        };
+        // Without a vector kernel there is only one contest.
+        let or_same = |alone, with_simd| [alone, if scalar == best { alone } else { with_simd }];
+        assert_eq!(winners([10.0, 9.0, 5.0, 4.0, 1.0, 3.0]), or_same(Layout::HotCold, Layout::Soa));
+        assert_eq!(winners([10.0, 2.0, 5.0, 1.0, 1.5, 3.0]), or_same(Layout::Soa, Layout::Aos));
+    }
 
     #[test]
     fn aos_stays_unless_clearly_beaten_and_the_easier_of_two_equals_wins() {

@@ -11,11 +11,12 @@ use super::access::{Sweep, Visit};
 use super::arrangement::Arrangement;
 use super::file::{Pass, Struct};
 use super::program::Program;
-use crate::layout::Use;
-use crate::memory::{Budget, Buffer, Need};
+use crate::layout::{Layout, Use};
+use crate::memory::{Budget, Buffer};
 use crate::sim::{Checksum, SimError, SweptBytes, mix};
 use crate::simd::{Isa, Kernel};
-use crate::store::{Handle, RawStore};
+use crate::store::{Handle, MemoryEstimate, RawStore};
+use strum::VariantArray;
 
 pub struct Trial<'a> {
     subject: &'a Struct,
@@ -34,6 +35,11 @@ fn output_bytes(subject: &Struct) -> usize {
     subject.passes.iter().map(|pass| pass.output_bytes).max().unwrap_or(0)
 }
 
+/// Enough for whole chunks, and a byte a record even without output, so that it can be cut into chunks.
+fn output_len(subject: &Struct, count: usize) -> usize {
+    count.next_multiple_of(4096) * output_bytes(subject).max(1)
+}
+
 fn share_of(count: usize, share: f64) -> usize {
     (count as f64 * share).ceil() as usize
 }
@@ -41,9 +47,16 @@ fn share_of(count: usize, share: f64) -> usize {
 impl<'a> Trial<'a> {
     /// Refuses a count that memory cannot hold beside `other_bytes`.
     pub fn check(subject: &Struct, count: usize, other_bytes: usize, budget: &Budget) -> Result<(), SimError> {
-        // A generation, a place in the free ring and a handle.
-        let bytes_each = subject.record_bytes() + output_bytes(subject) + 16;
-        Ok(Need { count: count as u64, noun: "records", bytes_each, other_bytes }.check(budget)?)
+        let arrangements = Vec::from_iter(Layout::VARIANTS.iter().map(|&layout| Arrangement::new(subject, layout)));
+        Ok(budget.admit(count as u64, "records", |count| {
+            let count = count as usize;
+            let store =
+                |it: &Arrangement| MemoryEstimate::new(&it.schema, count, it.strategy, count, budget).peak_bytes;
+            let output_len = output_len(subject, count);
+            let beside = Buffer::<u64>::peak_bytes(count, count, budget)
+                + Buffer::<u8>::peak_bytes(output_len, output_len, budget);
+            arrangements.iter().map(store).max().unwrap_or(0) + (beside + other_bytes) as u64
+        })?)
     }
 
     pub fn new(subject: &'a Struct, candidate: Candidate, count: usize, budget: &Budget) -> Result<Self, SimError> {
@@ -56,16 +69,13 @@ impl<'a> Trial<'a> {
             store: RawStore::new(record.schema.clone(), count, record.strategy, budget)?,
             isa: candidate.isa,
             handles: Buffer::new(count, budget),
-            output: Buffer::new(0, budget),
+            output: Buffer::new(output_len(subject, count), budget),
             clock: 0,
             subject,
             record,
         };
         trial.insert(count)?;
-        trial
-            .output
-            .scratch(count.next_multiple_of(trial.record.mapping.chunk_slots()) * output_bytes(subject).max(1))?
-            .fill(1);
+        trial.output.scratch(output_len(subject, count))?.fill(1);
         if subject.churn > 0.0 || subject.passes.iter().any(|pass| pass.at_random) {
             let handles = trial.handles.scratch(count)?;
             handles.iter_mut().zip(trial.store.latest_batch()).for_each(|(bits, handle)| *bits = handle.to_bits());
@@ -145,7 +155,7 @@ impl<'a> Trial<'a> {
             .iter()
             .filter_map(|&bits| Handle::from_bits(bits))
             .for_each(|handle| self.store.flag(handle));
-        self.store.remove_flagged()?;
+        self.store.remove_flagged();
         self.insert(chosen.len())?;
         self.handles[chosen]
             .iter_mut()
@@ -198,10 +208,7 @@ impl<'a> Trial<'a> {
 
 #[cfg(test)]
 mod tests {
-    use strum::VariantArray;
-
     use super::*;
-    use crate::layout::Layout;
 
     const MIXED: &str = "count = 5003\nchurn = 0.02
         fields = [{ name = 'a', type = 'bool' }, { name = 'p', type = 'f32x3' }, { name = 'q', type = 'f32x7', group = 'x' },

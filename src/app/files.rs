@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
 use super::tasks::Outcome;
+use crate::output::OutputFile;
 use crate::render::{Gpu, Image, Offscreen};
-use crate::report::OutputFile;
 use crate::sim::{Simulation, Sink};
 use crate::toml_file::has_extension;
 use crate::ui::Keepsake;
@@ -78,7 +78,8 @@ pub fn save(keepsake: Keepsake, simulation: &mut Simulation) -> Outcome<PathBuf>
         }
         Keepsake::Page(document) => ("-result", "html", document.to_html().into_bytes()),
     };
-    Ok(OutputFile::numbered(&(stem(simulation) + suffix), extension)?.save(|out| out.write_all(&bytes))?)
+    let [file] = OutputFile::numbered(&std::env::current_dir()?, &(stem(simulation) + suffix), [extension])?;
+    Ok(file.save(|out| out.write_all(&bytes))?)
 }
 
 /// On a device of its own, so that the window's queue and draw limit stay out of it.

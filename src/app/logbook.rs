@@ -4,7 +4,8 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::ledger::Ledger;
-use crate::measure::{Heading, Machine, Recorder, Recording, RecordingError, Row, Summary};
+use crate::measure::{Heading, Machine, Recorder, Recording, Row, Summary};
+use crate::output::WriteError;
 use crate::sim::{SimError, Simulation};
 use crate::ui::RecordingState;
 
@@ -14,6 +15,10 @@ pub struct Logbook {
     heading: Arc<Heading>,
     recorder: Option<Recorder>,
     state: RecordingState,
+    /// Whether the recording leaves the warm-up out, as `run` does.
+    skips_warmup: bool,
+    /// The number of the latest row. A restart's warm-up counts on from there, so that rows stay in order.
+    last_frame: Option<i64>,
     /// Every frame, if a summary of them is wanted.
     all_frames: Option<Recording>,
 }
@@ -22,7 +27,16 @@ impl Logbook {
     pub fn new(simulation: &Simulation, machine: Machine, keeps_all: bool) -> Self {
         let (heading, all_frames) =
             (Arc::new(Heading::new(simulation.scene(), &machine)), keeps_all.then(Recording::default));
-        Self { machine, ledger: Ledger::default(), heading, recorder: None, state: RecordingState::Idle, all_frames }
+        Self {
+            machine,
+            ledger: Ledger::default(),
+            heading,
+            recorder: None,
+            state: RecordingState::Idle,
+            skips_warmup: false,
+            last_frame: None,
+            all_frames,
+        }
     }
 
     pub fn state(&self) -> &RecordingState {
@@ -39,15 +53,18 @@ impl Logbook {
     }
 
     /// Takes the rows that the ledger releases. A failed write ends the recording.
-    pub fn release_rows(&mut self, now: Option<Instant>) -> Result<(), RecordingError> {
+    pub fn release_rows(&mut self, now: Option<Instant>) -> Result<(), WriteError> {
         while let Some(entry) = self.ledger.release(now) {
-            if entry.is_warmup {
+            let row =
+                Row { frame: entry.number, is_warmup: entry.is_warmup, cost: entry.cost, settings: entry.settings };
+            self.all_frames.iter_mut().filter(|_| !row.is_warmup).for_each(|all| all.push(&row));
+            if row.is_warmup && self.skips_warmup {
                 continue;
             }
-            let row = Row { frame: entry.number as u64, cost: entry.cost, settings: entry.settings };
-            self.all_frames.iter_mut().for_each(|all| all.push(&row));
             if let (Some(recorder), RecordingState::Writing { frames, .. }) = (&mut self.recorder, &mut self.state) {
                 *frames += 1;
+                let frame = *self.last_frame.insert(self.last_frame.map_or(row.frame, |last| last + 1));
+                let row = Row { frame, ..row };
                 if let Err(error) = recorder.push(&self.heading, row) {
                     (self.recorder, self.state) = (None, RecordingState::Idle);
                     return Err(error);
@@ -57,18 +74,20 @@ impl Logbook {
         Ok(())
     }
 
-    pub fn start_recording(&mut self, recorder: Recorder) {
+    pub fn start_recording(&mut self, recorder: Recorder, skips_warmup: bool) {
+        (self.skips_warmup, self.last_frame) = (skips_warmup, None);
         self.state = RecordingState::Writing { path: recorder.path().to_owned(), frames: 0 };
         self.recorder = Some(recorder);
     }
 
-    pub fn stop_recording(&mut self, simulation: &mut Simulation) -> Result<(), RecordingError> {
+    pub fn stop_recording(&mut self, simulation: &mut Simulation) -> Result<(), WriteError> {
         self.release_rows(None)?;
         let Some(recorder) = self.recorder.take() else { return Ok(()) };
-        self.state = RecordingState::Idle;
-        let (path, checksums) = (recorder.path().to_owned(), simulation.checksums().ok());
-        let summary = recorder.finish(|recording| Summary::of_run(recording, simulation, checksums, &self.machine))?;
-        self.state = RecordingState::Saved { path, frames: summary.frames as u64 };
+        let (state, checksums) = (std::mem::take(&mut self.state), simulation.checksums().ok());
+        recorder.finish(|recording| Summary::of_run(recording, simulation, checksums, &self.machine))?;
+        if let RecordingState::Writing { path, frames } = state {
+            self.state = RecordingState::Saved { path, frames };
+        }
         Ok(())
     }
 

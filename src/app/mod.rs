@@ -15,13 +15,11 @@ mod surface;
 mod tasks;
 mod worker;
 
-use std::path::PathBuf;
-
 use winit::event_loop::EventLoop;
 
 use self::shell::Shell;
-use crate::measure::Summary;
-use crate::render::{DrawLimit, GpuError};
+use crate::measure::{RecordingFiles, Summary};
+use crate::render::{DrawLimit, GpuError, Staging};
 use crate::run::{Plan, RunError};
 
 #[derive(Debug, thiserror::Error)]
@@ -55,16 +53,15 @@ impl AppError {
 
 pub struct Options {
     pub plan: Plan,
-    /// Close after this many frames.
-    pub frames: Option<u64>,
-    pub record: Option<PathBuf>,
+    pub record: Option<RecordingFiles>,
     pub draw_limit: DrawLimit,
     pub color_by: crate::sim::ColorBy,
     pub is_interrupted: fn() -> bool,
 }
 
-/// Runs the window until it closes. With `frames`, returns their summary.
+/// Runs the window until it closes. If the plan has a number of frames, it closes after them and returns their summary.
 pub fn open(options: Options) -> Result<Option<Summary>, AppError> {
+    options.plan.check(Staging::BYTES_PER_SLOT, 0)?;
     let mut simulation = options.plan.start()?;
     simulation.color_by = options.color_by;
     let event_loop = EventLoop::new().map_err(AppError::no_display)?;

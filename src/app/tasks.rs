@@ -53,12 +53,13 @@ pub fn compare(running: &Simulation, vary: Vary, stat: Stat, progress: &mut dyn 
     let values: Vec<String> = vary.0.iter().map(ToString::to_string).collect();
     let command = CommandLine::new(["compare"])
         .scene(&running.scene().name)
+        .flags("up", running.scene().unusual_up())
         .settings(&(&running.settings()).into())
         .flag("vary", format!("{}={}", vary.0[0].key(), values.join(",")))
         .flags("stat", Some(stat).filter(|&stat| stat != Stat::default()));
     let variants = Variant::grid(running.scene(), running.settings(), &[vary])?;
     let job = Compare { variants, frames: DEFAULT_FRAMES, stat, duration: DEFAULT_DURATION, size: running.view().size };
-    Ok(comparison::document(&job.run(Some(running), running.budget(), progress)?, command.finish()))
+    Ok(comparison::document(&job.run(Some(running), &running.budget().whole(), progress)?, command.finish()))
 }
 
 pub fn experiment(name: &str, budget: &Budget, progress: &mut dyn Progress) -> Outcome<Document> {

@@ -13,7 +13,7 @@ use super::ledger::{Entry, Fate};
 use super::logbook::Logbook;
 use super::pacer::Pacer;
 use super::tasks::{self, Outcome, Watched};
-use crate::measure::{Bandwidth, Machine, Probe, Recorder, Recording, Summary};
+use crate::measure::{Bandwidth, Machine, Probe, Recorder, Recording, RecordingFiles, Summary};
 use crate::render::{Gpu, Staging};
 use crate::run::RunError;
 use crate::scene::{Loading, Scene};
@@ -58,7 +58,7 @@ pub struct Worker {
 
 impl Worker {
     pub fn new(
-        options: Options,
+        mut options: Options,
         simulation: Simulation,
         gpu: Gpu,
         mut staging: Staging,
@@ -66,9 +66,10 @@ impl Worker {
     ) -> Result<Self, RunError> {
         let machine = Machine { adapter: Some(gpu.name()), ..Machine::probe() };
         staging.limit = options.draw_limit.on(&gpu);
-        let mut logbook = Logbook::new(&simulation, machine, options.frames.is_some());
-        if let Some(path) = &options.record {
-            logbook.start_recording(Recorder::create(path)?);
+        let mut logbook = Logbook::new(&simulation, machine, options.plan.frames.is_some());
+        if let Some(files) = options.record.take() {
+            // With `--frames` the recording is a script's, and has the rows that `run` would give it.
+            logbook.start_recording(Recorder::start(files)?, options.plan.frames.is_some());
         }
         Ok(Self {
             watch: SceneWatch::new(&simulation.scene().name),
@@ -102,12 +103,16 @@ impl Worker {
         let mut pacer = Pacer::new(Instant::now());
         self.publish();
         while !(self.options.is_interrupted)()
-            && (Some(self.frame) != self.options.frames || self.simulation.warmup_left() > 0)
+            && (Some(self.frame) != self.options.plan.frames || self.simulation.warmup_left() > 0)
         {
             match messages.recv_timeout(if self.paused { IDLE_PERIOD } else { pacer.wait(Instant::now()) }) {
                 Ok(Message::Quit) | Err(RecvTimeoutError::Disconnected) => break,
                 Ok(Message::Command(command)) => {
+                    let asked = if let Command::Switch(setting) = command { Some(setting) } else { None };
                     let outcome = self.obey(command);
+                    if let (Some(setting), Err(_)) = (asked, &outcome) {
+                        (self.tell)(Event::Refused(setting));
+                    }
                     self.complain(outcome);
                     self.publish();
                 }
@@ -165,8 +170,8 @@ impl Worker {
             Command::Record(true) if !self.logbook.is_recording() => {
                 // Frames from before the click stay out of it.
                 self.release_rows(None)?;
-                let recorder = Recorder::create_numbered(&std::env::current_dir()?, &files::stem(&self.simulation))?;
-                self.logbook.start_recording(recorder);
+                let files = RecordingFiles::numbered(&std::env::current_dir()?, &files::stem(&self.simulation))?;
+                self.logbook.start_recording(Recorder::start(files)?, false);
             }
             Command::Record(true) | Command::Browse => {}
             Command::Record(false) => self.logbook.stop_recording(&mut self.simulation)?,
@@ -177,12 +182,19 @@ impl Worker {
             Command::Unfollow => self.followed = None,
             Command::ColorBy(color_by) => self.simulation.color_by = color_by,
             Command::Swirl(swirling) => self.simulation.swirl(swirling),
+            Command::Up(up) => {
+                if self.simulation.scene().cloud.is_some() {
+                    let (before, name) = (self.options.plan.up, self.simulation.scene().name.clone());
+                    self.options.plan.up = up;
+                    self.open(&name).inspect_err(|_| self.options.plan.up = before)?;
+                }
+            }
             Command::Compare(vary, stat) => {
                 let document = tasks::compare(&self.simulation, vary, stat, &mut self.watched())?;
                 (self.tell)(Event::Result(document));
             }
             Command::Experiment(name) => {
-                let document = tasks::experiment(name, self.simulation.budget(), &mut self.watched())?;
+                let document = tasks::experiment(name, &self.simulation.budget().whole(), &mut self.watched())?;
                 (self.tell)(Event::Result(document));
             }
             // It is read only once the task has ended.
@@ -204,11 +216,12 @@ impl Worker {
         let watch = SceneWatch::new(name);
         let is_watched = watch.is_some();
         self.watch = watch.or(self.watch.take());
-        let scene =
-            Scene::load(name, &mut Loading { budget: self.simulation.budget(), progress: &mut self.watched() })?;
+        let budget = self.simulation.budget().whole();
+        let up = self.options.plan.up;
+        let scene = Scene::load_with_up(name, up, &mut Loading { budget: &budget, progress: &mut self.watched() })?;
         let scene = Scene { warmup: self.options.plan.warmup.unwrap_or(scene.warmup), ..scene };
         let mut settings = self.simulation.settings();
-        if scene.cloud.is_some() {
+        if scene.cloud.is_some() && name != self.simulation.scene().name {
             // A count that was chosen for another scene would thin or repeat its points.
             (settings.particles, settings.capacity) = Default::default();
         }
@@ -238,7 +251,7 @@ impl Worker {
         let cost = match self.simulation.frame(&mut self.staging) {
             Ok(cost) => cost,
             Err(error @ SimError::Device(_)) => return Err(error.into()),
-            Err(error) if self.options.frames.is_some() => return Err(error.into()),
+            Err(error) if self.options.plan.frames.is_some() => return Err(error.into()),
             Err(error) => {
                 self.paused = true;
                 self.complain(Err(format!("Paused: {error}")));
@@ -292,7 +305,7 @@ impl Worker {
     fn release_rows(&mut self, now: Option<Instant>) -> Result<(), RunError> {
         while let Err(error) = self.logbook.release_rows(now) {
             // A script asked for this recording and must hear that it failed; a person can see the notice.
-            if self.options.frames.is_some() {
+            if self.options.plan.frames.is_some() {
                 return Err(error.into());
             }
             self.complain(Err(format!("Recording stopped: {error}")));

@@ -1,6 +1,6 @@
 //! The commands and their flags.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,18 +8,18 @@ use bytesize::ByteSize;
 use clap::{Args, Parser, Subcommand};
 
 use super::Failure;
-use super::output::prepare;
 use super::progress::load;
 use super::report::Tolerance;
 use super::values::{SettingArgs, count, ending_in, seconds, setting};
 use crate::compare::{DEFAULT_FRAMES, MOST_FRAMES, Vary};
-use crate::measure::{Stat, default_budget};
+use crate::measure::{MemoryLimits, Stat};
 use crate::memory::Budget;
-use crate::report::OutputFile;
+use crate::output::{Claims, OutputFile};
 use crate::run::{Plan, Switch};
-use crate::scene::{BUILT_IN, MOST_WARMUP_FRAMES, Scene};
+use crate::scene::{BUILT_IN, MOST_WARMUP_FRAMES, Scene, Up};
 use crate::settings::{Cache, Key, Setting, Settings};
 use crate::sim::Size;
+use crate::toml_file::has_extension;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -213,7 +213,7 @@ pub struct ReportArgs {
 
 #[derive(Args)]
 pub struct Rounds {
-    /// About how long to measure; six rounds run however long they take
+    /// About how long to measure; six rounds always run, and a note says at the start if they take longer
     #[arg(long, value_name = "S", default_value = "10", value_parser = seconds)]
     pub seconds: Duration,
 }
@@ -241,15 +241,8 @@ pub struct Page {
 }
 
 impl Page {
-    pub fn prepare(&self) -> Result<Option<OutputFile>, Failure> {
-        self.prepare_apart_from([])
-    }
-
-    pub fn prepare_apart_from<'a>(
-        &self,
-        inputs: impl IntoIterator<Item = &'a PathBuf>,
-    ) -> Result<Option<OutputFile>, Failure> {
-        self.out.as_deref().map(|path| prepare(path, inputs)).transpose()
+    pub fn claim<'a>(&self, inputs: impl IntoIterator<Item = &'a Path>) -> Result<Option<OutputFile>, Failure> {
+        Ok(self.out.as_deref().map(|path| Claims::new(inputs).output(path)).transpose()?)
     }
 }
 
@@ -262,7 +255,7 @@ pub struct Memory {
 
 impl Memory {
     pub fn budget(&self) -> Budget {
-        self.memory.map_or_else(default_budget, |bytes| Budget::new(bytes.as_u64() as usize))
+        MemoryLimits::probe().budget(self.memory.map(|bytes| bytes.as_u64()))
     }
 }
 
@@ -281,6 +274,9 @@ pub struct SceneArgs {
     /// Frames to run first, unrecorded, in place of the scene's own number
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=i64::from(MOST_WARMUP_FRAMES)))]
     warmup: Option<u32>,
+    /// The axis of a .ply file that points up [y, z, -y, -z, x or -x; default: y]
+    #[arg(long, value_name = "AXIS", allow_hyphen_values = true, value_parser = str::parse::<Up>)]
+    up: Option<Up>,
     /// The view, in pixels
     #[arg(long, value_name = "WxH", default_value_t)]
     size: Size,
@@ -300,9 +296,23 @@ impl SceneArgs {
                 last.frame
             )));
         }
-        let budget = self.memory.budget();
-        let scene = load(&budget, |loading| Scene::load(&self.scene, loading))?;
+        if self.up.is_some() && !has_extension(&self.scene, "ply") {
+            return Err(Failure::Input(
+                "--up turns a .ply file; in a scene file, give the cloud's emitter an `up`".into(),
+            ));
+        }
+        let (budget, up) = (self.memory.budget(), self.up.unwrap_or_default());
+        let scene = load(&budget, |loading| Scene::load_with_up(&self.scene, up, loading))?;
         let scene = Arc::new(Scene { warmup: self.warmup.unwrap_or(scene.warmup), ..scene });
-        Ok(Plan { scene, warmup: self.warmup, settings: self.settings.0, switches, size: self.size, budget })
+        Ok(Plan {
+            scene,
+            warmup: self.warmup,
+            up,
+            frames,
+            settings: self.settings.0,
+            switches,
+            size: self.size,
+            budget,
+        })
     }
 }

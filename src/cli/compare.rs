@@ -1,5 +1,7 @@
 //! The commands that run interleaved rounds.
 
+use std::path::Path;
+
 use super::Failure;
 use super::args::{AdviseArgs, CompareArgs, ExperimentArgs, Switches};
 use super::output::publish;
@@ -22,7 +24,7 @@ pub fn compare(args: &CompareArgs) -> Result<(), Failure> {
     if variants.len() < 2 {
         return Err(Failure::Input("a comparison needs two cases or more, as in --vary layout=aos,soa".into()));
     }
-    let page = args.page.prepare()?;
+    let page = args.page.claim(plan.scene.files())?;
     let job =
         Compare { variants, frames: args.frames, stat: args.stat, duration: args.rounds.seconds, size: plan.size };
     let result = job.run(None, &plan.budget, &mut Bar::new())?;
@@ -31,7 +33,7 @@ pub fn compare(args: &CompareArgs) -> Result<(), Failure> {
 
 pub fn advise(args: &AdviseArgs) -> Result<(), Failure> {
     let subject = Struct::open(&args.subject)?;
-    let page = args.page.prepare()?;
+    let page = args.page.claim([Path::new(&args.subject)])?;
     let threads = Settings::default().with(args.threads).threads;
     let job = Advise { subject, threads, cache: args.cache.get(), duration: args.rounds.seconds };
     let advice = job.run(&args.memory.budget(), &mut Bar::new())?;
@@ -39,7 +41,6 @@ pub fn advise(args: &AdviseArgs) -> Result<(), Failure> {
 }
 
 pub fn experiment(args: &ExperimentArgs) -> Result<(), Failure> {
-    let page = args.page.prepare()?;
     let Some(name) = &args.name else {
         let all: Vec<Experiment> =
             experiment::BUILT_IN.iter().map(|file| Experiment::open(file.name)).collect::<Result<_, _>>()?;
@@ -50,10 +51,12 @@ pub fn experiment(args: &ExperimentArgs) -> Result<(), Failure> {
         let table =
             Table::new(2, &["name", "question"], all.iter().map(|it| vec![it.name.clone(), it.question.clone()]));
         let document = Document { title: "stridelab experiments".into(), blocks: vec![Block::Table(table)] };
-        return publish(&list, &document, args.page.format.json, page);
+        return publish(&list, &document, args.page.format.json, args.page.claim([])?);
     };
     let budget = args.memory.budget();
     let experiment = load(&budget, |loading| Experiment::load(name, loading))?;
+    let scenes = experiment.variants.iter().flat_map(|variant| variant.scene.files());
+    let page = args.page.claim(scenes.chain([Path::new(name)]))?;
     let results = experiment.run(args.rounds.seconds, &budget, &mut Bar::new())?;
     publish(&results, &experiment.document(&results, command_as_typed()), args.page.format.json, page)
 }

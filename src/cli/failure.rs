@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use crate::compare::CompareError;
 use crate::measure::RecordingError;
+use crate::output::{ClaimError, WriteError};
 use crate::run::RunError;
 use crate::sim::SimError;
 use crate::toml_file::FileError;
@@ -16,6 +17,8 @@ pub enum Failure {
     /// Slower than the baseline allows.
     Slower(String),
     Interrupted,
+    /// An output file was a pipe, and its reader has gone.
+    ClosedPipe,
 }
 
 impl Failure {
@@ -25,6 +28,7 @@ impl Failure {
             Self::Input(message) => (2, format!("error: {message}")),
             Self::Slower(message) => (3, message),
             Self::Interrupted => (130, "interrupted".to_owned()),
+            Self::ClosedPipe => return ExitCode::from(141),
         };
         _ = writeln!(std::io::stderr(), "{message}");
         ExitCode::from(status)
@@ -48,16 +52,25 @@ impl From<SimError> for Failure {
 
 impl From<RecordingError> for Failure {
     fn from(error: RecordingError) -> Self {
-        match error {
-            RecordingError::Write { .. } => Self::Other(error.to_string()),
-            RecordingError::Read { .. } => Self::Input(error.to_string()),
+        Self::Input(error.to_string())
+    }
+}
+
+impl From<WriteError> for Failure {
+    fn from(error: WriteError) -> Self {
+        match error.error.kind() {
+            std::io::ErrorKind::BrokenPipe => Self::ClosedPipe,
+            _ => Self::Other(error.to_string()),
         }
     }
 }
 
-impl From<crate::report::WriteError> for Failure {
-    fn from(error: crate::report::WriteError) -> Self {
-        Self::Other(error.to_string())
+impl From<ClaimError> for Failure {
+    fn from(error: ClaimError) -> Self {
+        match error {
+            ClaimError::Write(error) => error.into(),
+            _ => Self::Input(error.to_string()),
+        }
     }
 }
 
@@ -75,7 +88,7 @@ impl From<RunError> for Failure {
     fn from(error: RunError) -> Self {
         match error {
             RunError::Sim(error) => error.into(),
-            RunError::Recording(error) => error.into(),
+            RunError::Write(error) => error.into(),
         }
     }
 }

@@ -5,6 +5,7 @@ mod compare;
 mod failure;
 mod info;
 mod output;
+mod process;
 mod progress;
 mod report;
 mod run;
@@ -19,12 +20,12 @@ use self::failure::Failure;
 
 pub fn main() -> ExitCode {
     let outcome = dispatch(Cli::parse())
-        .and_then(|()| if progress::is_interrupted() { Err(Failure::Interrupted) } else { Ok(()) });
+        .and_then(|()| if process::is_interrupted() { Err(Failure::Interrupted) } else { Ok(()) });
     outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
 }
 
 fn dispatch(cli: Cli) -> Result<(), Failure> {
-    progress::catch_interrupts();
+    process::set_up();
     match cli.command {
         Some(Command::Run(args)) => run::run(&args),
         #[cfg(feature = "gui")]

@@ -1,10 +1,10 @@
-//! Printing results and messages. A closed pipe is an error like any other.
+//! Printing results and messages. A reader may stop reading, as `head` does, and that is no error.
 
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::io::{ErrorKind, Write};
 
 use super::Failure;
-use crate::report::{Document, OutputFile};
+use crate::output::OutputFile;
+use crate::report::Document;
 
 /// Prints `result` as JSON, or else `document` as text, after saving `document` as a page if one is wanted.
 pub fn publish(
@@ -20,9 +20,12 @@ pub fn publish(
 
 pub fn print(text: &str) -> Result<(), Failure> {
     let mut out = std::io::stdout();
-    out.write_all(text.as_bytes())
-        .and_then(|()| out.flush())
-        .map_err(|error| Failure::Other(format!("cannot print the result: {error}")))
+    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Failure::Other(format!("cannot print the result: {error}")))
+        }
+        _ => Ok(()),
+    }
 }
 
 pub fn note(message: impl std::fmt::Display) {
@@ -32,13 +35,4 @@ pub fn note(message: impl std::fmt::Display) {
 pub fn save(file: OutputFile, write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -> Result<(), Failure> {
     note(format_args!("wrote {}", file.save(write)?.display()));
     Ok(())
-}
-
-/// Refuses a path that leads to one of the command's own inputs.
-pub fn prepare<'a>(path: &Path, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<OutputFile, Failure> {
-    let target = path.canonicalize().ok();
-    if target.is_some() && inputs.into_iter().any(|input| input.canonicalize().ok() == target) {
-        return Err(Failure::Input(format!("the output would overwrite its own input, {}", path.display())));
-    }
-    Ok(OutputFile::prepare(path)?)
 }

@@ -1,30 +1,16 @@
-//! The progress bar, and Ctrl-C.
+//! The progress bar.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::Failure;
+use super::output::note;
+use super::process::is_interrupted;
 use crate::memory::Budget;
 use crate::progress::Progress;
 use crate::scene::Loading;
 use crate::toml_file::FileError;
-
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
-
-/// The first Ctrl-C ends the job after its current frame, with its files whole. A second ends it at once.
-pub fn catch_interrupts() {
-    // Without a handler, Ctrl-C still ends the program.
-    _ = ctrlc::set_handler(|| {
-        if INTERRUPTED.swap(true, Relaxed) {
-            std::process::exit(130);
-        }
-    });
-}
-
-pub fn is_interrupted() -> bool {
-    INTERRUPTED.load(Relaxed)
-}
 
 /// Shows only on a terminal.
 pub struct Bar(ProgressBar);
@@ -44,6 +30,13 @@ impl Progress for Bar {
         }
         self.0.set_position(done);
         !is_interrupted()
+    }
+
+    fn forecast(&mut self, total: Duration) {
+        let seconds = total.as_secs_f64().ceil();
+        self.0.suspend(|| {
+            note(format_args!("This will take about {seconds} s: a verdict needs six rounds at this size."))
+        });
     }
 }
 

@@ -95,7 +95,7 @@ fn read(path: &Path) -> Result<Named, Failure> {
 
 pub fn report(args: &ReportArgs) -> Result<(), Failure> {
     let paths = args.baseline.iter().chain(&args.recordings);
-    let page = args.page.prepare_apart_from(paths.clone())?;
+    let page = args.page.claim(paths.clone().map(AsRef::as_ref))?;
     let all: Vec<Named> = paths.map(|path| read(path)).collect::<Result<_, _>>()?;
     let checks =
         all[1..].iter().flat_map(|named| args.fail_slower.iter().map(|&limit| Check::new(&all[0], named, limit)));

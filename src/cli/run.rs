@@ -2,12 +2,13 @@
 
 use super::Failure;
 use super::args::RunArgs;
-use super::output::{prepare, publish, save};
+use super::output::{publish, save};
 use super::progress::Bar;
-use crate::measure::{Machine, Recorder, Summary, Trace};
+use crate::measure::{Machine, Recorder, RecordingFiles, Summary, Trace};
+use crate::output::Claims;
 #[cfg(feature = "gui")]
 use crate::render::{Gpu, Offscreen};
-use crate::report::{OutputFile, summary};
+use crate::report::summary;
 use crate::run::Run;
 use crate::sim::{NoSink, Sink};
 
@@ -16,7 +17,7 @@ fn offscreen(plan: &crate::run::Plan, machine: &mut Machine) -> Result<Offscreen
     let gpu = Gpu::headless()?;
     machine.adapter = Some(gpu.name());
     let offscreen = Offscreen::new(&gpu, plan.size, &plan.budget)?;
-    plan.check(Offscreen::BYTES_PER_PARTICLE, Offscreen::need(plan.size).bytes() as usize)?;
+    plan.check(Offscreen::BYTES_PER_SLOT, plan.size.pixels() * Offscreen::BYTES_PER_PIXEL)?;
     Ok(offscreen)
 }
 
@@ -35,11 +36,12 @@ pub fn run(args: &RunArgs) -> Result<(), Failure> {
         machine => (machine, Box::new(NoSink)),
     };
     let mut simulation = plan.start()?;
-    let export = args.export.as_deref().map(|path| prepare(path, plan.scene.cloud_files())).transpose()?;
-    // Both are checked before either replaces an older file.
-    args.trace.iter().chain(&args.record).try_for_each(|path| OutputFile::prepare(path).map(drop))?;
-    let trace = args.trace.as_deref().map(Trace::create).transpose()?;
-    let recorder = args.record.as_deref().map(Recorder::create).transpose()?;
+    // All are checked before any replaces an older file.
+    let mut claims = Claims::new(plan.scene.files());
+    let export = args.export.as_deref().map(|path| claims.output(path)).transpose()?;
+    let trace = args.trace.as_deref().map(|path| claims.output(path)).transpose()?;
+    let recording = args.record.as_deref().map(|path| RecordingFiles::claim(path, &mut claims)).transpose()?;
+    let (recorder, trace) = (recording.map(Recorder::start).transpose()?, trace.map(Trace::start).transpose()?);
     let job =
         Run { plan: &plan, frames: args.frames, machine: &machine, sink: &mut *sink, first_drawn: 0, recorder, trace };
     let summary = job.finish(&mut simulation, &mut Bar::new())?;
@@ -50,7 +52,7 @@ pub fn run(args: &RunArgs) -> Result<(), Failure> {
 #[cfg(feature = "gui")]
 pub fn render(args: &super::args::RenderArgs) -> Result<(), Failure> {
     let plan = args.scene.plan(&args.switches, Some(args.frames))?;
-    let out = OutputFile::prepare(&args.out)?;
+    let out = Claims::new(plan.scene.files()).output(&args.out)?;
     let mut machine = Machine::probe();
     let mut sink = offscreen(&plan, &mut machine)?;
     let mut simulation = plan.start()?;
@@ -65,13 +67,14 @@ pub fn render(args: &super::args::RenderArgs) -> Result<(), Failure> {
 
 #[cfg(feature = "gui")]
 pub fn window(args: &super::args::WindowArgs) -> Result<(), Failure> {
+    let plan = args.scene.plan(&args.switches, args.frames)?;
+    let mut claims = Claims::new(plan.scene.files());
     let summary = crate::app::open(crate::app::Options {
-        plan: args.scene.plan(&args.switches, args.frames)?,
-        frames: args.frames,
-        record: args.record.clone(),
+        record: args.record.as_deref().map(|path| RecordingFiles::claim(path, &mut claims)).transpose()?,
+        plan,
         draw_limit: args.draw_limit,
         color_by: args.color_by,
-        is_interrupted: super::progress::is_interrupted,
+        is_interrupted: super::process::is_interrupted,
     })?;
     summary.map_or(Ok(()), |summary| print_summary(&summary, args.json))
 }

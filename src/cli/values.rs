@@ -48,7 +48,7 @@ pub fn positive_count(text: &str) -> Result<u64, &'static str> {
     count(text).and_then(|count| if count == 0 { Err("expected at least 1") } else { Ok(count) })
 }
 
-/// Insisting on the extension also keeps an output from replacing an input of another kind.
+/// Insisting on the extension catches a name that was given to the wrong flag.
 pub fn ending_in(extension: &'static str) -> impl clap::builder::TypedValueParser<Value = PathBuf> {
     clap::builder::TypedValueParser::try_map(clap::builder::PathBufValueParser::new(), move |path: PathBuf| {
         let fits = crate::toml_file::has_extension(&path, extension);

@@ -40,17 +40,7 @@ impl Table {
         capacity: usize,
         budget: &Budget,
     ) -> Result<Self, MemoryError> {
-        let blocks_for = |slots: usize| slots.div_ceil(mapping.block_slots());
-        let groups = mapping.groups.iter().map(|group| {
-            let plan = BlockPlan {
-                block_bytes: group.block_bytes,
-                payload_bytes: group.row_bytes * mapping.block_slots(),
-                stagger_bytes: group.stagger_bytes,
-                most_blocks: blocks_for(capacity),
-                linear_step: blocks_for(LINEAR_STEP_SLOTS),
-            };
-            Blocks::new(allocation, plan, budget)
-        });
+        let groups = Self::plans(&mapping, capacity).map(|plan| Blocks::new(allocation, plan, budget));
         let groups = groups.collect::<Result<Vec<_>, _>>()?;
         let columns = &mapping.columns;
         let column_step = columns.get(1).map_or(0, |second| second.start);
@@ -62,6 +52,18 @@ impl Table {
             _ => Shape::Pieces,
         };
         Ok(Self { mapping, shape, groups, slots: 0 })
+    }
+
+    /// The sizes of each group's blocks.
+    pub fn plans(mapping: &Mapping, capacity: usize) -> impl Iterator<Item = BlockPlan> {
+        let blocks_for = |slots: usize| slots.div_ceil(mapping.block_slots());
+        mapping.groups.iter().map(move |group| BlockPlan {
+            block_bytes: group.block_bytes,
+            payload_bytes: group.row_bytes * mapping.block_slots(),
+            stagger_bytes: group.stagger_bytes,
+            most_blocks: blocks_for(capacity),
+            linear_step: blocks_for(LINEAR_STEP_SLOTS),
+        })
     }
 
     /// Makes room for at least `slots`, in whole blocks.

@@ -37,7 +37,7 @@ pub struct Stage {
     pub finding: Option<Finding>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Case {
     pub label: String,
     pub settings: SettingTexts,

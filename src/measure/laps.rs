@@ -25,6 +25,14 @@ impl Lap {
 #[derive(Clone, Debug, Default)]
 pub struct Laps(pub Vec<Vec<Lap>>);
 
+/// How long the rounds that a verdict needs will take, if enough laps are done to tell and that is clearly longer
+/// than was `promised`.
+fn forecast(elapsed: Duration, laps_done: usize, cases: usize, promised: Duration) -> Option<Duration> {
+    let can_tell = laps_done >= cases || elapsed >= Duration::from_secs(1);
+    let total = elapsed.mul_f64((Ratio::FEWEST_ROUNDS * cases) as f64 / laps_done as f64);
+    (can_tell && total.as_secs_f64() > 1.25 * promised.as_secs_f64() + 1.0).then_some(total)
+}
+
 impl Laps {
     /// Runs whole rounds for about `duration`, and at least as many as a verdict needs.
     ///
@@ -37,6 +45,7 @@ impl Laps {
     ) -> Result<Option<Self>, E> {
         let (mut laps, mut shuffler, start) =
             (vec![Vec::new(); cases], Shuffler::new(fastrand::u64(..)), Instant::now());
+        let mut promised = duration;
         for round in 0..MOST_ROUNDS {
             let one_more = start.elapsed().mul_f64(1.0 + 1.0 / round.max(1) as f64);
             if round >= Ratio::FEWEST_ROUNDS && one_more > duration {
@@ -49,6 +58,10 @@ impl Laps {
                 laps[case].push(run(case, &mut go_on)?);
                 if !go_on() {
                     return Ok(None);
+                }
+                if let Some(total) = forecast(start.elapsed(), round * cases + turn + 1, cases, promised) {
+                    promised = total;
+                    progress.forecast(total);
                 }
             }
         }
@@ -118,6 +131,15 @@ mod tests {
         assert_eq!(ratio(&[0, 1, 2], Stat::Max), Some((5.0, Verdict::Slower)));
         assert_eq!(ratio(&[2], Stat::P50), Some((1.0, Verdict::Unclear)));
         assert_eq!((ratio(&[1], Stat::P50), laps.drift(2)), (None, None));
+    }
+
+    #[test]
+    fn rounds_that_will_overrun_are_announced_within_the_first_round() {
+        let (seconds, asked) = (Duration::from_secs, Duration::from_secs(8));
+        assert_eq!(forecast(seconds(1), 4, 16, asked), Some(seconds(24)));
+        assert_eq!(forecast(seconds(1), 4, 16, seconds(24)), None, "it has been said");
+        assert_eq!(forecast(seconds(1), 16, 16, asked), None, "six rounds fit");
+        assert_eq!(forecast(Duration::from_millis(900), 1, 16, asked), None, "one short lap says little");
     }
 
     #[test]

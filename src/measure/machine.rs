@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
 
-use crate::memory::Budget;
+use crate::memory::HUGE_PAGE_BYTES;
 use crate::settings::Threads;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -46,7 +46,8 @@ impl Machine {
 
     /// Enough bytes to push everything else out of the caches.
     pub fn cache_flush_bytes(&self) -> usize {
-        2 * self.caches.iter().map(|cache| cache.bytes as usize).max().unwrap_or(32 << 20)
+        let largest = self.caches.iter().map(|cache| cache.bytes as usize).max().unwrap_or(32 << 20);
+        (2 * largest).next_multiple_of(HUGE_PAGE_BYTES)
     }
 }
 
@@ -72,17 +73,4 @@ fn caches() -> Vec<Cache> {
 #[cfg(not(target_arch = "x86_64"))]
 fn caches() -> Vec<Cache> {
     Vec::new()
-}
-
-/// 80% of the least of the available RAM, the cgroup's limit and the limit on addresses.
-pub fn default_budget() -> Budget {
-    let system =
-        System::new_with_specifics(RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()));
-    #[cfg(unix)]
-    let addresses = rlimit::Resource::AS.get_soft().ok();
-    #[cfg(not(unix))]
-    let addresses = None;
-    let limits = [Some(system.available_memory()), system.cgroup_limits().map(|limits| limits.total_memory), addresses];
-    let least = limits.into_iter().flatten().filter(|&bytes| bytes > 0).min();
-    least.map_or_else(Budget::unlimited, |bytes| Budget::new((bytes / 5 * 4) as usize))
 }

@@ -1,11 +1,12 @@
 //! Reads a recording, also after a spreadsheet or a person has saved it again.
 
 use std::path::Path;
+use std::str::FromStr;
 
 use bytesize::ByteSize;
 use csv::StringRecord;
 
-use super::recording::COUNTS;
+use super::recording::{COUNTS, WARMING_UP};
 use super::{FORMAT, Heading, Recording, RecordingError, SettingTexts, default_budget};
 use crate::cost::Timer;
 use crate::settings::Key;
@@ -15,7 +16,7 @@ const MOST_TITLE_ROWS: usize = 50;
 
 impl Recording {
     pub fn read(path: &Path) -> Result<Self, RecordingError> {
-        let failure = |reason| RecordingError::Read { path: path.to_owned(), reason };
+        let failure = |reason| RecordingError { path: path.to_owned(), reason };
         // The text, and about as much again for its columns.
         let (length, most) = (path.metadata().map_or(0, |file| file.len()), default_budget().limit_bytes() as u64 / 2);
         if length > most {
@@ -77,6 +78,7 @@ struct Columns {
     separator: u8,
     frame: usize,
     format: Option<usize>,
+    warming_up: Option<usize>,
     times: Vec<Option<usize>>,
     settings: Vec<(Key, usize)>,
     /// The decimal mark of the first time that had one.
@@ -97,7 +99,8 @@ impl Columns {
         }
         let settings = Key::all().filter_map(|key| Some((key, find(key.column())?))).collect();
         let (frame, format) = (find("frame").expect("that made it the header"), find("format"));
-        Ok(Self { header, separator, frame, format, times, settings, decimal_mark: None })
+        let warming_up = find(WARMING_UP);
+        Ok(Self { header, separator, frame, format, warming_up, times, settings, decimal_mark: None })
     }
 
     fn cell(row: &StringRecord, column: Option<usize>) -> Option<&str> {
@@ -109,7 +112,7 @@ impl Columns {
         format!("row {line}, column `{}`: `{cell:.40}` {problem}", &self.header[column])
     }
 
-    fn count(&self, row: &StringRecord, column: Option<usize>) -> Result<Option<u64>, String> {
+    fn count<T: FromStr>(&self, row: &StringRecord, column: Option<usize>) -> Result<Option<T>, String> {
         let parse = |(column, cell): (usize, &str)| {
             without_zeros(cell).parse().map_err(|_| self.broken(row, column, "is not a whole number in plain digits"))
         };
@@ -132,7 +135,7 @@ impl Columns {
 
     fn append(&mut self, row: &StringRecord, previous: &StringRecord, recording: &mut Recording) -> Result<(), String> {
         if let Some(column) = self.format
-            && self.count(row, self.format)?.is_some_and(|format| format != u64::from(FORMAT))
+            && self.count(row, self.format)?.is_some_and(|format: u64| format != u64::from(FORMAT))
         {
             return Err(self.broken(
                 row,
@@ -143,7 +146,7 @@ impl Columns {
         if row.iter().skip(self.header.len()).any(|cell| !cell.trim().is_empty()) {
             return Err(self.broken(row, self.header.len() - 1, "is followed by more cells than the header names"));
         }
-        let frame = self.count(row, Some(self.frame))?.ok_or_else(|| self.broken(row, self.frame, "is empty"))?;
+        let frame: i64 = self.count(row, Some(self.frame))?.ok_or_else(|| self.broken(row, self.frame, "is empty"))?;
         if recording.frames.last().is_some_and(|&last| frame <= last) {
             return Err(self.broken(row, self.frame, "is not after the frame above it; sort the rows by `frame`"));
         }
@@ -162,8 +165,8 @@ impl Columns {
                 self.settings.iter().filter_map(|&(key, column)| Some((key, tidy(key, text(row, column)?)))).collect(),
             )
         });
-        let is_new = |settings: &SettingTexts| recording.stretches.last().is_none_or(|last| last.settings != *settings);
-        recording.append(frame, times, switched_to.filter(is_new));
+        let is_warmup = self.count(row, self.warming_up)?.map_or(frame < 0, |mark: u64| mark != 0);
+        recording.append(frame, is_warmup, times, switched_to);
         Ok(())
     }
 
@@ -174,7 +177,7 @@ impl Columns {
             *count = self.count(last, find(name))?;
         }
         let text = |name| Self::cell(last, find(name)).map(|text| text.strip_prefix('\'').unwrap_or(text).to_owned());
-        let warmup = self.count(last, find("warmup"))?.and_then(|frames| frames.try_into().ok());
+        let warmup = self.count(last, find("warmup"))?.and_then(|frames: u64| frames.try_into().ok());
         recording.heading = Heading { scene: text("scene"), warmup, machine: text("machine") };
         Ok(())
     }

@@ -1,6 +1,6 @@
-//! Writes a recording as it is made, on a thread of its own and in constant memory.
+//! Writes a recording as it is made, on a thread of its own, and its summary at the end.
 
-use std::fs::{File, OpenOptions};
+use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -8,9 +8,10 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, channel, sync_chan
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use super::recording::COUNTS;
-use super::{FORMAT, Heading, Recording, RecordingError, Row, Summary};
+use super::recording::{COUNTS, WARMING_UP};
+use super::{FORMAT, Heading, Recording, Row, Summary};
 use crate::cost::Timer;
+use crate::output::{ClaimError, Claims, OutputFile, WriteError};
 use crate::settings::Key;
 
 /// The writer wakes on a timer and not for each row, so that it seldom takes a core from a timed stage.
@@ -19,48 +20,57 @@ const MOST_WAITING_ROWS: usize = 4096;
 
 type Entry = (Arc<Heading>, Row);
 
+const SUMMARY_EXTENSION: &str = "summary.json";
+
+/// Where a recording and its summary will go.
+pub struct RecordingFiles {
+    csv: OutputFile,
+    summary: OutputFile,
+}
+
+impl RecordingFiles {
+    pub fn claim(path: &Path, claims: &mut Claims) -> Result<Self, ClaimError> {
+        Ok(Self { csv: claims.output(path)?, summary: claims.output(&path.with_extension(SUMMARY_EXTENSION))? })
+    }
+
+    /// The first `stem-N.csv` in `folder` that overwrites neither a recording nor a summary.
+    pub fn numbered(folder: &Path, stem: &str) -> Result<Self, WriteError> {
+        OutputFile::numbered(folder, stem, ["csv", SUMMARY_EXTENSION]).map(|[csv, summary]| Self { csv, summary })
+    }
+}
+
+/// What the writer hands back: the file, which stays locked until the summary is written, and the rows' times.
+struct Written {
+    _csv: csv::Writer<File>,
+    recording: Recording,
+}
+
 pub struct Recorder {
     path: PathBuf,
+    summary: OutputFile,
     rows: SyncSender<Entry>,
     /// Wakes the writer early. Dropping it makes the writer finish.
     wake: std::sync::mpsc::Sender<()>,
-    writer: Option<JoinHandle<io::Result<()>>>,
+    writer: Option<JoinHandle<io::Result<Written>>>,
 }
 
 impl Recorder {
-    /// Replaces any file at `path`.
-    pub fn create(path: &Path) -> Result<Self, RecordingError> {
-        File::create(path).and_then(|file| Self::start(path, file)).map_err(|error| write_error(path, error))
-    }
-
-    /// Takes the first `stem-N.csv` in `folder` that overwrites neither a recording nor a summary.
-    pub fn create_numbered(folder: &Path, stem: &str) -> Result<Self, RecordingError> {
-        for number in 1.. {
-            let path = folder.join(format!("{stem}-{number}.csv"));
-            if summary_path(&path).exists() {
-                continue;
-            }
-            match OpenOptions::new().write(true).create_new(true).open(&path) {
-                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
-                file => {
-                    return file.and_then(|file| Self::start(&path, file)).map_err(|error| write_error(&path, error));
-                }
-            }
-        }
-        unreachable!("a folder holds finitely many files")
-    }
-
-    fn start(path: &Path, file: File) -> io::Result<Self> {
-        let mut csv = csv::Writer::from_writer(file);
+    /// Replaces an older recording. Its summary goes at once, so that no way of ending leaves it beside the new rows.
+    pub fn start(RecordingFiles { csv, mut summary }: RecordingFiles) -> Result<Self, WriteError> {
+        let path = csv.path().to_owned();
+        let mut csv = csv::Writer::from_writer(csv.stream()?);
+        summary.discard_contents()?;
         let counts = ["frame"].into_iter().chain(COUNTS).map(String::from);
         let times = Timer::all().map(|timer| format!("{}_ms", timer.name()));
-        let rest = Key::all().map(Key::column).chain(["format", "scene", "warmup", "machine"]).map(String::from);
-        csv.write_record(counts.chain(times).chain(rest))?;
-        csv.flush()?;
+        let rest = Key::all().map(Key::column).chain(["format", "scene", "warmup", "machine", WARMING_UP]);
         let ((rows, waiting), (wake, woken)) = (sync_channel(MOST_WAITING_ROWS), channel());
-        let writer =
-            std::thread::Builder::new().name("recorder".into()).spawn(move || write_rows(csv, &waiting, &woken))?;
-        Ok(Self { path: path.to_owned(), rows, wake, writer: Some(writer) })
+        let writer = write_record(&mut csv, counts.chain(times).chain(rest.map(String::from)))
+            .and_then(|()| csv.flush())
+            .and_then(|()| {
+                std::thread::Builder::new().name("recorder".into()).spawn(move || write_rows(csv, &waiting, &woken))
+            })
+            .map_err(|error| WriteError::new(&path, error))?;
+        Ok(Self { path, summary, rows, wake, writer: Some(writer) })
     }
 
     pub fn path(&self) -> &Path {
@@ -68,54 +78,59 @@ impl Recorder {
     }
 
     /// Waits only if the disk has fallen thousands of rows behind.
-    pub fn push(&mut self, heading: &Arc<Heading>, row: Row) -> Result<(), RecordingError> {
+    pub fn push(&mut self, heading: &Arc<Heading>, row: Row) -> Result<(), WriteError> {
         let sent = self.rows.try_send((heading.clone(), row)).is_ok()
             || self.wake.send(()).is_ok() && self.rows.send((heading.clone(), row)).is_ok();
-        if sent { Ok(()) } else { join(self.writer.take(), &self.path) }
+        if sent { Ok(()) } else { join(self.writer.take(), &self.path).map(drop) }
     }
 
-    /// Writes the last rows, and then the summary that `summarise` makes of the whole file.
-    pub fn finish(self, summarise: impl FnOnce(&Recording) -> Summary) -> Result<Summary, RecordingError> {
-        let Self { path, wake, writer, .. } = self;
+    /// Writes the last rows, and then the summary that `summarise` makes of them all.
+    pub fn finish(self, summarise: impl FnOnce(&Recording) -> Summary) -> Result<Summary, WriteError> {
+        let Self { path, summary: file, wake, writer, .. } = self;
         drop(wake);
-        join(writer, &path)?;
-        let (summary, summary_path) = (summarise(&Recording::read(&path)?), summary_path(&path));
-        let json = serde_json::to_string_pretty(&summary).expect("a summary has only text keys");
-        std::fs::write(&summary_path, json + "\n").map_err(|error| write_error(&summary_path, error))?;
+        let written = join(writer, &path)?;
+        let summary = summarise(&written.recording);
+        file.save(|out| writeln!(out, "{}", serde_json::to_string_pretty(&summary)?))?;
         Ok(summary)
     }
 }
 
-fn summary_path(recording: &Path) -> PathBuf {
-    recording.with_extension("summary.json")
-}
-
-pub(super) fn write_error(path: &Path, error: io::Error) -> RecordingError {
-    RecordingError::Write { path: path.to_owned(), error }
-}
-
-fn join(writer: Option<JoinHandle<io::Result<()>>>, path: &Path) -> Result<(), RecordingError> {
+fn join(writer: Option<JoinHandle<io::Result<Written>>>, path: &Path) -> Result<Written, WriteError> {
     let outcome =
         writer.and_then(|writer| writer.join().ok()).unwrap_or(Err(io::Error::other("an earlier write failed")));
-    outcome.map_err(|error| write_error(path, error))
+    outcome.map_err(|error| WriteError::new(path, error))
 }
 
-fn write_rows(mut csv: csv::Writer<File>, waiting: &Receiver<Entry>, woken: &Receiver<()>) -> io::Result<()> {
+/// Keeps the kind of an I/O error, which the library's own conversion would hide.
+fn write_record(csv: &mut csv::Writer<File>, cells: impl Iterator<Item = String>) -> io::Result<()> {
+    csv.write_record(cells).map_err(|error| match error.kind() {
+        csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
+        _ => error.into(),
+    })
+}
+
+fn write_rows(mut csv: csv::Writer<File>, waiting: &Receiver<Entry>, woken: &Receiver<()>) -> io::Result<Written> {
+    let mut recording = Recording::default();
     loop {
         let is_last = woken.recv_timeout(FLUSH_PERIOD) == Err(RecvTimeoutError::Disconnected);
         for (heading, row) in waiting.try_iter() {
-            let counts = [row.frame].into_iter().chain(row.counts()).map(|count| count.to_string());
+            let counts = [row.frame.to_string()].into_iter().chain(row.counts().map(|count| count.to_string()));
             let times =
                 Timer::all().map(|timer| row.cost.times.ms(timer).map(|ms| format!("{ms:.6}")).unwrap_or_default());
             let settings = row.settings.iter().map(|setting| setting.to_string());
-            let warmup = heading.warmup.map(|frames| frames.to_string()).unwrap_or_default();
-            let rest =
-                [FORMAT.to_string(), as_text(heading.scene.as_deref()), warmup, as_text(heading.machine.as_deref())];
-            csv.write_record(counts.chain(times).chain(settings).chain(rest))?;
+            let rest = [
+                FORMAT.to_string(),
+                as_text(heading.scene.as_deref()),
+                heading.warmup.map(|frames| frames.to_string()).unwrap_or_default(),
+                as_text(heading.machine.as_deref()),
+                u8::from(row.is_warmup).to_string(),
+            ];
+            write_record(&mut csv, counts.chain(times).chain(settings).chain(rest))?;
+            recording.push(&row);
         }
         csv.flush()?;
         if is_last {
-            return Ok(());
+            return Ok(Written { _csv: csv, recording });
         }
     }
 }

@@ -14,12 +14,15 @@ pub const FORMAT: u32 = 1;
 /// The columns of counts, between `frame` and the times.
 pub(super) const COUNTS: [&str; 5] = ["live", "visible", "drawn", "dropped", "committed_bytes"];
 
+/// The column that is 1 in the rows of a warm-up.
+pub(super) const WARMING_UP: &str = "warming_up";
+
+/// Why a recording cannot be read.
 #[derive(Debug, thiserror::Error)]
-pub enum RecordingError {
-    #[error("cannot write {}: {error}", path.display())]
-    Write { path: PathBuf, error: std::io::Error },
-    #[error("{}: {reason}", path.display())]
-    Read { path: PathBuf, reason: String },
+#[error("{}: {reason}", path.display())]
+pub struct RecordingError {
+    pub(super) path: PathBuf,
+    pub(super) reason: String,
 }
 
 /// What a frame ran, where and after how long a warm-up. A file may lack any of them.
@@ -38,7 +41,9 @@ impl Heading {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Row {
-    pub frame: u64,
+    /// Negative in the first warm-up, which only the window records.
+    pub frame: i64,
+    pub is_warmup: bool,
     pub cost: FrameCost,
     pub settings: Settings,
 }
@@ -73,18 +78,19 @@ impl serde::Serialize for SettingTexts {
     }
 }
 
-/// The rows between two switches.
+/// The rows between two switches, or a switch and the edge of a warm-up.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Stretch {
     pub rows: Range<usize>,
     pub settings: SettingTexts,
+    pub is_warmup: bool,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Recording {
     /// That of the last row.
     pub heading: Heading,
-    pub frames: Vec<u64>,
+    pub frames: Vec<i64>,
     pub stretches: Vec<Stretch>,
     /// A column for each timer, with NaN where it did not run.
     pub(super) times_ms: [Vec<f64>; Timer::COUNT],
@@ -95,21 +101,28 @@ impl Recording {
     pub fn push(&mut self, row: &Row) {
         self.last_counts = row.counts().map(Some);
         let mut times = Timer::all().map(|timer| row.cost.times.ms(timer));
-        let settings = SettingTexts::from(&row.settings);
-        let switched = self.stretches.last().is_none_or(|last| last.settings != settings);
-        self.append(row.frame, std::array::from_fn(|_| times.next().flatten()), switched.then_some(settings));
+        let times = std::array::from_fn(|_| times.next().flatten());
+        self.append(row.frame, row.is_warmup, times, Some((&row.settings).into()));
     }
 
-    /// `switched_to` begins a new stretch, and must for the first row.
+    /// `settings` may be left out if they are those of the row before.
     pub(super) fn append(
         &mut self,
-        frame: u64,
+        frame: i64,
+        is_warmup: bool,
         times_ms: [Option<f64>; Timer::COUNT],
-        switched_to: Option<SettingTexts>,
+        settings: Option<SettingTexts>,
     ) {
         let row = self.frames.len();
-        self.stretches.extend(switched_to.map(|settings| Stretch { rows: row..row, settings }));
-        self.stretches.last_mut().expect("the first row begins a stretch").rows.end += 1;
+        match self.stretches.last_mut() {
+            Some(last) if last.is_warmup == is_warmup && settings.as_ref().is_none_or(|it| *it == last.settings) => {
+                last.rows.end += 1;
+            }
+            last => {
+                let settings = settings.or(last.map(|last| last.settings.clone())).unwrap_or_default();
+                self.stretches.push(Stretch { rows: row..row + 1, settings, is_warmup });
+            }
+        }
         self.frames.push(frame);
         self.times_ms.iter_mut().zip(times_ms).for_each(|(column, time)| column.push(time.unwrap_or(f64::NAN)));
     }
@@ -118,8 +131,18 @@ impl Recording {
         0..self.frames.len()
     }
 
+    pub fn warmup_rows(&self) -> usize {
+        self.stretches.iter().filter(|stretch| stretch.is_warmup).map(|stretch| stretch.rows.len()).sum()
+    }
+
+    /// The stretches that a summary covers: those after a warm-up, or all if there is nothing but warm-up.
+    pub fn measured(&self) -> impl Iterator<Item = &Stretch> {
+        let is_all_warmup = self.warmup_rows() == self.frames.len();
+        self.stretches.iter().filter(move |stretch| is_all_warmup || !stretch.is_warmup)
+    }
+
     /// Frame number and time, for each of these rows in which the timer ran.
-    pub fn series(&self, timer: Timer, rows: Range<usize>) -> impl Iterator<Item = (u64, f64)> + Clone + '_ {
+    pub fn series(&self, timer: Timer, rows: Range<usize>) -> impl Iterator<Item = (i64, f64)> + Clone + '_ {
         let times = self.times_ms[timer.index()][rows.clone()].iter().copied();
         self.frames[rows].iter().copied().zip(times).filter(|(_, time)| !time.is_nan())
     }

@@ -74,7 +74,11 @@ pub struct Summary {
     pub machine: Provenance,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub warmup: Option<u32>,
+    /// How many the timings cover.
     pub frames: usize,
+    /// How many of the recorded frames belong to a warm-up.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recorded_warmup: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub live: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -94,6 +98,14 @@ pub struct Summary {
     pub warnings: Vec<String>,
 }
 
+fn warnings(machine: &Provenance, recording: &Recording) -> Vec<String> {
+    let mut warnings = machine.warnings();
+    if recording.measured().any(|stretch| stretch.is_warmup) {
+        warnings.push("Every frame is from the warm-up, while the population was still building up.".into());
+    }
+    warnings
+}
+
 impl Summary {
     /// What the CSV alone can tell.
     pub fn of(recording: &Recording) -> Self {
@@ -103,10 +115,11 @@ impl Summary {
             format: FORMAT,
             scene: recording.heading.scene.clone(),
             settings: recording.stretches.last().map(|last| last.settings.clone()).unwrap_or_default(),
-            warnings: machine.warnings(),
+            warnings: warnings(&machine, recording),
             machine,
             warmup: recording.heading.warmup,
-            frames: recording.frames.len(),
+            frames: recording.measured().map(|stretch| stretch.rows.len()).sum(),
+            recorded_warmup: Some(recording.warmup_rows()).filter(|&rows| rows > 0),
             live,
             visible,
             dropped,
@@ -114,7 +127,10 @@ impl Summary {
             checksum: None,
             draw_checksum: None,
             cloud: None,
-            timings: Timings::of(|timer| recording.stats(timer, recording.rows())),
+            timings: Timings::of(|timer| {
+                let series = recording.measured().flat_map(|stretch| recording.series(timer, stretch.rows.clone()));
+                Stats::of(series.map(|(_, time)| time))
+            }),
         }
     }
 
@@ -131,7 +147,7 @@ impl Summary {
             scene: Some(simulation.scene().name.clone()),
             settings: if recorded.frames > 0 { recorded.settings } else { (&simulation.resolved_settings()).into() },
             machine: machine.into(),
-            warnings: Provenance::from(machine).warnings(),
+            warnings: warnings(&machine.into(), recording),
             warmup: Some(simulation.scene().warmup),
             live: recorded.live.or(Some(now.live)),
             visible: recorded.visible.or(Some(now.visible)),

@@ -4,14 +4,14 @@
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use super::recorder::write_error;
-use super::{RecordingError, Row};
+use super::Row;
 use crate::cost::{Stage, Timer};
+use crate::output::{OutputFile, WriteError};
 use crate::settings::Settings;
 
 pub struct Trace {
@@ -29,15 +29,16 @@ fn micros(time: Duration) -> f64 {
 }
 
 impl Trace {
-    pub fn create(path: &Path) -> Result<Self, RecordingError> {
-        let mut file = BufWriter::new(File::create(path).map_err(|error| write_error(path, error))?);
+    pub fn start(output: OutputFile) -> Result<Self, WriteError> {
+        let path = output.path().to_owned();
+        let mut file = BufWriter::new(output.stream()?);
         let name = json!({ "name": "process_name", "ph": "M", "pid": 1, "args": { "name": "stridelab" } });
         write!(file, "{{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n{name}")
-            .map_err(|error| write_error(path, error))?;
-        Ok(Self { path: path.to_owned(), file, start: Instant::now(), now: Duration::ZERO, settings: None })
+            .map_err(|error| WriteError::new(&path, error))?;
+        Ok(Self { path, file, start: Instant::now(), now: Duration::ZERO, settings: None })
     }
 
-    pub fn push(&mut self, row: &Row, ended: Instant) -> Result<(), RecordingError> {
+    pub fn push(&mut self, row: &Row, ended: Instant) -> Result<(), WriteError> {
         let (times, total) = (row.cost.times, row.cost.times.get(Timer::Total).unwrap_or_default());
         let begin = (ended - self.start).saturating_sub(total).max(self.now);
         self.now = begin + total;
@@ -62,10 +63,12 @@ impl Trace {
         events
             .iter()
             .try_for_each(|event| write!(self.file, ",\n{event}"))
-            .map_err(|error| write_error(&self.path, error))
+            .map_err(|error| WriteError::new(&self.path, error))
     }
 
-    pub fn finish(mut self) -> Result<(), RecordingError> {
-        writeln!(self.file, "\n]}}").and_then(|()| self.file.flush()).map_err(|error| write_error(&self.path, error))
+    pub fn finish(mut self) -> Result<(), WriteError> {
+        writeln!(self.file, "\n]}}")
+            .and_then(|()| self.file.flush())
+            .map_err(|error| WriteError::new(&self.path, error))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ptr::NonNull;
 
-use super::region::Region;
+use super::region::{Region, whole_pages};
 use super::{Budget, HUGE_PAGE_BYTES, MemoryError};
 
 /// Where a store gets memory as it grows.
@@ -53,6 +53,41 @@ impl BlockPlan {
         let well_filled = |&bytes: &usize| (bytes - self.blocks_in(bytes) * self.payload_bytes) * 101 <= bytes;
         let whole_row = self.bytes_for(self.most_blocks);
         (HUGE_PAGE_BYTES..whole_row).step_by(HUGE_PAGE_BYTES).find(well_filled).unwrap_or(whole_row)
+    }
+
+    /// What a row takes from `budget` once it has grown to `blocks`.
+    pub fn held_bytes(&self, allocation: Allocation, blocks: usize, budget: &Budget) -> usize {
+        let one_region = |blocks: usize| whole_pages(self.bytes_for(blocks.min(self.most_blocks)));
+        match allocation {
+            Allocation::Fixed => one_region(self.most_blocks),
+            Allocation::Reserve if budget.counts_addresses() => one_region(self.most_blocks),
+            _ if blocks == 0 => 0,
+            Allocation::Reserve => one_region(blocks).next_multiple_of(HUGE_PAGE_BYTES).min(one_region(usize::MAX)),
+            Allocation::Blocks => {
+                let slab_bytes = whole_pages(self.slab_bytes());
+                blocks.div_ceil(self.blocks_in(slab_bytes)) * slab_bytes
+            }
+            Allocation::Geometric => {
+                let (mut had, mut bytes) = (0, 0);
+                while had < blocks {
+                    let region_bytes = one_region(had.clamp(1, self.most_blocks - had));
+                    (had, bytes) = (had + self.blocks_in(region_bytes), bytes + region_bytes);
+                }
+                bytes
+            }
+            Allocation::Doubling => one_region(blocks.next_power_of_two()),
+            Allocation::Linear => one_region(blocks.next_multiple_of(self.linear_step)),
+        }
+    }
+
+    /// The old copy that a row holds, for a moment, in its last step to `blocks`.
+    pub fn outgrown_bytes(&self, allocation: Allocation, blocks: usize) -> usize {
+        let old_blocks = match allocation {
+            Allocation::Doubling => blocks.next_power_of_two() / 2,
+            Allocation::Linear => blocks.next_multiple_of(self.linear_step).saturating_sub(self.linear_step),
+            _ => 0,
+        };
+        if old_blocks == 0 { 0 } else { whole_pages(self.bytes_for(old_blocks)) }
     }
 }
 

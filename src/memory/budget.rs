@@ -33,18 +33,52 @@ pub enum MemoryError {
 }
 
 #[derive(Debug)]
-struct Ledger {
+struct Account {
     limit_bytes: usize,
+    counts_addresses: bool,
     used_bytes: AtomicUsize,
 }
 
 /// A limit on committed bytes. Clones share one account.
 #[derive(Clone, Debug)]
-pub struct Budget(Arc<Ledger>);
+pub struct Budget {
+    account: Arc<Account>,
+    /// The part of the used bytes that was taken through this [branch](Self::branch).
+    branch_bytes: Option<Arc<AtomicUsize>>,
+}
 
 impl Budget {
     pub fn new(limit_bytes: usize) -> Self {
-        Self(Arc::new(Ledger { limit_bytes, used_bytes: AtomicUsize::new(0) }))
+        Self::open(limit_bytes, false)
+    }
+
+    /// For a process whose address space is limited, as by `ulimit -v`. Estimates then charge for addresses that are
+    /// reserved ahead of need, too.
+    pub fn counting_addresses(limit_bytes: usize) -> Self {
+        Self::open(limit_bytes, true)
+    }
+
+    fn open(limit_bytes: usize, counts_addresses: bool) -> Self {
+        let account = Arc::new(Account { limit_bytes, counts_addresses, used_bytes: AtomicUsize::new(0) });
+        Self { account, branch_bytes: None }
+    }
+
+    /// The same account, for one job. What the job already holds does not count against [its estimates](Self::admit).
+    pub fn branch(&self) -> Self {
+        Self { account: self.account.clone(), branch_bytes: Some(Arc::default()) }
+    }
+
+    /// The same account, for a new job, against which all that is in use counts.
+    pub fn whole(&self) -> Self {
+        Self { account: self.account.clone(), branch_bytes: None }
+    }
+
+    pub fn counts_addresses(&self) -> bool {
+        self.account.counts_addresses
+    }
+
+    pub(super) fn used_by_others_bytes(&self) -> usize {
+        self.used_bytes().saturating_sub(self.branch_bytes.as_ref().map_or(0, |bytes| bytes.load(Relaxed)))
     }
 
     pub fn unlimited() -> Self {
@@ -52,11 +86,11 @@ impl Budget {
     }
 
     pub fn limit_bytes(&self) -> usize {
-        self.0.limit_bytes
+        self.account.limit_bytes
     }
 
     pub fn used_bytes(&self) -> usize {
-        self.0.used_bytes.load(Relaxed)
+        self.account.used_bytes.load(Relaxed)
     }
 
     /// An empty share, to be grown with [`Lease::resize`].
@@ -79,13 +113,16 @@ impl Lease {
 
     /// Makes the share `bytes` large. Shrinking never fails.
     pub fn resize(&mut self, bytes: usize) -> Result<(), MemoryError> {
-        let Ledger { limit_bytes, used_bytes } = &*self.budget.0;
+        let Account { limit_bytes, used_bytes, .. } = &*self.budget.account;
         let total_after = |used: usize| (used - self.bytes).checked_add(bytes).filter(|total| total <= limit_bytes);
         used_bytes.fetch_update(Relaxed, Relaxed, total_after).map_err(|used_bytes| MemoryError::OverBudget {
             wanted_bytes: bytes - self.bytes,
             used_bytes,
             limit_bytes: *limit_bytes,
         })?;
+        if let Some(branch_bytes) = &self.budget.branch_bytes {
+            branch_bytes.fetch_add(bytes.wrapping_sub(self.bytes), Relaxed);
+        }
         self.bytes = bytes;
         Ok(())
     }
@@ -98,7 +135,7 @@ impl Lease {
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        self.budget.0.used_bytes.fetch_sub(self.bytes, Relaxed);
+        _ = self.resize(0);
     }
 }
 

@@ -6,11 +6,15 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use bytemuck::Pod;
 
-use super::region::Region;
+use super::region::{Region, whole_pages};
 use super::{Budget, CACHE_LINE_BYTES, HUGE_PAGE_BYTES, MemoryError};
 
 /// Side tables grow in small steps, so that they commit little more than they need.
 const COMMIT_STEP_BYTES: usize = 64 << 10;
+
+fn scratch_step_bytes(bytes: usize) -> usize {
+    if bytes >= HUGE_PAGE_BYTES { HUGE_PAGE_BYTES } else { COMMIT_STEP_BYTES }
+}
 
 /// An array that starts on a cache line and grows without moving, up to the length it expects.
 pub struct Buffer<T> {
@@ -33,6 +37,20 @@ impl<T: Pod> Buffer<T> {
         Self { start: NonNull::dangling(), len: 0, expected_len, region: None, budget: budget.clone() }
     }
 
+    /// The most that a buffer takes from `budget` on its way to `len` elements.
+    pub fn peak_bytes(len: usize, expected_len: usize, budget: &Budget) -> usize {
+        let bytes = len * size_of::<T>();
+        let committed_bytes = bytes.next_multiple_of(scratch_step_bytes(bytes));
+        let reserved_bytes = whole_pages(expected_len * size_of::<T>());
+        match len {
+            0 => 0,
+            // It holds the old copy while it moves to one half as large again.
+            _ if len > expected_len => committed_bytes * if budget.counts_addresses() { 5 } else { 4 } / 2,
+            _ if budget.counts_addresses() => reserved_bytes,
+            _ => committed_bytes.min(reserved_bytes),
+        }
+    }
+
     /// Lengthens the buffer to at least `len`, keeping its contents. New elements are zero.
     #[inline]
     pub fn grow(&mut self, len: usize) -> Result<(), MemoryError> {
@@ -46,7 +64,7 @@ impl<T: Pod> Buffer<T> {
             if self.region.as_ref().is_some_and(|region| bytes > region.reserved_bytes()) {
                 *self = Self::new(self.expected_len, &self.budget);
             }
-            self.extend(len, if bytes >= HUGE_PAGE_BYTES { HUGE_PAGE_BYTES } else { COMMIT_STEP_BYTES })?;
+            self.extend(len, scratch_step_bytes(bytes))?;
         }
         Ok(&mut self[..len])
     }

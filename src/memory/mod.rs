@@ -15,7 +15,7 @@ pub use blocks::Allocation;
 pub(crate) use blocks::{BlockPlan, Blocks};
 pub use budget::{Budget, Lease, MemoryError};
 pub use buffer::Buffer;
-pub use need::{Need, TooMany};
+pub use need::TooMany;
 pub use write_slice::WriteSlice;
 
 /// The unit in which caches fetch memory.

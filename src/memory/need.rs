@@ -1,49 +1,61 @@
 //! Refusing a job that memory cannot hold, before any of it is allocated.
 
+use std::fmt;
+
 use bytesize::ByteSize;
 
 use super::Budget;
 
-/// An estimate of a job's memory. A job that passes is still held to the budget as it grows.
-#[derive(Clone, Copy, Debug)]
-pub struct Need {
-    pub count: u64,
-    /// What is counted, in the plural.
-    pub noun: &'static str,
-    pub bytes_each: usize,
-    /// What a smaller count would not save.
-    pub other_bytes: usize,
-}
-
+/// A job was refused because its estimate is past the budget.
 #[derive(Clone, Debug, thiserror::Error)]
-#[error(
-    "{} {} need about {}, but the memory budget is {}; about {} would fit",
-    .need.count, .need.noun, ByteSize(.need.bytes()), ByteSize(*.limit_bytes as u64), .need.fitting(*.limit_bytes)
-)]
 pub struct TooMany {
-    need: Need,
-    limit_bytes: usize,
+    count: u64,
+    noun: &'static str,
+    needed_bytes: u64,
+    limit_bytes: u64,
+    /// A round count that the budget does hold, or zero.
+    pub fitting: u64,
 }
 
-impl Need {
-    pub fn plus(self, bytes_each: usize, other_bytes: usize) -> Self {
-        Self { bytes_each: self.bytes_each + bytes_each, other_bytes: self.other_bytes + other_bytes, ..self }
+impl fmt::Display for TooMany {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let Self { count, noun, fitting, .. } = self;
+        let (needed, limit) = (ByteSize(self.needed_bytes), ByteSize(self.limit_bytes));
+        write!(formatter, "{count} {noun} need about {needed}, but the memory budget is {limit}; ")?;
+        match fitting {
+            0 => write!(formatter, "not even one would fit beside what the job needs at any size"),
+            _ => write!(formatter, "about {fitting} would fit"),
+        }
     }
+}
 
-    pub fn check(self, budget: &Budget) -> Result<(), TooMany> {
-        let limit_bytes = budget.limit_bytes();
-        if self.bytes() <= limit_bytes as u64 { Ok(()) } else { Err(TooMany { need: self, limit_bytes }) }
+impl Budget {
+    /// Refuses `count` of something if `bytes_for(count)` do not fit beside what other jobs hold.
+    ///
+    /// `bytes_for` must never be too low. `noun` names what is counted, in the plural.
+    pub fn admit(&self, count: u64, noun: &'static str, bytes_for: impl Fn(u64) -> u64) -> Result<(), TooMany> {
+        let (limit_bytes, others_bytes) = (self.limit_bytes() as u64, self.used_by_others_bytes() as u64);
+        let fits = |count| bytes_for(count).saturating_add(others_bytes) <= limit_bytes;
+        if fits(count) {
+            return Ok(());
+        }
+        let (mut fitting, mut too_many) = (0, count);
+        while too_many - fitting > 1 {
+            let middle = fitting.midpoint(too_many);
+            if fits(middle) { fitting = middle } else { too_many = middle }
+        }
+        // The margin allows for a default budget that is a little smaller at the next try. Memory comes in slabs,
+        // so a smaller count can need more, and the rounded one is checked again.
+        fitting = two_digits(fitting - fitting / 50);
+        while fitting > 0 && !fits(fitting) {
+            fitting = two_digits(fitting - 1);
+        }
+        Err(TooMany { count, noun, needed_bytes: bytes_for(count).saturating_add(others_bytes), limit_bytes, fitting })
     }
+}
 
-    pub fn bytes(&self) -> u64 {
-        self.count.saturating_mul(self.bytes_each as u64).saturating_add(self.other_bytes as u64)
-    }
-
-    /// Allows for slabs and buffers that are committed ahead of need, and keeps two digits.
-    fn fitting(&self, limit_bytes: usize) -> usize {
-        let free_bytes = limit_bytes.saturating_sub(self.other_bytes);
-        let fitting = (free_bytes - (free_bytes / 2).min(40 << 20)) / 10 * 9 / self.bytes_each;
-        let unit = 10usize.pow(fitting.max(10).ilog10() - 1);
-        fitting / unit * unit
-    }
+/// Rounds down to two significant digits.
+fn two_digits(count: u64) -> u64 {
+    let unit = 10u64.pow(count.max(10).ilog10() - 1);
+    count / unit * unit
 }

@@ -24,6 +24,11 @@ fn refused(wanted_bytes: usize) -> impl Fn(mmap_rs::Error) -> MemoryError {
     move |error| MemoryError::Refused { wanted_bytes, reason: error.to_string() }
 }
 
+/// What a region of `bytes` takes once it is committed whole.
+pub(super) fn whole_pages(bytes: usize) -> usize {
+    bytes.next_multiple_of(MmapOptions::page_size())
+}
+
 impl Region {
     /// Reserves addresses for `bytes`, aligned to a huge page if they would fill one.
     pub fn reserve(bytes: usize, budget: &Budget) -> Result<Self, MemoryError> {

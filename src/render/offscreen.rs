@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::pipeline::{begin_pass, texture};
 use super::{Gpu, GpuError, Resolver, ScenePass, Staging, Upload};
-use crate::memory::{Budget, Need, WriteSlice};
+use crate::memory::{Budget, WriteSlice};
 use crate::sim::{DrawRecord, Picture, SimError, Sink, Size};
 
 /// sRGB pixels, row by row from the top.
@@ -37,20 +37,16 @@ pub struct Offscreen {
 
 impl Offscreen {
     /// Staged, and again on the device, which may share main memory.
-    pub const BYTES_PER_PARTICLE: usize = 2 * (size_of::<DrawRecord>() + size_of::<u32>());
-
+    pub const BYTES_PER_SLOT: u64 = 2 * (size_of::<DrawRecord>() + size_of::<u32>()) as u64;
     /// A pixel is held in linear light, resolved, read back, packed and encoded.
-    pub fn need(size: Size) -> Need {
-        let count = u64::from(size.width) * u64::from(size.height);
-        Need { count, noun: "pixels", bytes_each: 8 + 4 + 4 + 3 + 3, other_bytes: 0 }
-    }
+    pub const BYTES_PER_PIXEL: u64 = 8 + 4 + 4 + 3 + 3;
 
     pub fn new(gpu: &Gpu, size: Size, budget: &Budget) -> Result<Self, GpuError> {
         let most = gpu.device.limits().max_texture_dimension_2d;
         if size.width.max(size.height) > most {
             return Err(GpuError::TooLarge(most));
         }
-        Self::need(size).check(budget)?;
+        budget.whole().admit(size.pixels(), "pixels", |pixels| pixels * Self::BYTES_PER_PIXEL)?;
         let (staging, uploads) = Staging::new(gpu, 1, budget);
         Ok(Self { gpu: gpu.clone(), size, staging, uploads, scene: ScenePass::new(gpu) })
     }

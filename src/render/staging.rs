@@ -83,6 +83,9 @@ pub struct Staging {
 }
 
 impl Staging {
+    /// Of one set of buffers, which is enough to draw, with its eighth to spare.
+    pub const BYTES_PER_SLOT: u64 = (9 * (size_of::<DrawRecord>() + size_of::<u32>()) as u64).div_ceil(8);
+
     pub fn new(gpu: &Gpu, ring_len: usize, budget: &Budget) -> (Self, Receiver<Upload>) {
         let ((home, returned), (uploads, filled)) = (channel(), channel());
         let (gpu, budget, views) = (gpu.clone(), budget.clone(), Vec::new());

@@ -8,7 +8,6 @@ pub mod comparison;
 mod document;
 mod drawing;
 mod html;
-mod output_file;
 pub mod palette;
 pub mod recordings;
 pub mod summary;
@@ -17,4 +16,3 @@ pub mod units;
 
 pub use chart::{Axis, Bar, Body, Chart, Mark, Series};
 pub use document::{Block, Document, Table};
-pub use output_file::{OutputFile, WriteError};

@@ -46,7 +46,9 @@ pub fn document(all: &[Named]) -> Document {
 
 fn switch_label(before: &Stretch, after: &Stretch) -> String {
     let changes = after.settings.changes_from(&before.settings).map(|(key, text)| format!("{key}={text}"));
-    changes.collect::<Vec<_>>().join(" ")
+    let edge = if after.is_warmup { "warm-up begins" } else { "warm-up ends" };
+    let edge = (before.is_warmup != after.is_warmup).then(|| edge.to_owned());
+    edge.into_iter().chain(changes).collect::<Vec<_>>().join(" ")
 }
 
 fn finding(named: &Named) -> String {
@@ -54,7 +56,7 @@ fn finding(named: &Named) -> String {
     let Some(headline) = named.headline() else { return "The recording has no frames with times.".into() };
     let p50_ms = |timer: Timer, stretch: &Stretch| Some(recording.stats(timer, stretch.rows.clone())?.p50_ms);
     let stages = Timer::stages().filter(|&timer| timer != Stage::Migrate.into());
-    if let [.., before, after] = &recording.stretches[..] {
+    if let Some([before, after]) = recording.stretches.array_windows().rfind(|[a, b]| a.settings != b.settings) {
         let both = |timer| Some((timer, p50_ms(timer, before)?, p50_ms(timer, after)?));
         // By the time gained or lost, weighed by how sharply it changed, so that drift in a large stage does not win.
         let weight = |&(_, was, now): &(Timer, f64, f64)| (now - was).abs() * (now - was).abs() / (now + was + 1e-9);
@@ -121,7 +123,8 @@ fn stretches(recording: &Recording) -> Table {
     let rows = recording.stretches.iter().enumerate().take(MOST_STRETCHES).flat_map(|(index, stretch)| {
         let frames = &recording.frames[stretch.rows.clone()];
         let switch = index.checked_sub(1).map(|before| switch_label(&recording.stretches[before], stretch));
-        let mut labels = [format!("{} to {}", frames[0], frames[frames.len() - 1]), switch.unwrap_or_default()];
+        let warmup = if stretch.is_warmup { ", warm-up" } else { "" };
+        let mut labels = [format!("{} to {}{warmup}", frames[0], frames[frames.len() - 1]), switch.unwrap_or_default()];
         Timer::all().filter_map(move |timer| {
             let figures = stats_cells(recording.stats(timer, stretch.rows.clone())?);
             Some([&std::mem::take(&mut labels)[..], &[timer.name().to_owned()], &figures].concat())
@@ -132,13 +135,15 @@ fn stretches(recording: &Recording) -> Table {
 
 fn command(recording: &Recording) -> Option<String> {
     let line = CommandLine::new(["run"]).scene(recording.heading.scene.as_ref()?);
+    // `run` records no warm-up, so it starts with the settings that the warm-up ended with.
+    let stretches = &recording.stretches[recording.stretches.iter().position(|stretch| !stretch.is_warmup)?..];
     let line =
         line.flag("frames", recording.frames.last()?.saturating_add(1)).flags("warmup", recording.heading.warmup);
-    let switches = recording.stretches.windows(2).flat_map(|pair| {
+    let switches = stretches.windows(2).flat_map(|pair| {
         let frame = recording.frames[pair[1].rows.start];
         pair[1].settings.changes_from(&pair[0].settings).map(move |(key, text)| format!("{frame}:{key}={text}"))
     });
-    let line = line.settings(&recording.stretches[0].settings).flags("switch", switches);
+    let line = line.settings(&stretches[0].settings).flags("switch", switches);
     (recording.stretches.len() <= MOST_STRETCHES).then(|| line.finish())
 }
 

@@ -25,7 +25,11 @@ fn cloud_text(CloudFacts { count: points, dropped, min, max }: CloudFacts) -> St
 }
 
 pub(super) fn facts(summary: &Summary) -> Block {
-    let warmup = summary.warmup.map(|frames| format!(", after a warm-up of {frames}")).unwrap_or_default();
+    let warmup = match (summary.warmup, summary.recorded_warmup) {
+        (_, Some(recorded)) => format!("; the recording has {recorded} frames of warm-up"),
+        (Some(frames), None) => format!(", after a warm-up of {frames}"),
+        (None, None) => String::new(),
+    };
     let dropped = summary.dropped.filter(|&dropped| dropped > 0);
     Block::facts([
         ("scene", summary.scene.clone()),

@@ -5,19 +5,59 @@ use std::sync::Arc;
 
 use glam::DVec3;
 
-use super::{Between, Camera, Coloring, Emitter, Force, Loading, Scene, Shape, ply};
+use super::{Between, Camera, Coloring, Emitter, Force, Loading, Scene, Shape, Up, ply};
 use crate::memory::Buffer;
 use crate::toml_file::FileError;
 
 /// For a file without colours, from its lowest point to its highest.
 const HEIGHT_COLORS: [DVec3; 2] = [DVec3::new(40.0, 110.0, 235.0), DVec3::new(255.0, 226.0, 150.0)];
+/// A stray is kept this close, so that its coordinates and their sum stay finite in `f32`.
+const FARTHEST: DVec3 = DVec3::splat(1e37);
+/// How many points decide where the bulk is.
+const MAX_SAMPLES: usize = 1 << 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct Point {
     pub position: [f32; 3],
-    /// sRGB, and a spare byte.
-    pub color: [u8; 4],
+    /// sRGB.
+    pub color: [u8; 3],
+    /// From 0, which is opaque, to the last of [`Self::TRANSPARENCIES`], which is invisible.
+    pub transparency: u8,
+}
+
+impl Point {
+    /// Few, because each takes a place in the table of looks. A particle has no opacity of its own.
+    pub const TRANSPARENCIES: u8 = 16;
+}
+
+#[derive(Clone, Copy)]
+struct Bounds {
+    min: DVec3,
+    max: DVec3,
+}
+
+impl Bounds {
+    fn around(positions: impl Iterator<Item = DVec3>) -> Self {
+        let nothing = Self { min: DVec3::MAX, max: DVec3::MIN };
+        positions.fold(nothing, |Self { min, max }, position| Self { min: min.min(position), max: max.max(position) })
+    }
+
+    /// Leaves out the strays: points that are further from the middle 96% than that is long.
+    fn of_the_bulk(positions: impl ExactSizeIterator<Item = DVec3> + Clone) -> Self {
+        let sample: Vec<DVec3> = positions.clone().step_by(positions.len().div_ceil(MAX_SAMPLES)).collect();
+        let trimmed = (sample.len() + 30) / 50;
+        let ends = [0, 1, 2].map(|axis| {
+            let mut values: Vec<f64> = sample.iter().map(|position| position[axis]).collect();
+            values.sort_unstable_by(f64::total_cmp);
+            [values[trimmed], values[values.len() - 1 - trimmed]]
+        });
+        let [low, high] = [0, 1].map(|end| DVec3::from(ends.map(|ends| ends[end])));
+        let margin = Some((high - low).max_element()).filter(|&side| side > 0.0).unwrap_or(f64::INFINITY);
+        Self::around(
+            positions.filter(|position| position.cmpge(low - margin).all() && position.cmple(high + margin).all()),
+        )
+    }
 }
 
 /// In the file's coordinates.
@@ -34,27 +74,34 @@ pub struct Cloud {
     /// Never empty.
     points: Buffer<Point>,
     pub facts: CloudFacts,
+    pub up: Up,
+    /// Whether any point has some transparency.
+    pub is_translucent: bool,
     pub(super) file: Option<PathBuf>,
+    /// Of the bulk, in the file's coordinates.
     centre: DVec3,
-    /// The power of two, which loses nothing, that makes the longest side 8 to 16 m. So one near plane, one camera
+    /// Of the box around the bulk, as the points are stored.
+    half_sides: DVec3,
+    /// The power of two, which loses nothing, that makes the bulk's longest side 8 to 16 m. So one near plane, one camera
     /// and one swirl suit a tooth and a town.
     pub(super) zoom: f64,
 }
 
 impl Cloud {
-    pub(super) fn open(path: &Path, loading: &mut Loading) -> Result<Self, FileError> {
+    pub(super) fn open(path: &Path, up: Up, loading: &mut Loading) -> Result<Self, FileError> {
         let read = std::fs::File::open(path).and_then(|file| Ok((file.metadata()?.len(), file)));
-        let read = read.map_err(|error| error.to_string()).and_then(|(bytes, file)| Self::read(file, bytes, loading));
+        let read =
+            read.map_err(|error| error.to_string()).and_then(|(bytes, file)| Self::read(file, bytes, up, loading));
         let cloud = read.map_err(|reason| FileError::new(&path.display().to_string(), reason))?;
         Ok(Self { file: Some(path.to_owned()), ..cloud })
     }
 
     /// Reads a PLY file that is `bytes` long.
-    pub fn read(file: impl std::io::Read, bytes: u64, loading: &mut Loading) -> Result<Self, String> {
+    pub fn read(file: impl std::io::Read, bytes: u64, up: Up, loading: &mut Loading) -> Result<Self, String> {
         let scan = ply::read(file, bytes, loading)?;
         let (vertices, positions) = (scan.vertices(), scan.vertices().iter().map(|vertex| vertex.position));
-        let (min, max) = (positions.clone().fold(DVec3::MAX, DVec3::min), positions.fold(DVec3::MIN, DVec3::max));
-        let (centre, half) = (min / 2.0 + max / 2.0, max / 2.0 - min / 2.0);
+        let (all, bulk) = (Bounds::around(positions.clone()), Bounds::of_the_bulk(positions));
+        let (centre, half) = (bulk.min / 2.0 + bulk.max / 2.0, up.to_scene(bulk.max / 2.0 - bulk.min / 2.0).abs());
         let power_below = |value: f64| f64::from_bits(value.to_bits() & f64::INFINITY.to_bits());
         let zoom = if half.max_element() < 1e-300 { 1.0 } else { 4.0 / power_below(half.max_element()) };
 
@@ -62,33 +109,34 @@ impl Cloud {
         for (point, vertex) in
             points.scratch(vertices.len()).map_err(|error| error.to_string())?.iter_mut().zip(vertices)
         {
-            let offset = vertex.position - centre;
-            let by_height = || HEIGHT_COLORS[0].lerp(HEIGHT_COLORS[1], 0.5 + offset.y / half.y.max(1e-300) / 2.0);
-            let [red, green, blue] =
-                if scan.has_colors { vertex.color } else { by_height().to_array().map(|c| c as u8) };
-            *point = Point { position: (offset * zoom).as_vec3().to_array(), color: [red, green, blue, 0] };
+            let offset = up.to_scene(vertex.position - centre);
+            let height = (0.5 + offset.y / half.y.max(1e-300) / 2.0).clamp(0.0, 1.0);
+            let by_height = || HEIGHT_COLORS[0].lerp(HEIGHT_COLORS[1], height).to_array().map(|channel| channel as u8);
+            *point = Point {
+                position: (offset * zoom).clamp(-FARTHEST, FARTHEST).as_vec3().to_array(),
+                color: scan.color(vertex).unwrap_or_else(by_height),
+                transparency: ((1.0 - scan.opacity(vertex)) * f64::from(Point::TRANSPARENCIES - 1) + 0.5) as u8,
+            };
         }
-        let facts = CloudFacts { count: vertices.len(), dropped: scan.dropped, min: min.into(), max: max.into() };
-        Ok(Self { points, facts, file: None, centre, zoom })
+        let is_translucent = points[..vertices.len()].iter().any(|point| point.transparency > 0);
+        let (count, dropped) = (vertices.len(), scan.dropped);
+        let facts = CloudFacts { count, dropped, min: all.min.into(), max: all.max.into() };
+        let half_sides = up.to_scene(bulk.max - centre).abs() * zoom;
+        Ok(Self { points, facts, up, is_translucent, file: None, centre, half_sides, zoom })
     }
 
     pub fn points(&self) -> &[Point] {
         &self.points[..self.facts.count]
     }
 
-    /// Half the sides of the box around the stored points.
-    fn half_sides(&self) -> DVec3 {
-        (DVec3::from(self.facts.max) - self.centre) * self.zoom
-    }
-
-    /// The distance from the centre to a corner of that box.
+    /// The distance from the centre to a corner of the box around the bulk.
     pub(super) fn reach(&self) -> f64 {
-        self.half_sides().length()
+        self.half_sides.length()
     }
 
     /// A place in the scene that shows this cloud, in the file's coordinates.
     pub fn restore(&self, position: DVec3) -> DVec3 {
-        position / self.zoom + self.centre
+        self.up.to_file(position) / self.zoom + self.centre
     }
 }
 
@@ -112,9 +160,9 @@ impl Scene {
         Force::Drag { strength: 0.55 },
     ];
 
-    /// An immortal particle at rest on each point, and a camera that sees them all.
+    /// An immortal particle at rest on each point, and a camera that sees all but the strays.
     pub(super) fn of_cloud(name: &str, cloud: Cloud) -> Self {
-        let (half, reach, cloud) = (cloud.half_sides(), cloud.reach().max(1.0), Arc::new(cloud));
+        let (half, reach, cloud) = (cloud.half_sides, cloud.reach().max(1.0), Arc::new(cloud));
         // From the cloud's thinnest side, where most of it shows, and a little off that axis.
         let outlook = match half.min_element() {
             least if half.z <= 1.5 * least => DVec3::new(0.3, 0.25, 1.0),

@@ -126,10 +126,22 @@ impl Emitter {
         over_life: OverLife { color: Vec::new(), opacity: Vec::new(), size: Vec::new() },
     };
 
+    pub fn cloud(&self) -> Option<&Cloud> {
+        if let Shape::Cloud { cloud, .. } = &self.shape { Some(cloud) } else { None }
+    }
+
+    /// How long its population takes to build up. A single burst is whole at once, and only dwindles after that.
+    pub(super) fn build_up_seconds(&self) -> f64 {
+        let keeps_emitting = self.rate > 0.0 || self.every.is_some();
+        let longest_life = self.life.filter(|_| keeps_emitting).map_or(0.0, |life| life.high);
+        self.duration.map_or(longest_life, |duration| duration.min(longest_life))
+    }
+
     /// Repeated bursts count as one burst and a rate, which covers the moment after each.
-    pub(super) fn population(&self) -> f64 {
+    pub(super) fn population(&self, run_seconds: f64) -> f64 {
         let mean_life = self.life.map(|life| (life.low + life.high) / 2.0);
-        let seconds = mean_life.into_iter().chain(self.duration).reduce(f64::min).unwrap_or(ENDLESS_SECONDS);
+        let seconds =
+            mean_life.into_iter().chain(self.duration).reduce(f64::min).unwrap_or(run_seconds.max(ENDLESS_SECONDS));
         self.burst + (self.rate + self.every.map_or(0.0, |every| self.burst / every)) * seconds
     }
 }

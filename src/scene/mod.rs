@@ -6,8 +6,9 @@ mod parse;
 mod ply;
 #[cfg(test)]
 mod tests;
+mod up;
 
-use std::path::PathBuf;
+use std::path::Path;
 use std::sync::Arc;
 
 use glam::DVec3;
@@ -15,8 +16,8 @@ use glam::DVec3;
 pub use self::cloud::{Cloud, CloudFacts, Point};
 pub use self::emitter::{Between, Coloring, Emitter, OverLife, Shape};
 pub use self::parse::MOST_WARMUP_FRAMES;
-#[cfg(feature = "cli")]
 pub use self::ply::write_ply;
+pub use self::up::Up;
 use crate::memory::Budget;
 use crate::progress::{Progress, Unwatched};
 use crate::toml_file::{self, BuiltIn, FileError, built_in, has_extension};
@@ -132,8 +133,13 @@ impl Loading<'_> {
 impl Scene {
     /// Opens a built-in name, a `.toml` file or a `.ply` file.
     pub fn load(name: &str, loading: &mut Loading) -> Result<Self, FileError> {
+        Self::load_with_up(name, Up::default(), loading)
+    }
+
+    /// The same, with the axis that points up if it is a `.ply` file.
+    pub fn load_with_up(name: &str, up: Up, loading: &mut Loading) -> Result<Self, FileError> {
         if has_extension(name, "ply") {
-            return Ok(Self::of_cloud(name, Cloud::open(name.as_ref(), loading)?));
+            return Ok(Self::of_cloud(name, Cloud::open(name.as_ref(), up, loading)?));
         }
         toml_file::open(name, "scene, no .ply file", BUILT_IN, |name, text| Self::read(name, text, loading))
     }
@@ -148,16 +154,24 @@ impl Scene {
         Loading::freely(|loading| Self::read(name, text, loading))
     }
 
-    /// The files that its point clouds were read from.
-    pub fn cloud_files(&self) -> impl Iterator<Item = &PathBuf> {
-        self.emitters.iter().filter_map(|emitter| match &emitter.shape {
-            Shape::Cloud { cloud, .. } => cloud.file.as_ref(),
-            _ => None,
-        })
+    /// The files that it was read from.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        let clouds = self.emitters.iter().filter_map(|emitter| emitter.cloud()?.file.as_deref());
+        has_extension(&self.name, "toml").then(|| Path::new(&self.name)).into_iter().chain(clouds)
+    }
+
+    /// What `--up` must say to open it again, if it must be given.
+    pub fn unusual_up(&self) -> Option<Up> {
+        self.cloud.as_ref().map(|cloud| cloud.up).filter(|&up| up != Up::default())
     }
 
     /// About how many particles are alive once births and deaths balance.
     pub fn population(&self) -> f64 {
-        self.emitters.iter().map(Emitter::population).sum()
+        self.population_after(0.0)
+    }
+
+    /// The same for a run of this length, through which emitters of immortal particles may go on adding.
+    pub fn population_after(&self, seconds: f64) -> f64 {
+        self.emitters.iter().map(|emitter| emitter.population(seconds)).sum()
     }
 }

@@ -57,3 +57,18 @@ fn errors_name_the_line_the_key_and_the_fix() {
     assert!(error_of(&"[[emitter]]\nrate = 1\n".repeat(1025)).contains("line 2049: a file may have at most 1024"));
     assert!(Scene::open("fountian").unwrap_err().to_string().ends_with("did you mean `fountain`?"));
 }
+
+#[test]
+fn the_default_warm_up_ends_when_the_population_has_built_up_and_never_outlasts_it() {
+    let cases = [
+        ("burst = 9\nlife = [1, 2]", 1),
+        ("burst = 9\nlife = 1\nstart = 3", 181),
+        ("rate = 9\nlife = [1, 2]\nduration = 0.5", 30),
+        ("rate = 9\nlife = [1, 2]", 120),
+        ("burst = 9\nevery = 1\nlife = 3", 180),
+        ("burst = 9\nlife = 50\n[[emitter]]\nrate = 9\nlife = 1", 60),
+    ];
+    for (keys, warmup) in cases {
+        assert_eq!(Scene::parse("s", &format!("[[emitter]]\n{keys}")).unwrap().warmup, warmup, "{keys}");
+    }
+}

@@ -90,22 +90,29 @@ impl Extracted {
         Self { keys, shown, lens: Vec::new(), chunk_slots: 64 }
     }
 
-    /// How many records a frame of this store needs room for.
-    pub fn slots_for(store: &Store<Particle>) -> usize {
-        store.raw().extent().next_multiple_of(store.raw().mapping().chunk_slots())
+    pub fn peak_bytes(slots: usize, expected_slots: usize, budget: &Budget) -> usize {
+        Buffer::<u32>::peak_bytes(slots, expected_slots, budget)
+            + Buffer::<u64>::peak_bytes(slots / 64, expected_slots / 64, budget)
     }
 
-    pub fn extract(
-        &mut self,
-        store: &mut Store<Particle>,
-        pages: Vec<WriteSlice<DrawRecord>>,
-        job: Extraction,
-    ) -> Result<(), MemoryError> {
-        let (slots, chunk_slots) = (Self::slots_for(store), store.raw().mapping().chunk_slots());
+    /// How many records a frame of this store needs room for, after these births.
+    pub fn slots_for(store: &Store<Particle>, births: usize) -> usize {
+        store.raw().extent_after(births).next_multiple_of(store.raw().mapping().chunk_slots())
+    }
+
+    /// Makes room for a frame, and forgets the latest one.
+    pub fn reserve(&mut self, slots: usize) -> Result<(), MemoryError> {
         self.lens.clear();
+        self.keys.scratch(slots)?;
+        self.shown.scratch(slots / 64).map(drop)
+    }
+
+    /// Room must have been reserved.
+    pub fn extract(&mut self, store: &mut Store<Particle>, pages: Vec<WriteSlice<DrawRecord>>, job: Extraction) {
+        let (slots, chunk_slots) = (Self::slots_for(store, 0), store.raw().mapping().chunk_slots());
         self.chunk_slots = chunk_slots;
-        let keys = self.keys.scratch(slots)?.chunks_mut(chunk_slots);
-        let shown = self.shown.scratch(slots / 64)?.chunks_mut(chunk_slots / 64);
+        let keys = self.keys[..slots].chunks_mut(chunk_slots);
+        let shown = self.shown[..slots / 64].chunks_mut(chunk_slots / 64);
         let records = pages.into_iter().flat_map(|page| page.pieces(chunk_slots));
         let parts = keys.zip(shown).zip(records).zip((0..).step_by(chunk_slots));
         let outputs: Vec<Output> =
@@ -115,7 +122,6 @@ impl Extracted {
         let chunks = store.raw_mut().par_chunks().zip(outputs);
         let lens = chunks.map_init(Staged::default, |staged, (mut chunk, output)| job.run(&mut chunk, output, staged));
         lens.collect_into_vec(&mut self.lens);
-        Ok(())
     }
 
     pub fn segments(&self) -> Segments<'_> {

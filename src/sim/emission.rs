@@ -19,6 +19,8 @@ pub struct Spread<T> {
 #[derive(Clone)]
 pub struct Source {
     pub number: u32,
+    /// In the whole scene.
+    pub emitter_count: u32,
     pub place: Place,
     /// The cone's axis comes last.
     pub aim: [[f32; 3]; 3],
@@ -108,6 +110,7 @@ impl Emission {
             let half_sine = sin_cos(emitter.spread / 2.0).0;
             Source {
                 number,
+                emitter_count: scene.emitters.len() as u32,
                 place: Place::new(emitter),
                 aim: frame_of(emitter.direction),
                 cap_height: narrow(2.0 * half_sine * half_sine),

@@ -48,18 +48,21 @@ impl Schedule {
             Expiry::Buckets => Queue::Buckets(VecDeque::new()),
         };
         let mut schedule = Self { queue, entries: 0, due: Vec::new(), lease: budget.lease() };
-        store.iter().try_for_each(|(handle, particle)| schedule.add(Death { step: particle.death, handle }, step))?;
+        schedule.reserve(store.len())?;
+        store.iter().for_each(|(handle, particle)| schedule.add(Death { step: particle.death, handle }, step));
         Ok(Some(schedule))
     }
 
-    fn add(&mut self, death: Death, now: u32) -> Result<(), MemoryError> {
+    /// Makes sure that the budget holds this many more particles.
+    pub fn reserve(&mut self, births: usize) -> Result<(), MemoryError> {
+        self.lease.cover((self.entries + births) * BYTES_PER_ENTRY)
+    }
+
+    fn add(&mut self, death: Death, now: u32) {
         if death.step == IMMORTAL {
-            return Ok(());
+            return;
         }
         self.entries += 1;
-        if self.entries * BYTES_PER_ENTRY > self.lease.bytes() {
-            self.lease.cover((self.entries + 1024) * BYTES_PER_ENTRY)?;
-        }
         match &mut self.queue {
             Queue::Heap(heap) => heap.push(Reverse(death)),
             Queue::Tree(tree) => _ = tree.insert(death),
@@ -69,14 +72,13 @@ impl Schedule {
                 buckets[wait].push(death.handle);
             }
         }
-        Ok(())
     }
 
     /// Schedules the particles just spawned, and flags those whose step this is.
-    pub fn expire(&mut self, store: &mut Store<Particle>, step: u32) -> Result<(), MemoryError> {
+    pub fn expire(&mut self, store: &mut Store<Particle>, step: u32) {
         for handle in store.raw().latest_batch() {
             let particle = store.get(handle).expect("nothing has been removed since the spawn");
-            self.add(Death { step: particle.death, handle }, step)?;
+            self.add(Death { step: particle.death, handle }, step);
         }
         self.due.clear();
         match &mut self.queue {
@@ -103,6 +105,5 @@ impl Schedule {
             }
             store.raw_mut().flag(handle);
         }
-        Ok(())
     }
 }

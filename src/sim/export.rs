@@ -8,12 +8,11 @@ use crate::scene::write_ply;
 impl Simulation {
     /// Writes a PLY file, with the colours of birth. A cloud's particles go back to its file's coordinates.
     pub fn export(&self, out: &mut dyn Write) -> io::Result<()> {
-        write_ply(out, self.store.len(), || {
-            self.store.iter().map(|(_, particle)| {
-                let position = glam::Vec3::from(particle.position).as_dvec3();
-                let position = self.scene.cloud.as_ref().map_or(position, |cloud| cloud.restore(position));
-                (position, particle.color.map(|channel| (channel * 255.0 + 0.5) as u8))
-            })
-        })
+        let points = self.store.iter().map(|(_, particle)| {
+            let position = glam::Vec3::from(particle.position).as_dvec3();
+            let position = self.scene.cloud.as_ref().map_or(position, |cloud| cloud.restore(position));
+            (position, particle.color.map(|channel| (channel * 255.0 + 0.5) as u8))
+        });
+        write_ply(out, self.store.len(), points)
     }
 }

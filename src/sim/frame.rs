@@ -1,4 +1,7 @@
 //! One frame: its stages in order, each under its timer.
+//!
+//! A frame happens whole or not at all. It first reserves all the memory that it will use, which changes no particle,
+//! and only then takes its step, which can no longer fail.
 
 use std::time::Instant;
 
@@ -8,10 +11,11 @@ use super::checksum::{self, Checksum, Checksums};
 use super::drawing::{Extracted, Extraction};
 use super::looks::{ColorBy, Palette};
 use super::passes::{Age, Expire, Move};
-use super::spawn::spawn;
+use super::spawn::{admitted_births, spawn};
 use super::sweep::{Pass, sweep};
-use super::{IMMORTAL, NoSink, Particle, Picture, SimError, Simulation, Sink};
+use super::{DrawRecord, IMMORTAL, NoSink, Particle, Picture, SimError, Simulation, Sink};
 use crate::cost::{FrameCost, Stage, Timer, Times};
+use crate::memory::WriteSlice;
 use crate::settings::Passes;
 use crate::simd::Isa;
 use crate::sort::{Segments, Sort};
@@ -20,9 +24,18 @@ use crate::store::Store;
 /// The last frames of a warm-up run in full, so that the first recorded frame finds its buffers in place.
 const FULL_WARMUP_FRAMES: u32 = 2;
 
+const RESERVED: &str = "the frame has reserved its memory";
+
+fn extracting_stage(fused: bool) -> Stage {
+    if fused { Stage::Move } else { Stage::Extract }
+}
+
 fn sweep_all(store: &mut Store<Particle>, isa: Isa, pass: impl Pass + Copy + Sync) {
     store.raw_mut().par_chunks().for_each(|mut chunk| _ = sweep(isa, &mut chunk, pass));
 }
+
+/// Where a sink wants a frame's records, or `None` if it does not draw this frame.
+type Pages<'a> = Option<Vec<WriteSlice<'a, DrawRecord>>>;
 
 /// What became of a frame's records.
 #[derive(Clone, Copy)]
@@ -34,23 +47,30 @@ enum Delivery {
 
 impl Simulation {
     /// Steps the particles, and extracts and sorts them for `sink`.
+    ///
+    /// After an error the particles are as they were, unless the sink refused the finished picture.
     pub fn frame(&mut self, sink: &mut dyn Sink) -> Result<FrameCost, SimError> {
         let mut cost = self.on_pool(|this| {
             let (mut times, start) = (Times::default(), Instant::now());
-            let fused = this.settings.passes == Passes::Fused;
-            this.be_born_and_expire(&mut times)?;
+            let (fused, limit) = (this.settings.passes == Passes::Fused, sink.limit());
+            let births = this.births()?;
+            let pages = this.reserve_picture(sink, births, fused, &mut times)?;
+            this.reserve_step(births, &mut times)?;
+
+            this.spawn_and_expire(&mut times);
             if !fused {
                 this.age_and_move(&mut times);
             }
-            let delivery = this.extract(sink, this.clock, fused, &mut times)?;
-            times.measure(Stage::Remove, || this.store.raw_mut().remove_flagged())?;
+            let delivery = this.extract(pages, limit, this.clock, fused, &mut times);
+            times.measure(Stage::Remove, || this.store.raw_mut().remove_flagged());
             if this.settings.lookups.0 > 0 {
                 times.measure(Stage::Lookup, || this.watchers.look(&this.store, this.clock));
             }
-            let drawn = this.sort_and_deliver(sink, delivery, &mut times)?;
+            let drawn = this.sort_and_deliver(sink, delivery, &mut times);
             times.add(Timer::Total, start.elapsed());
-            let cost = this.cost(times, drawn);
-            this.end_step().map(|()| cost)
+            let cost = drawn.map(|drawn| this.cost(times, drawn));
+            this.end_step();
+            cost
         })?;
         if let Some(migration) = self.migration.take() {
             cost.times.add(Stage::Migrate, migration);
@@ -65,18 +85,22 @@ impl Simulation {
             return self.frame(&mut NoSink).map(drop);
         }
         self.on_pool(|this| {
-            this.be_born_and_expire(&mut Times::default())?;
-            this.age_and_move(&mut Times::default());
-            this.store.raw_mut().remove_flagged()?;
-            this.end_step()
+            let mut times = Times::default();
+            this.reserve_step(this.births()?, &mut times)?;
+            this.spawn_and_expire(&mut times);
+            this.age_and_move(&mut times);
+            this.store.raw_mut().remove_flagged();
+            this.end_step();
+            Ok(())
         })
     }
 
     /// Extracts and sorts the particles as they are, without a step.
     pub fn redraw(&mut self, sink: &mut dyn Sink) -> Result<FrameCost, SimError> {
         self.on_pool(|this| {
-            let mut times = Times::default();
-            let delivery = this.extract(sink, this.clock.saturating_sub(1), false, &mut times)?;
+            let (mut times, limit) = (Times::default(), sink.limit());
+            let pages = this.reserve_picture(sink, 0, false, &mut times)?;
+            let delivery = this.extract(pages, limit, this.clock.saturating_sub(1), false, &mut times);
             let drawn = this.sort_and_deliver(sink, delivery, &mut times)?;
             Ok(this.cost(times, drawn))
         })
@@ -110,21 +134,57 @@ impl Simulation {
         self.pool.clone().install(|| work(self))
     }
 
-    fn be_born_and_expire(&mut self, times: &mut Times) -> Result<(), SimError> {
-        let Self { store, emission, physics, isa, clock: step, .. } = self;
-        if *step == IMMORTAL - 1 {
+    /// How many particles the next step adds.
+    fn births(&self) -> Result<usize, SimError> {
+        if self.clock == IMMORTAL - 1 {
             return Err(SimError::ClockRanOut);
         }
+        Ok(admitted_births(&self.store, &self.emission, self.clock))
+    }
+
+    fn reserve_step(&mut self, births: usize, times: &mut Times) -> Result<(), SimError> {
+        times.measure(Stage::Spawn, || self.store.raw_mut().reserve(births))?;
+        Ok(self.schedule.as_mut().map_or(Ok(()), |schedule| schedule.reserve(births))?)
+    }
+
+    /// Makes room to extract and sort the particles and these births. Each stage is charged for its own buffers.
+    fn reserve_picture<'s>(
+        &mut self,
+        sink: &'s mut dyn Sink,
+        births: usize,
+        fused: bool,
+        times: &mut Times,
+    ) -> Result<Pages<'s>, SimError> {
+        let (slots, sort) = (Extracted::slots_for(&self.store, births), self.settings.sort);
+        times.measure(Stage::Sort, || {
+            self.ordering.engine.reserve(sort, slots)?;
+            let ids = self.store.raw().id_count_after(births);
+            if sort == Sort::Stable { self.ordering.previous.reserve(slots, ids) } else { Ok(()) }
+        })?;
+        let start = Instant::now();
+        let pages = sink.pages(slots)?;
+        if pages.is_some() {
+            times.add(Stage::Upload, start.elapsed());
+        }
+        times.measure(extracting_stage(fused), || {
+            self.extracted.reserve(slots)?;
+            self.undrawn.scratch(if pages.is_some() { 0 } else { slots }).map(drop)
+        })?;
+        Ok(pages)
+    }
+
+    fn spawn_and_expire(&mut self, times: &mut Times) {
+        let Self { store, emission, physics, isa, clock: step, .. } = self;
         physics.set_step(*step);
-        self.dropped += times.measure(Stage::Spawn, || spawn(store, emission, physics, *isa, *step))?;
+        let dropped = times.measure(Stage::Spawn, || spawn(store, emission, physics, *isa, *step));
+        self.dropped += dropped.expect(RESERVED);
         // Where nothing can expire, no strategy has anything to do.
         if emission.has_mortals() {
-            match &mut self.schedule {
-                Some(schedule) => times.measure(Stage::Expire, || schedule.expire(store, *step))?,
-                None => times.measure(Stage::Expire, || sweep_all(store, *isa, Expire { step: *step })),
-            }
+            times.measure(Stage::Expire, || match &mut self.schedule {
+                Some(schedule) => schedule.expire(store, *step),
+                None => sweep_all(store, *isa, Expire { step: *step }),
+            });
         }
-        Ok(())
     }
 
     fn age_and_move(&mut self, times: &mut Times) {
@@ -135,40 +195,28 @@ impl Simulation {
         });
     }
 
-    fn extract(
-        &mut self,
-        sink: &mut dyn Sink,
-        step: u32,
-        fused: bool,
-        times: &mut Times,
-    ) -> Result<Delivery, SimError> {
+    fn extract(&mut self, pages: Pages, limit: usize, step: u32, fused: bool, times: &mut Times) -> Delivery {
         let Self { store, extracted, undrawn, .. } = self;
-        let (slots, limit, start) = (Extracted::slots_for(store), sink.limit(), Instant::now());
-        let pages = sink.pages(slots)?;
-        let is_drawn = pages.is_some();
-        if is_drawn {
-            times.add(Stage::Upload, start.elapsed());
-        }
-        times.measure(if fused { Stage::Move } else { Stage::Extract }, || {
+        let (slots, is_drawn) = (Extracted::slots_for(store, 0), pages.is_some());
+        times.measure(extracting_stage(fused), || {
             let palette = Palette::new(&self.looks, step, self.color_by, store);
             let job =
                 Extraction { isa: self.isa, view: &self.view, palette, fused_with: fused.then_some(&self.physics) };
-            let pages = pages.map_or_else(|| undrawn.scratch(slots).map(|records| vec![records.into()]), Ok)?;
-            extracted.extract(store, pages, job)
-        })?;
+            extracted.extract(store, pages.unwrap_or_else(|| vec![(&mut undrawn[..slots]).into()]), job);
+        });
 
         // These two need to know whose record is whose, which removal would obscure.
         if self.settings.sort == Sort::Stable {
-            times.measure(Stage::Sort, || self.ordering.previous.identify(store.raw(), extracted))?;
+            times.measure(Stage::Sort, || self.ordering.previous.identify(store.raw(), extracted));
         }
         let visible = extracted.segments().len();
         if !is_drawn || visible <= limit {
-            return Ok(if is_drawn { Delivery::Whole } else { Delivery::Undrawn });
+            return if is_drawn { Delivery::Whole } else { Delivery::Undrawn };
         }
         // Steps of a sixteenth keep the share, and so the choice, steady while the count wavers.
         let share = 16.0 / (16.0 * visible as f64 / limit as f64).ceil();
         times.measure(Stage::Upload, || self.thinning.choose(store.raw(), extracted, share));
-        Ok(Delivery::Thinned { limit })
+        Delivery::Thinned { limit }
     }
 
     /// Returns how many particles were drawn.
@@ -179,10 +227,11 @@ impl Simulation {
         times: &mut Times,
     ) -> Result<usize, SimError> {
         let (ordering, extracted) = (&mut self.ordering, &self.extracted);
-        times.measure(Stage::Sort, || match self.settings.sort {
+        let sorted = times.measure(Stage::Sort, || match self.settings.sort {
             Sort::Stable => ordering.previous.sort(&mut ordering.engine, extracted),
             sort => ordering.engine.sort(sort, self.isa, extracted.segments()).map(drop),
-        })?;
+        });
+        sorted.expect(RESERVED);
         let all = ordering.engine.order();
         let order = match delivery {
             Delivery::Undrawn => return Ok(0),
@@ -208,13 +257,14 @@ impl Simulation {
     }
 
     /// Advances the clock, and culls to the occupancy when the warm-up ends.
-    fn end_step(&mut self) -> Result<(), SimError> {
+    fn end_step(&mut self) {
         self.clock += 1;
         let share = self.settings.occupancy.share();
         if self.clock == self.scene.warmup.max(1) && share < 1.0 {
             let (seed, threshold) = (self.seed(), (share * u64::MAX as f64) as u64);
-            self.store.retain(|_, particle| checksum::hash_particle(seed, particle) < threshold)?;
+            self.store
+                .retain(|_, particle| checksum::hash_particle(seed, particle) < threshold)
+                .expect("it only removes");
         }
-        Ok(())
     }
 }

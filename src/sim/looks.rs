@@ -12,7 +12,7 @@ use super::physics::STEP_SECONDS;
 use super::sink::DrawRecord;
 use super::sweep::Lanes;
 use crate::layout::Pattern;
-use crate::scene::{OverLife, Scene};
+use crate::scene::{OverLife, Point, Scene};
 use crate::simd::{Floats, Simd, Vec3, Words};
 use crate::store::Store;
 
@@ -64,17 +64,21 @@ fn pack(color: DVec3) -> u32 {
 
 impl Looks {
     pub fn new(scene: &Scene) -> Self {
-        let emitters = scene.emitters.iter();
-        let mut styles: Vec<u32> = emitters.clone().map(|it| DrawRecord::style(it.size, it.opacity)).collect();
+        let is_translucent = scene.emitters.iter().any(|it| it.cloud().is_some_and(|cloud| cloud.is_translucent));
+        let emitters = (0..if is_translucent { Point::TRANSPARENCIES } else { 1 }).flat_map(|transparency| {
+            let share = 1.0 - f64::from(transparency) / f64::from(Point::TRANSPARENCIES - 1);
+            scene.emitters.iter().map(move |emitter| (emitter, emitter.opacity * share))
+        });
+        let mut styles: Vec<u32> = emitters.clone().map(|(it, opacity)| DrawRecord::style(it.size, opacity)).collect();
         styles.resize(styles.len().max(8), 0);
 
-        let any_changes = emitters.clone().any(|emitter| emitter.over_life != OverLife::default());
+        let any_changes = scene.emitters.iter().any(|emitter| emitter.over_life != OverLife::default());
         let changing = emitters.filter(|_| any_changes);
-        let styles_over_life = changing.clone().flat_map(|it| {
+        let styles_over_life = changing.clone().flat_map(|(it, full)| {
             let factors = curve(&it.over_life.size, 1.0).zip(curve(&it.over_life.opacity, 1.0));
-            factors.map(|(size, opacity)| DrawRecord::style((it.size * size).clamp(1e-6, 1e6), it.opacity * opacity))
+            factors.map(move |(size, opacity)| DrawRecord::style((it.size * size).clamp(1e-6, 1e6), full * opacity))
         });
-        let tints_over_life = changing.flat_map(|it| curve(&it.over_life.color, DVec3::ONE)).map(pack).collect();
+        let tints_over_life = changing.flat_map(|(it, _)| curve(&it.over_life.color, DVec3::ONE)).map(pack).collect();
         let ramp = curve(&RAMP.map(|color| DVec3::from(color.map(f64::from)) / 255.0), DVec3::ONE).map(pack).collect();
         Self { styles, styles_over_life: styles_over_life.collect(), tints_over_life, ramp }
     }

@@ -9,7 +9,6 @@ mod drawing;
 mod emission;
 mod error;
 mod expiry;
-#[cfg(feature = "cli")]
 mod export;
 mod frame;
 mod inspect;
@@ -40,6 +39,6 @@ pub use particle::{IMMORTAL, Part, Particle};
 pub use physics::{Attractor, Physics, SOFTENING_RADIUS, STEP_SECONDS};
 pub use simulation::Simulation;
 pub use sink::{DrawRecord, NoSink, Picture, Sink};
-pub use sizing::STORED_BYTES;
+pub use sizing::{Footprint, Setup, admit};
 pub use traffic::{SweptBytes, SweptParts};
 pub use view::{NEAR_METRES, Size, View};

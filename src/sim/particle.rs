@@ -16,6 +16,8 @@ pub struct Particle {
     pub death: u32,
     /// sRGB, from 0 to 1.
     pub color: [f32; 3],
+    /// Its place in the table of looks: its emitter's number, plus the number of emitters for each step of a cloud
+    /// point's transparency.
     pub emitter: u32,
 }
 

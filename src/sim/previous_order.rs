@@ -11,9 +11,6 @@ use crate::memory::{Budget, Buffer, MemoryError};
 use crate::sort::{Engine, Pair};
 use crate::store::{Handle, RawStore};
 
-/// The bytes that each particle needs here.
-pub const BYTES_PER_PARTICLE: usize = 32;
-
 pub struct PreviousOrder {
     /// The bits of each record's handle, by record index.
     handles: Buffer<u64>,
@@ -30,11 +27,22 @@ impl PreviousOrder {
         Self { handles: buffer(1), by_id: buffer(2), order: buffer(1), len: 0 }
     }
 
+    pub fn peak_bytes(slots: usize, expected_slots: usize, budget: &Budget) -> usize {
+        let bytes = |per_slot: usize| Buffer::<u64>::peak_bytes(per_slot * slots, per_slot * expected_slots, budget);
+        2 * bytes(1) + bytes(2)
+    }
+
+    /// Makes room for a frame of this many slots and ids.
+    pub fn reserve(&mut self, slots: usize, ids: usize) -> Result<(), MemoryError> {
+        self.handles.scratch(slots)?;
+        self.by_id.grow(2 * ids)?;
+        self.order.grow(slots)
+    }
+
     /// Notes whose record is whose. Must come before removal moves the particles.
-    pub fn identify(&mut self, store: &RawStore, extracted: &Extracted) -> Result<(), MemoryError> {
-        self.by_id.grow(2 * store.id_count())?;
+    pub fn identify(&mut self, store: &RawStore, extracted: &Extracted) {
         let (by_id, segments) = (self.by_id.as_atomic(), extracted.segments());
-        let chunks = self.handles.scratch(extracted.slots())?.par_chunks_mut(extracted.chunk_slots());
+        let chunks = self.handles[..extracted.slots()].par_chunks_mut(extracted.chunk_slots());
         chunks.enumerate().for_each(|(chunk, handles)| {
             extracted.shown_slots(chunk).enumerate().for_each(|(rank, slot)| {
                 let handle = store.handle_at(slot).expect("a shown slot is live");
@@ -44,7 +52,6 @@ impl PreviousOrder {
                 by_id[entry + 1].store(handle.to_bits(), Relaxed);
             });
         });
-        Ok(())
     }
 
     /// Sorts, starting from the survivors in their old order and the newcomers after them.
@@ -70,8 +77,7 @@ impl PreviousOrder {
                 handles[first as usize..][..keys.len()].iter().for_each(|&handle| place(by_id, handle));
             }
         })?;
-        *len = 0;
-        let remembered = order.scratch(sorted.len())?.par_iter_mut().zip(sorted).with_min_len(1 << 14);
+        let remembered = order[..sorted.len()].par_iter_mut().zip(sorted).with_min_len(1 << 14);
         remembered.for_each(|(handle, &index)| *handle = handles[index as usize]);
         *len = sorted.len();
         Ok(())

@@ -36,6 +36,7 @@ pub struct Sample<S: Simd> {
     pub offset: Option<Vec3<S>>,
     /// Of a cloud's points.
     pub color: Vec3<S>,
+    pub transparency: S::Words,
 }
 
 impl Place {
@@ -56,7 +57,7 @@ impl Place {
     #[inline(always)]
     pub fn sample<S: Simd>(&self, simd: S, identity: S::Words, index: S::Words, burst: Option<u64>) -> Sample<S> {
         let (zero, blurred) = (Vec3::splat(simd, [0.0; 3]), self.blur != [0.0; 3]);
-        let mut sample = Sample { offset: None, color: zero };
+        let mut sample = Sample { offset: None, color: zero, transparency: simd.word(0) };
         if matches!(self.figure, Figure::Point) && !blurred {
             return sample;
         }
@@ -84,7 +85,7 @@ impl Place {
                     Some(births) => fetch(simd, cloud, index, births),
                     None => fetch(simd, cloud, first, 1 << 32),
                 };
-                sample.color = unpack_color(simd, color);
+                (sample.color, sample.transparency) = (unpack_color(simd, color), color.shr(24));
                 Vec3 { x: x.as_floats(), y: y.as_floats(), z: z.as_floats() } * simd.float(*scale)
             }
         };
@@ -135,8 +136,8 @@ fn fetch<S: Simd>(simd: S, cloud: &Cloud, rank: S::Words, of: u64) -> [S::Words;
         // Lanes past the last birth are thrown away.
         let place = (u128::from(rank) * points.len() as u128 / u128::from(of)).min(points.len() as u128 - 1);
         let point = points[place as usize];
-        let [x, y, z] = point.position.map(f32::to_bits);
-        for (column, word) in columns.iter_mut().zip([x, y, z, u32::from_le_bytes(point.color)]) {
+        let words: [u32; 4] = bytemuck::cast(point);
+        for (column, word) in columns.iter_mut().zip(words) {
             column[lane] = word;
         }
     }

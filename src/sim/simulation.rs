@@ -11,10 +11,10 @@ use super::expiry::Schedule;
 use super::looks::{ColorBy, Looks};
 use super::lookups::Watchers;
 use super::previous_order::PreviousOrder;
-use super::sizing::Sizing;
+use super::sizing::{Setup, Sizing, admit};
 use super::thinning::Thinning;
 use super::{DrawRecord, Particle, Physics, SimError, Size, View};
-use crate::memory::{Budget, Buffer, Need};
+use crate::memory::{Budget, Buffer};
 use crate::scene::Scene;
 use crate::settings::{Capacity, Key, Particles, Seed, Setting, Settings, Threads};
 use crate::simd::Isa;
@@ -52,16 +52,16 @@ pub struct Simulation {
     pub(super) thinning: Thinning,
 }
 
-/// The sort's buffers, which are dropped when the sort is switched.
+/// The sort's buffers, which are dropped when the sort or the threads are switched.
 pub(super) struct Ordering {
     pub engine: Engine,
     pub previous: PreviousOrder,
 }
 
 impl Ordering {
-    fn new(sizing: &Sizing, budget: &Budget) -> Self {
-        let slots = sizing.expected_slots();
-        Self { engine: Engine::new(slots, budget), previous: PreviousOrder::new(slots, budget) }
+    fn new(sizing: &Sizing, pool: &ThreadPool, budget: &Budget) -> Self {
+        let (slots, threads) = (sizing.expected_slots, pool.current_num_threads());
+        Self { engine: Engine::new(slots, threads, budget), previous: PreviousOrder::new(slots, budget) }
     }
 }
 
@@ -73,17 +73,19 @@ fn start_threads(threads: Threads) -> Result<Arc<ThreadPool>, SimError> {
 impl Simulation {
     /// The scene before its first step, seen through its own camera.
     pub fn new(scene: Arc<Scene>, settings: Settings, size: Size, budget: &Budget) -> Result<Self, SimError> {
+        Self::start(scene, settings, size, &budget.branch())
+    }
+
+    fn start(scene: Arc<Scene>, settings: Settings, size: Size, budget: &Budget) -> Result<Self, SimError> {
+        Self::admit(&scene, settings, budget)?;
         let sizing = Sizing::new(&scene, &settings)?;
-        sizing.need(&settings).check(budget)?;
         let store = Store::with_budget(sizing.capacity, settings.strategy(), budget)?;
         let view = View::new(scene.camera, size);
         Self::around(store, 0, scene, settings, view, start_threads(settings.threads)?, budget)
     }
 
-    /// The memory that these settings need for this scene, or why they cannot start it.
-    pub fn need(scene: &Scene, settings: &Settings) -> Result<Need, SimError> {
-        Isa::new(settings.kernel)?;
-        Ok(Sizing::new(scene, settings)?.need(settings))
+    fn admit(scene: &Scene, settings: Settings, budget: &Budget) -> Result<(), SimError> {
+        admit(&[Setup { scene, settings }], 0, budget, |footprints| footprints[0].bytes())
     }
 
     /// The same particles at the same step, in newly allocated memory. `settings` must not change the particles.
@@ -119,9 +121,9 @@ impl Simulation {
             isa: Isa::new(settings.kernel)?,
             schedule: Schedule::new(settings.expiry, &store, clock, budget)?,
             watchers: Watchers::new(settings.lookups.0, budget)?,
-            extracted: Extracted::new(sizing.expected_slots(), budget),
-            undrawn: Buffer::new(sizing.expected_slots(), budget),
-            ordering: Ordering::new(&sizing, budget),
+            extracted: Extracted::new(sizing.expected_slots, budget),
+            undrawn: Buffer::new(sizing.expected_slots, budget),
+            ordering: Ordering::new(&sizing, &pool, budget),
             thinning: Thinning::default(),
             budget: budget.clone(),
             dropped: 0,
@@ -147,17 +149,20 @@ impl Simulation {
         if setting.key().changes_particles() {
             return self.restart(self.scene.clone(), settings);
         }
-        Self::need(&self.scene, &settings)?.check(&self.budget)?;
+        Self::admit(&self.scene, settings, &self.budget)?;
+        self.ordering.engine.release_optional_memory();
         let strategy = settings.strategy();
         let migrates = strategy != self.store.strategy() || setting.key() == Key::Expiry;
         self.pool.install(|| self.store.migrate(strategy))?;
         match setting {
             Setting::Kernel(kernel) => self.isa = Isa::new(kernel)?,
             Setting::Threads(threads) => self.pool = start_threads(threads)?,
-            Setting::Sort(_) => self.ordering = Ordering::new(&self.sizing, &self.budget),
             Setting::Expiry(expiry) => self.schedule = Schedule::new(expiry, &self.store, self.clock, &self.budget)?,
             Setting::Lookups(lookups) => self.watchers = Watchers::new(lookups.0, &self.budget)?,
             _ => {}
+        }
+        if matches!(setting.key(), Key::Sort | Key::Threads) {
+            self.ordering = Ordering::new(&self.sizing, &self.pool, &self.budget);
         }
         if migrates {
             *self.migration.get_or_insert_default() += start.elapsed();
@@ -171,16 +176,16 @@ impl Simulation {
         *self = Self {
             view: self.view,
             color_by: self.color_by,
-            ..Self::new(scene, settings, self.view.size, &self.budget)?
+            ..Self::start(scene, settings, self.view.size, &self.budget)?
         };
         Ok(())
     }
 
     /// Frees what only frames need, for a simulation that is kept to be forked.
     pub fn release_buffers(&mut self) {
-        let slots = self.sizing.expected_slots();
+        let slots = self.sizing.expected_slots;
         (self.extracted, self.undrawn) = (Extracted::new(slots, &self.budget), Buffer::new(slots, &self.budget));
-        self.ordering = Ordering::new(&self.sizing, &self.budget);
+        self.ordering = Ordering::new(&self.sizing, &self.pool, &self.budget);
     }
 
     /// Starts or stops stirring a point cloud. Stopping keeps the drag, which brings it to rest.

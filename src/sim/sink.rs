@@ -70,7 +70,7 @@ pub trait Sink: Send {
         usize::MAX
     }
 
-    /// Follows each `pages` that gave room.
+    /// Follows each `pages` that gave room, unless the frame failed in between.
     fn submit(&mut self, picture: Picture) -> Result<(), SimError>;
 
     /// Waits until the submitted picture is drawn, and returns the GPU's time if it is known. No frame calls this.

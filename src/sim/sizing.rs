@@ -1,16 +1,20 @@
 //! How large a run is, and the memory that it will need.
 
+use super::drawing::Extracted;
 use super::particle::Particle;
+use super::previous_order::PreviousOrder;
 use super::sink::DrawRecord;
-use super::{SimError, expiry, previous_order};
-use crate::memory::{Allocation, Need};
+use super::{SimError, expiry};
+use crate::layout::Schema;
+use crate::memory::{Budget, Buffer};
 use crate::scene::{STEPS_PER_SECOND, Scene};
-use crate::settings::{Expiry, Settings};
-use crate::sort::Sort;
-use crate::store::{Deletion, MOST_RECORDS};
+use crate::settings::{Capacity, Expiry, Particles, Settings};
+use crate::simd::Isa;
+use crate::sort::{Engine, Sort};
+use crate::store::{MOST_RECORDS, MemoryEstimate, Record};
 
-/// A record, its generation and its place in the free ring.
-pub const STORED_BYTES: usize = size_of::<Particle>() + 8;
+/// The addresses that a worker's stack takes.
+const STACK_BYTES: usize = 2 << 20;
 
 #[derive(Clone, Copy)]
 pub struct Sizing {
@@ -18,6 +22,22 @@ pub struct Sizing {
     pub scale: f64,
     pub population: u64,
     pub capacity: usize,
+    /// How many slots the per-frame buffers reserve addresses for. They move if a run outgrows that.
+    pub expected_slots: usize,
+}
+
+/// A population, with a margin for its ups and downs and for the births of one step.
+fn with_margin(scene: &Scene, population: f64, scale: f64) -> f64 {
+    let births: f64 = scene.emitters.iter().map(|emitter| (emitter.rate * scale / STEPS_PER_SECOND).ceil()).sum();
+    (population * 1.05).round() + births
+}
+
+/// The most slots that a run uses within `frames` after its warm-up, in whole chunks.
+fn peak_slots(scene: &Scene, scale: f64, capacity: usize, frames: u64) -> usize {
+    let population = scene.population_after((frames + u64::from(scene.warmup)) as f64 / STEPS_PER_SECOND) * scale;
+    // Lives are random, so a small population strays by more than its margin.
+    let peak = with_margin(scene, population, scale) + 6.0 * population.sqrt();
+    capacity.min(peak as usize).next_multiple_of(4096)
 }
 
 impl Sizing {
@@ -27,32 +47,94 @@ impl Sizing {
             return Err(SimError::NothingToScale);
         }
         let population = scene.population() * scale;
-        let births: f64 = scene.emitters.iter().map(|emitter| (emitter.rate * scale / STEPS_PER_SECOND).ceil()).sum();
-        let natural_capacity = ((population * 1.05).round() + births).min(MOST_RECORDS as f64);
+        let natural_capacity = with_margin(scene, population, scale).min(MOST_RECORDS as f64);
         let capacity = settings.capacity.0.map_or(natural_capacity as usize, |capacity| capacity as usize);
-        Ok(Self { scale, population: population.round() as u64, capacity })
+        let expected_slots = peak_slots(scene, scale, capacity, 0);
+        Ok(Self { scale, population: population.round() as u64, capacity, expected_slots })
     }
+}
 
-    /// How many slots the per-frame buffers reserve addresses for. They move if a run outgrows that.
-    pub fn expected_slots(&self) -> usize {
-        self.capacity.min(self.population.saturating_mul(2) as usize).next_multiple_of(4096)
-    }
+/// Upper bounds on what one simulation takes from the budget.
+#[derive(Clone, Copy, Debug)]
+pub struct Footprint {
+    /// The most that the store uses.
+    pub slots: u64,
+    pub store: MemoryEstimate,
+    /// The schedule of deaths and the handles that are looked up. A switch builds new ones beside the old.
+    pub bookkeeping_bytes: u64,
+    /// Keys, draw records and the sort's buffers.
+    pub frame_bytes: u64,
+}
 
-    pub fn need(&self, settings: &Settings) -> Need {
+impl Footprint {
+    fn new(scene: &Scene, settings: &Settings, frames: u64, budget: &Budget) -> Result<Self, SimError> {
+        let Sizing { scale, capacity, expected_slots, .. } = Sizing::new(scene, settings)?;
+        let (slots, threads) = (peak_slots(scene, scale, capacity, frames), settings.threads.count());
+        let schema = Schema::new(size_of::<Particle>(), Particle::FIELDS).expect("a particle is a record");
         let when = |condition: bool, bytes: usize| if condition { bytes } else { 0 };
-        // Beside a stored particle, its key and its draw record.
-        let bytes_each = STORED_BYTES
-            + 4
-            + size_of::<DrawRecord>()
-            + settings.sort.bytes_per_key()
-            + when(settings.deletion != Deletion::Holes, 8)
-            + when(settings.sort == Sort::Stable, previous_order::BYTES_PER_PARTICLE)
-            + when(settings.expiry != Expiry::Scan, expiry::BYTES_PER_ENTRY);
-        let (count, slots) = (self.population.min(self.capacity as u64), self.capacity as u64);
-        if settings.allocation != Allocation::Fixed {
-            return Need { count, noun: "particles", bytes_each, other_bytes: 0 };
-        }
-        let beside_records = (count * (bytes_each - size_of::<Particle>()) as u64).div_ceil(slots.max(1)) as usize;
-        Need { count: slots, noun: "fixed slots", bytes_each: size_of::<Particle>() + beside_records, other_bytes: 0 }
+        // A particle that is killed early stays in the schedule, so the capacity does not bound that.
+        let scheduled = peak_slots(scene, scale, MOST_RECORDS, frames);
+        let bookkeeping = when(settings.expiry != Expiry::Scan, scheduled * expiry::BYTES_PER_ENTRY)
+            + Buffer::<u64>::peak_bytes(settings.lookups.0, settings.lookups.0, budget);
+        let frame = Extracted::peak_bytes(slots, expected_slots, budget)
+            + Buffer::<DrawRecord>::peak_bytes(slots, expected_slots, budget)
+            + Engine::peak_bytes(settings.sort, slots, expected_slots, threads, budget)
+            + when(settings.sort == Sort::Stable, PreviousOrder::peak_bytes(slots, expected_slots, budget))
+            + when(budget.counts_addresses(), threads * STACK_BYTES);
+        Ok(Self {
+            slots: slots as u64,
+            store: MemoryEstimate::new(&schema, capacity, settings.strategy(), slots, budget),
+            bookkeeping_bytes: bookkeeping as u64,
+            frame_bytes: frame as u64,
+        })
     }
+
+    pub fn bytes(&self) -> u64 {
+        self.store.peak_bytes + self.bookkeeping_bytes + self.frame_bytes
+    }
+}
+
+/// A scene, and the settings that it is to run with.
+#[derive(Clone, Copy)]
+pub struct Setup<'a> {
+    pub scene: &'a Scene,
+    pub settings: Settings,
+}
+
+/// Refuses a job that cannot start or that memory cannot hold, and says how many particles would fit.
+///
+/// The job runs each of `setups` for at most `frames` after its warm-up. `bytes` gives its peak, from their footprints.
+pub fn admit(
+    setups: &[Setup],
+    frames: u64,
+    budget: &Budget,
+    bytes: impl Fn(&[Footprint]) -> u64,
+) -> Result<(), SimError> {
+    let mut populations = Vec::new();
+    for Setup { scene, settings } in setups {
+        Isa::new(settings.kernel)?;
+        populations.push(Sizing::new(scene, settings)?.population);
+    }
+    let bytes_after = |change: &dyn Fn(&mut Settings, u64)| {
+        let footprints = setups.iter().zip(&populations).map(|(&Setup { scene, mut settings }, &population)| {
+            change(&mut settings, population);
+            Footprint::new(scene, &settings, frames, budget)
+        });
+        footprints.collect::<Result<Vec<_>, _>>().map_or(u64::MAX, |footprints| bytes(&footprints))
+    };
+    let by_particles = budget.admit(populations.iter().copied().max().unwrap_or(0), "particles", |most| {
+        bytes_after(&|settings, population| {
+            if population > most {
+                settings.particles = Particles(Some(most));
+            }
+        })
+    });
+    let capacity = setups.iter().filter_map(|setup| setup.settings.capacity.0).max();
+    Ok(match (by_particles, capacity) {
+        // Fewer particles do not help where the whole capacity is allocated.
+        (Err(refusal), Some(capacity)) if refusal.fitting == 0 => budget.admit(capacity, "slots of capacity", |most| {
+            bytes_after(&|settings, _| settings.capacity = Capacity(settings.capacity.0.map(|given| given.min(most))))
+        }),
+        (outcome, _) => outcome,
+    }?)
 }

@@ -7,6 +7,12 @@ use super::physics::{Physics, STEP_SECONDS};
 use crate::simd::{Floats, Isa, Job, Mask, Simd, Vec3, Words};
 use crate::store::{Error, Store};
 
+/// How many of this step's births fit into the store.
+pub fn admitted_births(store: &Store<Particle>, emission: &Emission, step: u32) -> usize {
+    let wanted: u64 = emission.births(step).map(|births| births.spawn_numbers.end - births.spawn_numbers.start).sum();
+    wanted.min(store.raw().vacancies() as u64) as usize
+}
+
 /// Inserts this step's births and returns how many did not fit.
 pub fn spawn(
     store: &mut Store<Particle>,
@@ -126,10 +132,11 @@ impl Make<'_> {
             Some(color) => Vec3::splat(simd, color.base) + Vec3::splat(simd, color.range) * unit_interval(simd, tint),
             None => sample.color,
         };
+        let emitter = simd.word(source.number) + sample.transparency * simd.word(source.emitter_count);
         [
             [position.x.to_bits(), position.y.to_bits(), position.z.to_bits(), velocity.x.to_bits()],
             [velocity.y.to_bits(), velocity.z.to_bits(), age.to_bits(), death],
-            [color.x.to_bits(), color.y.to_bits(), color.z.to_bits(), simd.word(source.number)],
+            [color.x.to_bits(), color.y.to_bits(), color.z.to_bits(), emitter],
         ]
     }
 }

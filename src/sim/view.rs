@@ -20,6 +20,12 @@ pub struct Size {
     pub height: u32,
 }
 
+impl Size {
+    pub fn pixels(self) -> u64 {
+        u64::from(self.width) * u64::from(self.height)
+    }
+}
+
 impl Default for Size {
     fn default() -> Self {
         Self { width: 1280, height: 720 }

@@ -122,6 +122,25 @@ fn transposing_loads_and_stores_touch_exactly_their_words() {
     Isa::available().for_each(|isa| isa.run(Transposes));
 }
 
+/// Every test of the kernels runs those that `Isa::available` lists. This one checks that list against the CPU, and
+/// names what is left untested, past the harness's capture. `STRIDELAB_REQUIRE_KERNELS=avx2,avx512` makes that fail.
+#[test]
+fn every_kernel_of_this_cpu_is_tested_and_the_others_are_named() {
+    #[cfg(target_arch = "x86_64")]
+    let has = [is_x86_feature_detected!("avx2"), is_x86_feature_detected!("avx512f"), false];
+    #[cfg(not(target_arch = "x86_64"))]
+    let has = [false, false, cfg!(target_arch = "aarch64")];
+    let required = std::env::var("STRIDELAB_REQUIRE_KERNELS").unwrap_or_default();
+    for (kernel, has) in [Kernel::Avx2, Kernel::Avx512, Kernel::Neon].into_iter().zip(has) {
+        assert_eq!(Isa::available().any(|isa| isa.kernel() == kernel), has, "{kernel}");
+        if !has {
+            assert!(!required.split(',').any(|name| name == kernel.to_string()), "this CPU cannot test `{kernel}`");
+            let notice = format!("NOT TESTED: the `{kernel}` kernel, which this CPU cannot run\n");
+            std::io::Write::write_all(&mut std::io::stderr(), notice.as_bytes()).unwrap();
+        }
+    }
+}
+
 #[test]
 fn the_cpus_vector_kernel_is_offered_and_a_foreign_one_is_refused() {
     #[cfg(target_arch = "x86_64")]

@@ -36,13 +36,19 @@ impl Sort {
         !matches!(self, Self::RadixCoarse | Self::None)
     }
 
-    /// The bytes of buffers that each key needs, the order included.
-    pub fn bytes_per_key(self) -> usize {
+    /// The lengths of [`Workspace::pairs`] and [`Workspace::spare`] that are enough for any `keys` keys.
+    fn pair_lens(self, keys: usize, threads: usize) -> [usize; 2] {
         match self {
-            Self::None | Self::RadixCoarse => 4,
-            Self::Radix | Self::Unstable | Self::Heap => 12,
-            Self::RadixTextbook | Self::Stable => 20,
+            Self::None | Self::RadixCoarse => [0, 0],
+            Self::Radix => [Radix::pool_len(keys, threads), 0],
+            Self::Stable | Self::Unstable | Self::Heap => [keys, 0],
+            Self::RadixTextbook => [keys, keys],
         }
+    }
+
+    /// What a merge sort allocates for itself.
+    fn merge_bytes(self, keys: usize) -> usize {
+        if self == Self::Stable { keys * size_of::<Pair>() } else { 0 }
     }
 }
 
@@ -71,34 +77,64 @@ pub struct Engine {
     radix: Radix,
     cuts: Vec<Cut>,
     len: usize,
+    reserved_keys: usize,
     /// Covers the buffer that a merge sort allocates for itself.
     merge_buffer: Lease,
 }
 
 impl Engine {
-    /// Reserves addresses, but no memory, for `expected_keys`.
-    pub fn new(expected_keys: usize, budget: &Budget) -> Self {
-        // Room for the radix sort's part-filled pages too.
-        let pairs = || Buffer::new(expected_keys + expected_keys / 4, budget);
+    /// Reserves addresses, but no memory, for `expected_keys` on this many threads.
+    pub fn new(expected_keys: usize, threads: usize, budget: &Budget) -> Self {
+        let pairs = || Buffer::new(Radix::pool_len(expected_keys, threads), budget);
         let order = Buffer::new(expected_keys, budget);
         let space = Workspace { order, pairs: pairs(), spare: pairs(), counts: Vec::new(), samples: Vec::new() };
-        Self { space, radix: Radix::new(budget), cuts: Vec::new(), len: 0, merge_buffer: budget.lease() }
+        let (radix, merge_buffer) = (Radix::new(budget), budget.lease());
+        Self { space, radix, cuts: Vec::new(), len: 0, reserved_keys: 0, merge_buffer }
+    }
+
+    /// The most that [`Self::reserve`] takes from `budget`, in an engine that was made for `expected_keys`.
+    pub fn peak_bytes(sort: Sort, keys: usize, expected_keys: usize, threads: usize, budget: &Budget) -> usize {
+        let pair_bytes = |len| Buffer::<u64>::peak_bytes(len, Radix::pool_len(expected_keys, threads), budget);
+        Buffer::<u32>::peak_bytes(keys, expected_keys, budget)
+            + sort.pair_lens(keys, threads).map(pair_bytes).iter().sum::<usize>()
+            + sort.merge_bytes(keys)
+            + if sort == Sort::Radix { Radix::finisher_bytes(keys, threads, budget) } else { 0 }
+    }
+
+    /// Makes sure that no sort of up to `keys` keys, on the current pool, can fail. Forgets the latest order.
+    pub fn reserve(&mut self, sort: Sort, keys: usize) -> Result<(), MemoryError> {
+        self.len = 0;
+        if keys > self.reserved_keys {
+            self.release_optional_memory();
+        }
+        let threads = rayon::current_num_threads();
+        let [pairs, spare] = sort.pair_lens(keys, threads);
+        self.space.order.scratch(keys)?;
+        self.space.pairs.scratch(pairs)?;
+        self.space.spare.scratch(spare)?;
+        self.merge_buffer.cover(sort.merge_bytes(keys))?;
+        if sort == Sort::Radix {
+            self.radix.reserve(keys, threads)?;
+        }
+        self.reserved_keys = self.reserved_keys.max(keys);
+        Ok(())
+    }
+
+    /// Gives back what the radix sort takes, beyond [`Self::peak_bytes`], for keys that crowd into narrow clusters.
+    pub fn release_optional_memory(&mut self) {
+        self.radix.release_spare();
     }
 
     /// Orders the keys. [`Sort::Stable`] starts from the input's order; see [`Self::sort_from`].
     pub fn sort(&mut self, sort: Sort, isa: Isa, input: Segments) -> Result<&[u32], MemoryError> {
-        self.len = 0;
-        self.space.order.scratch(input.len())?;
+        self.reserve(sort, input.len())?;
         let (space, parts) = (&mut self.space, input.partition(&mut self.cuts));
         match sort {
             _ if input.is_empty() => {}
             Sort::Radix => self.radix.sort(isa, parts, space)?,
             Sort::RadixTextbook => baselines::textbook(parts, space)?,
             Sort::RadixCoarse => baselines::coarse(parts, space),
-            Sort::Stable => {
-                self.merge_buffer.cover(input.len() * size_of::<Pair>())?;
-                baselines::comparing(parts, space, baselines::merge)?;
-            }
+            Sort::Stable => baselines::comparing(parts, space, baselines::merge)?,
             Sort::Unstable => baselines::comparing(parts, space, baselines::unstable)?,
             Sort::Heap => baselines::comparing(parts, space, baselines::heap)?,
             Sort::None => parts.map_into(&mut space.order[..input.len()], |_, index| index),
@@ -109,8 +145,7 @@ impl Engine {
 
     /// [`Sort::Stable`] from an order that the caller guesses: `guess` fills in all `len` pairs.
     pub fn sort_from(&mut self, len: usize, guess: impl FnOnce(&mut [Pair])) -> Result<&[u32], MemoryError> {
-        self.len = 0;
-        self.merge_buffer.cover(len * size_of::<Pair>())?;
+        self.reserve(Sort::Stable, len)?;
         let order = self.space.order.scratch(len)?;
         let pairs = bytemuck::cast_slice_mut(self.space.pairs.scratch(len)?);
         guess(pairs);

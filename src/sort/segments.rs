@@ -7,6 +7,14 @@ const FEWEST_KEYS_A_PART: usize = 1 << 15;
 /// Indices are 32 bits, with room for the radix sort's part-filled pages.
 pub const MOST_KEYS: usize = 4_100_000_000;
 
+/// The longest segment that an estimate of a sort's memory allows for.
+pub const MAX_SEGMENT_KEYS: usize = 4096;
+
+/// How many threads are worth using.
+pub(super) fn parts_for(keys: usize, threads: usize) -> usize {
+    (keys / FEWEST_KEYS_A_PART).clamp(1, threads)
+}
+
 /// Segment *i* is the first `lens[i]` keys from `i * stride` on. A key's index is its position in `keys`.
 ///
 /// The gaps let workers write their keys without first agreeing on where.
@@ -52,7 +60,7 @@ impl<'a> Segments<'a> {
 
     /// Divides the segments into runs of about equal numbers of keys, one for each thread that is worth using.
     pub(super) fn partition(self, cuts: &'a mut Vec<Cut>) -> Partition<'a> {
-        let parts = (self.len / FEWEST_KEYS_A_PART).clamp(1, rayon::current_num_threads());
+        let parts = parts_for(self.len, rayon::current_num_threads());
         cuts.clear();
         cuts.push(Cut { segment: 0, rank: 0 });
         let mut rank = 0;

@@ -2,12 +2,10 @@
 
 use rayon::prelude::*;
 
+use super::segments::MAX_SEGMENT_KEYS;
 use super::{Engine, Segments, Sort, SortKey};
 use crate::memory::{Budget, Buffer, MemoryError};
 use crate::simd::Isa;
-
-/// The unit in which plain slices are shared among threads.
-const SEGMENT_KEYS: usize = 4096;
 
 /// An exact, stable, parallel radix sort that keeps its buffers from one call to the next.
 ///
@@ -18,6 +16,30 @@ const SEGMENT_KEYS: usize = 4096;
 /// let mut sorter = stridelab::Sorter::new();
 /// assert_eq!(sorter.order(&[2.5f32, -1.0, 2.5, 0.0])?, [1, 3, 0, 2]);
 /// # Ok::<(), stridelab::MemoryError>(())
+/// ```
+///
+/// # Inside a parallel loop
+///
+/// A rayon thread that waits for part of a sort runs other jobs meanwhile, and one of those may be another turn of
+/// your own loop. So do not hold a `RefCell` borrow or a lock across [`order`](Self::order): the second turn would
+/// panic or deadlock. Give each job a sorter with `map_init(Sorter::new, …)`, or take the sorter out of its
+/// thread-local while it works:
+///
+/// ```
+/// use std::cell::Cell;
+/// use rayon::prelude::*;
+/// use stridelab::Sorter;
+///
+/// thread_local!(static SORTER: Cell<Option<Sorter>> = const { Cell::new(None) });
+///
+/// let lists: Vec<Vec<u32>> = (0..16).map(|list| (0..100_000).map(|key| key ^ list).collect()).collect();
+/// let smallest: Vec<u32> = lists.par_iter().map(|keys| {
+///     let mut sorter = SORTER.take().unwrap_or_default();
+///     let first = sorter.order(keys).unwrap()[0];
+///     SORTER.set(Some(sorter));
+///     first
+/// }).collect();
+/// assert!(smallest.into_iter().eq(0..16));
 /// ```
 pub struct Sorter {
     engine: Engine,
@@ -31,7 +53,7 @@ impl Sorter {
     pub fn new() -> Self {
         let budget = Budget::unlimited();
         let [words, low_order] = std::array::from_fn(|_| Buffer::new(0, &budget));
-        Self { engine: Engine::new(0, &budget), words, low_order, lens: Vec::new() }
+        Self { engine: Engine::new(0, 1, &budget), words, low_order, lens: Vec::new() }
     }
 
     /// The indices of `keys`, smallest key first, with equal keys in their own order. Floats are ordered as by
@@ -42,9 +64,9 @@ impl Sorter {
     pub fn order<K: SortKey>(&mut self, keys: &[K]) -> Result<&[u32], MemoryError> {
         let Self { engine, words, low_order, lens } = self;
         lens.clear();
-        lens.extend(keys.chunks(SEGMENT_KEYS).map(|segment| segment.len() as u32));
+        lens.extend(keys.chunks(MAX_SEGMENT_KEYS).map(|segment| segment.len() as u32));
         let sort = |words: &[u32], engine: &mut Engine| {
-            engine.sort(Sort::Radix, Isa::best(), Segments::new(words, SEGMENT_KEYS, lens)).map(drop)
+            engine.sort(Sort::Radix, Isa::best(), Segments::new(words, MAX_SEGMENT_KEYS, lens)).map(drop)
         };
         if let Some(words) = K::as_words(keys) {
             sort(words, engine)?;

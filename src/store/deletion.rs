@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::ids::UPDATES_A_TASK;
 use super::slots::{Dense, Slots};
-use super::{Deletion, Error, Handle, RawStore};
+use super::{Deletion, Handle, RawStore};
 use crate::layout::set_bits;
 
 /// How many words of the flag bitmap one task scans.
@@ -41,25 +41,19 @@ impl RawStore {
         }
     }
 
-    /// Removes the records of these handles, or none if memory runs out.
-    pub(super) fn remove_all(&mut self, handles: &[Handle]) -> Result<(), Error> {
-        self.doomed.scratch(handles.len())?;
-        handles.iter().for_each(|&handle| self.flag(handle));
-        self.remove_flagged().map(drop)
-    }
-
     /// Removes the flagged records, and frees their ids in ascending order of slot.
-    pub fn remove_flagged(&mut self) -> Result<usize, Error> {
+    pub fn remove_flagged(&mut self) -> usize {
         let extent = self.extent();
         let flagged = self.slots.flagged.words(extent).par_chunks(WORDS_A_TASK);
         let count_bits = |words: &[u64]| words.iter().map(|word| word.count_ones() as usize).sum();
         let counts: Vec<usize> = flagged.clone().map(count_bits).collect();
         let count = counts.iter().sum();
         if count == 0 {
-            return Ok(0);
+            return 0;
         }
 
-        let doomed = self.doomed.scratch(count)?;
+        self.doomed.resize(count, 0);
+        let doomed = &mut self.doomed[..];
         let mut rest = &mut *doomed;
         let lists: Vec<_> = counts.iter().filter_map(|&count| rest.split_off_mut(..count)).collect();
         flagged.zip(lists).enumerate().for_each(|(task, (words, list))| {
@@ -83,7 +77,7 @@ impl RawStore {
         }
         self.slots.clear_flags(extent);
         self.len = new_len;
-        Ok(count)
+        count
     }
 }
 

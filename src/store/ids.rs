@@ -9,6 +9,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use rayon::prelude::*;
 
 use super::Handle;
+use super::estimate::side_table_len;
+use crate::layout::Schema;
 use crate::memory::{Budget, Buffer, MemoryError};
 
 /// Fewer scattered updates than this are not worth a task.
@@ -25,14 +27,15 @@ pub(super) struct Ids {
 }
 
 impl Ids {
-    pub fn new(capacity: usize, budget: &Budget) -> Self {
-        let [generations, ring] = std::array::from_fn(|_| Buffer::new(capacity, budget));
+    pub fn new(schema: &Schema, capacity: usize, budget: &Budget) -> Self {
+        let expected = side_table_len(schema, capacity, budget);
+        let [generations, ring] = std::array::from_fn(|_| Buffer::new(expected, budget));
         Self { generations, ring, head: 0, free: 0, minted: 0, capacity }
     }
 
-    pub fn duplicate(&self, budget: &Budget) -> Result<Self, MemoryError> {
+    pub fn duplicate(&self, schema: &Schema, budget: &Budget) -> Result<Self, MemoryError> {
         let mut copy =
-            Self { head: self.head, free: self.free, minted: self.minted, ..Self::new(self.capacity, budget) };
+            Self { head: self.head, free: self.free, minted: self.minted, ..Self::new(schema, self.capacity, budget) };
         copy.reserve(0)?;
         copy.generations[..self.minted].copy_from_slice(&self.generations[..self.minted]);
         copy.ring[..self.minted].copy_from_slice(&self.ring[..self.minted]);

@@ -28,7 +28,7 @@ impl RawStore {
     /// An equal store in newly allocated memory, in which the same handles resolve.
     pub fn duplicate(&self, strategy: Strategy) -> Result<Self, Error> {
         let slots = self.copy_slots(strategy)?;
-        let ids = self.ids.duplicate(&self.budget)?;
+        let ids = self.ids.duplicate(&self.schema, &self.budget)?;
         Ok(Self { len: self.len, ..Self::assemble(self.schema.clone(), strategy, ids, slots, &self.budget) })
     }
 

@@ -9,6 +9,7 @@ mod batch;
 mod columns;
 mod deletion;
 mod error;
+mod estimate;
 mod handle;
 mod ids;
 mod migration;
@@ -22,6 +23,7 @@ mod typed;
 
 pub use columns::{ChunkMut, ColumnMut, ColumnRef};
 pub use error::Error;
+pub use estimate::MemoryEstimate;
 pub use handle::Handle;
 pub use raw::{MOST_RECORDS, RawStore};
 pub use record::{Column, Record, field_of};

@@ -8,7 +8,7 @@ use super::ids::Ids;
 use super::slots::Slots;
 use super::{Error, Handle, Strategy};
 use crate::layout::{Chunk, Mapping, Schema, set_bits};
-use crate::memory::{Budget, Buffer};
+use crate::memory::Budget;
 
 /// Ids and slots are 32 bits, with room to round up to a block.
 pub const MOST_RECORDS: usize = 4_000_000_000;
@@ -25,7 +25,7 @@ pub struct RawStore {
     pub(super) recycled: Vec<u32>,
     pub(super) fresh: Range<usize>,
     /// Scratch for `remove_flagged`.
-    pub(super) doomed: Buffer<u32>,
+    pub(super) doomed: Vec<u32>,
 }
 
 impl RawStore {
@@ -34,11 +34,12 @@ impl RawStore {
             return Err(Error::Capacity(capacity));
         }
         let slots = Slots::new(&schema, strategy, capacity, budget)?;
-        Ok(Self::assemble(schema, strategy, Ids::new(capacity, budget), slots, budget))
+        let ids = Ids::new(&schema, capacity, budget);
+        Ok(Self::assemble(schema, strategy, ids, slots, budget))
     }
 
     pub(super) fn assemble(schema: Schema, strategy: Strategy, ids: Ids, slots: Slots, budget: &Budget) -> Self {
-        let (recycled, doomed) = (Vec::new(), Buffer::new(0, budget));
+        let (recycled, doomed) = (Vec::new(), Vec::new());
         Self { schema, strategy, len: 0, ids, slots, budget: budget.clone(), recycled, fresh: 0..0, doomed }
     }
 
@@ -70,6 +71,16 @@ impl RawStore {
         self.slots.extent(self.len, self.ids.minted())
     }
 
+    /// The extent after `count` more insertions.
+    pub fn extent_after(&self, count: usize) -> usize {
+        self.slots.extent(self.len + count, self.ids.minted_after(count))
+    }
+
+    /// The same for [`Self::id_count`].
+    pub fn id_count_after(&self, count: usize) -> usize {
+        self.ids.minted_after(count)
+    }
+
     pub fn strategy(&self) -> Strategy {
         self.strategy
     }
@@ -83,7 +94,7 @@ impl RawStore {
     }
 
     pub fn committed_bytes(&self) -> usize {
-        self.slots.committed_bytes() + self.ids.committed_bytes() + self.doomed.committed_bytes()
+        self.slots.committed_bytes() + self.ids.committed_bytes()
     }
 
     /// One slab of every group, added up: the most that `blocks` commits ahead of need.
@@ -93,7 +104,7 @@ impl RawStore {
 
     /// Makes sure that `count` more records can be inserted.
     #[inline]
-    pub(super) fn reserve(&mut self, count: usize) -> Result<(), Error> {
+    pub fn reserve(&mut self, count: usize) -> Result<(), Error> {
         if count > self.ids.vacancies() {
             return Err(Error::Full(self.capacity()));
         }

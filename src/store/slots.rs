@@ -1,5 +1,6 @@
 //! Everything that is indexed by slot, and so is replaced by a migration.
 
+use super::estimate::side_table_len;
 use super::{Deletion, Strategy};
 use crate::layout::{Bitmap, Mapping, Schema, Table};
 use crate::memory::{Budget, Buffer, MemoryError};
@@ -22,7 +23,7 @@ pub(super) struct Slots {
 impl Slots {
     pub fn new(schema: &Schema, strategy: Strategy, capacity: usize, budget: &Budget) -> Result<Self, MemoryError> {
         let mapping = Mapping::new(schema, strategy.tiling());
-        let most_slots = capacity.next_multiple_of(mapping.block_slots());
+        let most_slots = side_table_len(schema, capacity.next_multiple_of(mapping.block_slots()), budget);
         let look_up = || Buffer::new(most_slots, budget);
         Ok(Self {
             table: Table::new(mapping, strategy.allocation, capacity, budget)?,

@@ -119,7 +119,9 @@ impl<T: Record> Store<T> {
         // Flagged only after the last call, so that a panic in `keep` leaves no flag behind.
         let doomed: Vec<Handle> =
             self.iter().filter(|(handle, record)| !keep(*handle, record)).map(|(handle, _)| handle).collect();
-        self.raw.remove_all(&doomed)
+        doomed.into_iter().for_each(|handle| self.raw.flag(handle));
+        self.raw.remove_flagged();
+        Ok(())
     }
 
     /// Removes every record and keeps the memory. No old handle will resolve again.

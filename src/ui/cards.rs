@@ -2,7 +2,7 @@
 
 use egui::{Align2, Ui};
 
-use super::{Command, Notice, Task, theme};
+use super::{Command, Notice, Snapshot, Task, theme};
 use crate::sim::{Followed, IMMORTAL};
 use crate::store::Handle;
 
@@ -39,15 +39,15 @@ pub fn show_task(ui: &Ui, task: Task, commands: &mut Vec<Command>) {
     });
 }
 
-pub fn show_followed(ui: &Ui, followed: &Followed, commands: &mut Vec<Command>) {
-    float(ui, "followed", Align2::RIGHT_TOP, 290.0, |ui| describe(ui, followed, commands));
+pub fn show_followed(ui: &Ui, followed: &Followed, snapshot: &Snapshot, commands: &mut Vec<Command>) {
+    float(ui, "followed", Align2::RIGHT_TOP, 290.0, |ui| describe(ui, followed, snapshot, commands));
 }
 
 fn name(handle: Handle) -> String {
     format!("id {}, generation {}", handle.id(), handle.generation())
 }
 
-fn describe(ui: &mut Ui, followed: &Followed, commands: &mut Vec<Command>) {
+fn describe(ui: &mut Ui, followed: &Followed, snapshot: &Snapshot, commands: &mut Vec<Command>) {
     let triple = |[x, y, z]: [f32; 3]| format!("{x:.2}  {y:.2}  {z:.2}");
     match *followed {
         Followed::Live { handle, slot, address, particle } => {
@@ -62,7 +62,7 @@ fn describe(ui: &mut Ui, followed: &Followed, commands: &mut Vec<Command>) {
                 ("age", format!("{:.2} s", particle.age)),
                 ("death", death),
                 ("color", triple(particle.color)),
-                ("emitter", particle.emitter.to_string()),
+                ("emitter", (particle.emitter as usize % snapshot.scene.emitters.len()).to_string()),
             ];
             theme::facts(ui, facts);
         }

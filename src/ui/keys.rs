@@ -6,6 +6,7 @@ use strum::VariantArray;
 use super::switches::choices;
 use super::{Command, Keepsake, RecordingState, Snapshot};
 use crate::layout::Layout;
+use crate::scene::Up;
 use crate::settings::{Key, Setting};
 use crate::sim::ColorBy;
 
@@ -20,6 +21,7 @@ pub const LIST: &[(&str, &str)] = &[
     ("P", "save a picture of the scene, with every particle drawn"),
     ("O", "open a scene, a point cloud or a recording; or drop one on the window"),
     ("W", "swirl a point cloud"),
+    ("U", "turn a point cloud: the next of its axes points up"),
     ("Page Up, Page Down", "step through the experiments; Enter runs one"),
     ("Ctrl and + or -", "zoom the interface"),
     ("Tab", "move among the controls; Enter presses one"),
@@ -41,7 +43,8 @@ pub const CYCLES: [(Keyboard, Key); 6] = [
     (Keyboard::E, Key::Expiry),
 ];
 
-pub fn read(ui: &Ui, snapshot: &mut Snapshot, commands: &mut Vec<Command>) {
+/// `refused` is the latest switch that did not happen, if nothing was switched since. Its key goes on past it.
+pub fn read(ui: &Ui, snapshot: &mut Snapshot, refused: &mut Option<Setting>, commands: &mut Vec<Command>) {
     if ui.ctx().text_edit_focused() {
         return;
     }
@@ -55,14 +58,14 @@ pub fn read(ui: &Ui, snapshot: &mut Snapshot, commands: &mut Vec<Command>) {
             {
                 // On some keyboards the digits need Shift, so their place counts too.
                 let digit = physical_key.filter(|key| layout_for(*key).is_some());
-                let command = command_for(digit.unwrap_or(key), snapshot);
+                let command = command_for(digit.unwrap_or(key), snapshot, refused);
                 commands.extend(command.inspect(|command| snapshot.anticipate(command)));
             }
         }
     });
 }
 
-fn command_for(pressed: Keyboard, snapshot: &Snapshot) -> Option<Command> {
+fn command_for(pressed: Keyboard, snapshot: &Snapshot, refused: &mut Option<Setting>) -> Option<Command> {
     Some(match pressed {
         Keyboard::Space => Command::Pause(!snapshot.paused),
         Keyboard::Period => Command::Step,
@@ -71,9 +74,10 @@ fn command_for(pressed: Keyboard, snapshot: &Snapshot) -> Option<Command> {
         Keyboard::P => Command::Save(Keepsake::Screenshot),
         Keyboard::O => Command::Browse,
         Keyboard::W => Command::Swirl(!snapshot.swirling),
+        Keyboard::U => Command::Up(next(Up::VARIANTS, snapshot.scene.cloud.as_ref()?.up)),
         Keyboard::C => Command::ColorBy(next(ColorBy::VARIANTS, snapshot.color_by)),
         Keyboard::Escape => Command::Unfollow,
-        _ => Command::Switch(switch_for(pressed, snapshot)?),
+        _ => Command::Switch(switch_for(pressed, snapshot, refused)?),
     })
 }
 
@@ -81,10 +85,11 @@ fn layout_for(pressed: Keyboard) -> Option<Layout> {
     Layout::VARIANTS.get(pressed.name().parse::<usize>().ok()?.checked_sub(1)?).copied()
 }
 
-fn switch_for(pressed: Keyboard, snapshot: &Snapshot) -> Option<Setting> {
+fn switch_for(pressed: Keyboard, snapshot: &Snapshot, refused: &mut Option<Setting>) -> Option<Setting> {
     layout_for(pressed).map(Setting::Layout).or_else(|| {
         let &(_, key) = CYCLES.iter().find(|&&(shortcut, _)| shortcut == pressed)?;
-        Some(next(&choices(key, snapshot), snapshot.settings.get(key)))
+        let latest = refused.take_if(|refused| refused.key() == key).unwrap_or(snapshot.settings.get(key));
+        Some(next(&choices(key, snapshot), latest))
     })
 }
 

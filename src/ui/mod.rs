@@ -30,11 +30,13 @@ pub use self::protocol::{Command, Event, Keepsake, Notice, RecordingState, Snaps
 use self::sheet::Sheet;
 pub use self::theme::apply_theme;
 use self::viewport::Viewport;
+use crate::settings::Setting;
 use crate::sim::View;
 
 /// In points.
 pub const PANEL_WIDTH: f32 = 330.0;
 pub const DOCK_HEIGHT: f32 = 330.0;
+const MIN_DOCK_HEIGHT: f32 = 120.0;
 
 #[derive(Clone, Copy, Default, PartialEq, strum::IntoStaticStr, VariantArray)]
 enum Tab {
@@ -57,7 +59,11 @@ pub struct Response {
 pub struct Interface {
     snapshot: Option<Snapshot>,
     notice: Option<Notice>,
+    refused: Option<Setting>,
     task: Option<Task>,
+    /// What the user dragged the dock to. A small window squeezes it only for as long as it is small.
+    dock_height: Option<f32>,
+    max_dock_height: f32,
     history: History,
     panel: ControlPanel,
     tab: Tab,
@@ -73,6 +79,7 @@ impl Interface {
         match event {
             Event::Snapshot(snapshot) => self.snapshot = Some(*snapshot),
             Event::Notice(notice) => self.notice = Some(notice),
+            Event::Refused(setting) => self.refused = Some(setting),
             Event::Task(task) => {
                 self.notice.take_if(|_| task.is_some());
                 self.task = task;
@@ -91,7 +98,7 @@ impl Interface {
         let mut commands = Vec::new();
         let Some(snapshot) = &mut self.snapshot else { return Response { commands, scene: None } };
         if self.task.is_none() {
-            keys::read(ui, snapshot, &mut commands);
+            keys::read(ui, snapshot, &mut self.refused, &mut commands);
             self.sheet.read_keys(ui);
             let dropped =
                 ui.input(|input| input.raw.dropped_files.first().map(|file| file.path().display().to_string()));
@@ -115,9 +122,13 @@ impl Interface {
                 });
             });
         });
-        let heights = 120.0..=(ui.available_height() * 0.75).max(120.0);
+        let max_height = (ui.available_height() * 0.75).max(MIN_DOCK_HEIGHT);
+        let height = self.dock_height.unwrap_or(DOCK_HEIGHT).min(max_height);
+        // egui would take a squeezed size for the user's choice, so it is told the size whenever the room changes.
+        let is_resized = std::mem::replace(&mut self.max_dock_height, max_height) != max_height;
+        let heights = if is_resized { height..=height } else { MIN_DOCK_HEIGHT..=max_height };
         let dock = Panel::bottom("dock").resizable(true).default_size(DOCK_HEIGHT).size_range(heights);
-        dock.frame(theme::panel_frame()).show(ui, |ui| {
+        let dock = dock.frame(theme::panel_frame()).show(ui, |ui| {
             ui.take_available_space();
             if self.task.is_some() {
                 ui.disable();
@@ -137,6 +148,9 @@ impl Interface {
                 Tab::Experiments => self.sheet.show_menu(ui),
             }
         });
+        if !is_resized && (dock.response.rect.height() - height).abs() >= 1.0 {
+            self.dock_height = Some(dock.response.rect.height());
+        }
         let central = egui::CentralPanel::no_frame().show(ui, |ui| {
             cards::show_notice(ui, &mut self.notice);
             self.task.into_iter().for_each(|task| cards::show_task(ui, task, &mut commands));
@@ -146,6 +160,7 @@ impl Interface {
             ui.add_enabled_ui(self.task.is_none(), |ui| self.sheet.show(ui, &mut commands));
             None
         });
+        self.refused.take_if(|_| commands.iter().any(|command| matches!(command, Command::Switch(_))));
         Response { commands, scene: central.inner }
     }
 }

@@ -7,7 +7,7 @@ use strum::{EnumMessage, VariantArray};
 use super::{Command, Keepsake, RecordingState, Snapshot, switches, theme};
 use crate::render::DrawLimit;
 use crate::report::units::{bytes, count};
-use crate::scene::BUILT_IN;
+use crate::scene::{BUILT_IN, Up};
 use crate::settings::Key;
 use crate::sim::{ColorBy, RAMP};
 
@@ -81,6 +81,17 @@ impl ControlPanel {
                     commands.push(Command::Swirl(!snapshot.swirling));
                 }
             });
+        }
+        if let (Fold::Scene, Some(cloud)) = (fold, &snapshot.scene.cloud) {
+            theme::heading(ui, "up  (U)");
+            ui.horizontal_wrapped(|ui| {
+                for &up in Up::VARIANTS {
+                    if ui.add(Button::new(up.to_string()).selected(up == cloud.up)).clicked() {
+                        commands.push(Command::Up(up));
+                    }
+                }
+            });
+            theme::explanation(ui, "The file's axis that points up: often z in a survey, and -y in a splat.");
         }
         for key in Key::all().filter(|&key| Fold::of(key) == Some(fold)) {
             switches::show(ui, key, snapshot, commands);

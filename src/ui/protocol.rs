@@ -12,7 +12,7 @@ use crate::measure::{Bandwidth, Recording, Stat};
 use crate::render::DrawLimit;
 use crate::report::command::CommandLine;
 use crate::report::{Chart, Document};
-use crate::scene::Scene;
+use crate::scene::{Scene, Up};
 use crate::settings::{Setting, Settings};
 use crate::sim::{ColorBy, Followed, Occupation, Simulation, SweptBytes, SweptParts};
 
@@ -39,6 +39,8 @@ pub enum Command {
     Unfollow,
     ColorBy(ColorBy),
     Swirl(bool),
+    /// Opens the point cloud again, with this axis of its file pointing up.
+    Up(Up),
     Compare(Vary, Stat),
     /// Runs a built-in experiment.
     Experiment(&'static str),
@@ -68,6 +70,8 @@ pub struct Task {
 pub enum Event {
     Snapshot(Box<Snapshot>),
     Notice(Notice),
+    /// A switch did not happen. A notice says why.
+    Refused(Setting),
     /// `None` when it has ended.
     Task(Option<Task>),
     Result(Document),
@@ -183,6 +187,7 @@ impl Snapshot {
         let line = CommandLine::new([""; 0]).scene(&self.scene.name).settings(&(&self.settings).into());
         let own_warmup = Some(self.scene.warmup).filter(|_| self.warmup_is_given);
         line.flags("warmup", own_warmup)
+            .flags("up", self.scene.unusual_up())
             .flags("draw-limit", Some(self.draw_limit).filter(|&limit| limit != DrawLimit::default()))
             .flags("color-by", Some(self.color_by).filter(|&color_by| color_by != ColorBy::default()))
             .finish()

@@ -66,7 +66,7 @@ impl Viewport {
                     Stroke::new(2.0, theme::BRIGHT),
                 );
             }
-            cards::show_followed(ui, particle, commands);
+            cards::show_followed(ui, particle, snapshot, commands);
         }
         Some((pixels, view))
     }
@@ -81,7 +81,8 @@ fn caption(snapshot: &Snapshot) -> String {
             snapshot.draw_limit
         )
     });
-    let at_rest = (snapshot.scene.cloud.is_some() && !snapshot.swirling).then(|| "W sets off a swirl.".to_owned());
+    let at_rest = snapshot.scene.cloud.as_ref().filter(|_| !snapshot.swirling);
+    let at_rest = at_rest.map(|cloud| format!("W sets off a swirl. The file's {} axis is up; U turns it.", cloud.up));
     thinned.into_iter().chain(warmup).chain(at_rest).collect::<Vec<_>>().join("\n")
 }
 

@@ -22,9 +22,26 @@ fn the_advice_has_the_shape_of_a_comparison_with_scalar_aos_first() {
     assert_eq!(json!([cases[0]["settings"]["layout"], cases[0]["settings"]["kernel"]]), json!(["aos", "scalar"]));
     assert_eq!(keys(&cases[0]["stages"]), ["step"]);
     assert!(cases.iter().all(|case| case["checksum"] == cases[0]["checksum"]));
-    assert!(["best", "best_scalar"].iter().all(|key| advice[key].as_str().unwrap().parse::<Layout>().is_ok()));
     assert_eq!(json!([advice["record_bytes"], advice["reordered_bytes"]]), json!([40, 32]));
     assert_eq!(json!([advice["other_counts"][0]["count"], advice["other_counts"][1]["count"]]), json!([300, 30_000]));
+}
+
+/// Whatever the times turn out to be, the advice must follow from them.
+#[test]
+fn the_best_layout_is_near_the_fastest_of_those_that_clearly_beat_aos() {
+    let here = Workspace::new();
+    let fields = "fields = [{ name = 'age', type = 'f32' }, { name = 'rest', type = 'u8x4092' }]";
+    here.write("s.toml", format!("count = 4096\n{fields}\n[[pass]]\nname = 'age'\nupdates = 'age'\nrepeat = 4"));
+    let advice = here.json("advise s.toml --seconds 0.01 --cache warm");
+    let cases = advice["cases"].as_array().unwrap().iter().filter(|case| case["settings"]["kernel"] == "scalar");
+    let worthwhile = cases.filter(|case| case["total"]["high"].as_f64().unwrap() < 0.95);
+    let ratios: Vec<_> =
+        worthwhile.map(|it| (&it["settings"]["layout"], it["total"]["ratio"].as_f64().unwrap())).collect();
+    match ratios.iter().find(|(layout, _)| **layout == advice["best_scalar"]) {
+        Some((_, chosen)) => assert!(ratios.iter().all(|(_, ratio)| *chosen <= ratio * 1.05), "{ratios:?}"),
+        None => assert!(ratios.is_empty() && advice["best_scalar"] == "aos", "{ratios:?}"),
+    }
+    assert_eq!(advice["other_counts"].as_array().unwrap().len(), 1, "there was no time for ten times the count");
 }
 
 #[test]

@@ -58,11 +58,32 @@ fn a_failed_report_leaves_the_page_as_it_was() {
     assert_eq!(std::fs::read_dir(here.path("")).unwrap().count(), 1);
 }
 
+fn offered(refusal: &str) -> &str {
+    refusal.split_once(" would fit").expect(refusal).0.rsplit(' ').next().unwrap()
+}
+
+#[test]
+fn a_run_that_would_outgrow_its_memory_is_refused_before_it_starts() {
+    let here = Workspace::new();
+    here.write("endless.toml", "[[emitter]]\nrate = 6000");
+    let lines = [
+        "--frames 5 --warmup 250 --memory 90MiB",
+        "growth --frames 300 --particles 300000 --memory 30MiB --allocation fixed",
+        "endless.toml --frames 100000 --capacity 100M --memory 90MiB",
+    ];
+    for line in lines {
+        here.refuses(&format!("run {line} --record run.csv"), 2, "would fit");
+        assert!(!here.path("run.csv").exists());
+    }
+}
+
 #[test]
 fn the_count_that_a_refusal_offers_does_fit() {
     let here = Workspace::new();
     let mut commands = vec![
         "run drift --frames 2",
+        "run drift --frames 2 --allocation doubling --layout soa --sort none --block-size 2MiB",
+        "run drift --frames 2 --threads 16 --expiry heap --switch 1:expiry=tree",
         "run drift --frames 2 --switch 1:layout=soa",
         "run drift --frames 2 --sort stable --deletion swap",
         "compare drift --vary seed=1,2 --cache warm --frames 1 --seconds 0.1",
@@ -71,8 +92,7 @@ fn the_count_that_a_refusal_offers_does_fit() {
     for command in commands {
         let line = |count: &str| format!("{command} --warmup 1 --memory 96MiB --particles {count}");
         let refusal = String::from_utf8(here.command(&line("1200k")).output().unwrap().stderr).unwrap();
-        let offered = refusal.split_once(" would fit").expect(&refusal).0.rsplit(' ').next().unwrap();
-        assert!(here.command(&line(offered)).output().unwrap().status.success(), "{command}: {refusal}");
+        assert!(here.command(&line(offered(&refusal))).output().unwrap().status.success(), "{command}: {refusal}");
     }
 }
 
@@ -101,21 +121,41 @@ mod linux {
         #[cfg(feature = "gui")]
         check_refusal(&limited("render --frames 1 --size 16000x16000 --out a.png"), 2, "pixels need about");
         assert!(limited("run drift --warmup 1 --frames 1 --particles 100k").status.success());
+        assert!(limited("run drift --warmup 1 --frames 1 --particles 1k --capacity 4000000000").status.success());
+        for allocation in ["reserve", "fixed"] {
+            let line = |capacity| {
+                format!("run drift --frames 1 --particles 1k --allocation {allocation} --capacity {capacity}")
+            };
+            let refusal = String::from_utf8(limited(&line("4000000000")).stderr).unwrap();
+            assert!(refusal.contains("slots of capacity") && limited(&line(super::offered(&refusal))).status.success());
+        }
+        check_refusal(&limited("run drift --frames 1 --particles 100M --memory 64GiB"), 2, "would fit");
         std::fs::File::create(here.path("sparse.csv")).unwrap().set_len(5 << 30).unwrap();
         check_refusal(&limited("report sparse.csv"), 2, "memory holds a recording of about");
     }
 
     #[test]
-    fn a_full_disk_and_a_closed_pipe_give_a_message() {
+    fn a_full_disk_and_a_limit_on_file_sizes_give_a_message() {
         let here = Workspace::new();
         for (flag, name) in [("--record", "full.csv"), ("--trace", "full.json")] {
             std::os::unix::fs::symlink("/dev/full", here.path(name)).unwrap();
             here.refuses(&format!("run --particles 1k --frames 2 {flag} {name}"), 1, "No space left");
         }
+        here.write("old.ply", "earlier");
+        for output in ["--record big.csv", "--trace big.json", "--export old.ply"] {
+            let script = format!("-c 'ulimit -f 8; exec \"$0\" run --particles 1k --frames 200 {output}'");
+            check_refusal(&here.program("sh", &script).arg(BINARY).output().unwrap(), 1, "File too large");
+        }
+        assert_eq!(here.read("old.ply"), "earlier");
+        assert_eq!(std::fs::read_dir(here.path("")).unwrap().count(), 5, "no temporary file is left");
+    }
+
+    #[test]
+    fn a_closed_pipe_ends_quietly() {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        let output = here.command("run --particles 1k --frames 2").stdout(writer).output().unwrap();
-        check_refusal(&output, 1, "cannot print the result");
+        let output = Workspace::new().command("run --particles 1k --frames 2").stdout(writer).output().unwrap();
+        assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
     }
 
     #[cfg(feature = "gui")]

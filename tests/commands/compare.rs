@@ -18,7 +18,27 @@ fn a_grid_has_every_combination_and_the_checksum_of_run() {
     for stage in cases.iter().flat_map(|case| [&case["total"], &case["stages"]["move"]]) {
         let [low, ratio, high] = ["low", "ratio", "high"].map(|key| stage[key].as_f64().unwrap());
         assert!(low <= ratio && ratio <= high, "{stage}");
-        assert!(stage["verdict"] == "unclear" || stage["verdict"] == if high < 1.0 { "faster" } else { "slower" });
+        assert_eq!(
+            stage["verdict"],
+            if high < 1.0 {
+                "faster"
+            } else if low > 1.0 {
+                "slower"
+            } else {
+                "unclear"
+            }
+        );
+    }
+}
+
+/// Not a test of speed: no noise hides three hundred times the work.
+#[test]
+fn far_more_work_and_far_less_get_their_verdicts() {
+    let here = Workspace::new();
+    for (counts, verdict) in [("1k,300k", "slower"), ("300k,1k", "faster")] {
+        let line =
+            format!("compare drift --warmup 1 --threads 1 --seconds 0.01 --cache warm --vary particles={counts}");
+        assert_eq!(here.json(&line)["cases"][1]["total"]["verdict"], verdict);
     }
 }
 

@@ -1,21 +1,44 @@
-use std::process::Stdio;
+use std::process::{Child, Stdio};
 
-use crate::workspace::{Workspace, check_refusal, eventually, succeed};
+use crate::workspace::{BINARY, Workspace, check_refusal, eventually, succeed};
 
 const ENDLESS: &str = "run --particles 20k --warmup 0 --frames 4000M --record run.csv --trace trace.json";
 
-#[test]
-fn ctrl_c_leaves_a_whole_recording_summary_and_trace() {
-    let here = Workspace::new();
-    let child = here.command(ENDLESS).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
-    here.await_lines("run.csv", 5);
-    succeed(&mut here.program("sh", &format!("-c 'kill -INT {}'", child.id())));
-    check_refusal(&child.wait_with_output().unwrap(), 130, "interrupted");
+fn send(here: &Workspace, signal: &str, child: &Child) {
+    succeed(&mut here.program("sh", &format!("-c 'kill -{signal} {}'", child.id())));
+}
 
-    let rows = csv::Reader::from_path(here.path("run.csv")).unwrap().records().map(Result::unwrap).count();
-    let trace = here.read_json("trace.json");
-    assert_eq!(trace["traceEvents"].as_array().unwrap().iter().filter(|it| it["name"] == "frame").count(), rows);
-    assert_eq!(here.read_json("run.summary.json")["frames"], rows);
+#[test]
+fn ctrl_c_sigterm_and_sighup_leave_a_whole_recording_summary_trace_and_export() {
+    for signal in ["INT", "TERM", "HUP"] {
+        let here = Workspace::new();
+        // The tests themselves may run under `nohup`.
+        let mut command = here.program("env", &format!("--default-signal {BINARY} {ENDLESS} --export end.ply"));
+        let child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+        here.await_lines("run.csv", 5);
+        send(&here, signal, &child);
+        check_refusal(&child.wait_with_output().unwrap(), 130, "interrupted");
+
+        let rows = csv::Reader::from_path(here.path("run.csv")).unwrap().records().map(Result::unwrap).count();
+        let trace = here.read_json("trace.json");
+        assert_eq!(trace["traceEvents"].as_array().unwrap().iter().filter(|it| it["name"] == "frame").count(), rows);
+        assert_eq!(here.read_json("run.summary.json")["frames"], rows);
+        assert_eq!(std::fs::read_dir(here.path("")).unwrap().count(), 4);
+    }
+}
+
+#[test]
+fn under_nohup_a_hangup_is_ignored() {
+    let here = Workspace::new();
+    let mut child = here.program("nohup", &format!("{BINARY} {ENDLESS}")).stdout(Stdio::null()).spawn().unwrap();
+    here.await_lines("run.csv", 5);
+    send(&here, "HUP", &child);
+    for _ in 0..3 {
+        here.await_lines("run.csv", here.read("run.csv").lines().count() + 1);
+    }
+    let was_running = child.try_wait().unwrap().is_none();
+    child.kill().and_then(|()| child.wait()).unwrap();
+    assert!(was_running);
 }
 
 #[test]
@@ -24,20 +47,21 @@ fn ctrl_c_ends_a_comparison_and_leaves_no_file() {
         let here = Workspace::new();
         let mut command = here.command(&format!("{line} --seconds 3600 --out page.html"));
         let child = command.stderr(Stdio::piped()).spawn().unwrap();
-        let files = || std::fs::read_dir(here.path("")).unwrap().count();
-        eventually("the page's draft", || files() == 1);
-        succeed(&mut here.program("sh", &format!("-c 'kill -INT {}'", child.id())));
+        eventually("its threads", || std::fs::read_dir(format!("/proc/{}/task", child.id())).unwrap().count() > 2);
+        send(&here, "INT", &child);
         check_refusal(&child.wait_with_output().unwrap(), 130, "interrupted");
-        assert_eq!(files(), 0);
+        assert_eq!(std::fs::read_dir(here.path("")).unwrap().count(), 0);
     }
 }
 
 #[test]
-fn after_a_kill_the_whole_rows_still_report() {
+fn after_a_kill_the_whole_rows_still_report_and_no_older_summary_is_beside_them() {
     let here = Workspace::new();
+    here.write("run.summary.json", "of an earlier run");
     let mut child = here.command(ENDLESS).spawn().unwrap();
     here.await_lines("run.csv", 5);
     child.kill().and_then(|()| child.wait()).unwrap();
+    assert!(!here.path("run.summary.json").exists());
     let text = here.read("run.csv");
     let whole = &text[..text.rfind('\n').unwrap()];
     here.write("cut.csv", format!("{whole}\n999999,20"));

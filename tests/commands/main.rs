@@ -11,5 +11,7 @@ mod workspace;
 
 #[cfg(target_os = "linux")]
 mod interruptions;
+#[cfg(target_os = "linux")]
+mod outputs;
 #[cfg(all(feature = "gui", target_os = "linux"))]
 mod window;

@@ -1,5 +1,5 @@
 use serde_json::json;
-use stridelab::measure::Recorder;
+use stridelab::measure::{Recorder, RecordingFiles};
 
 use crate::workspace::Workspace;
 
@@ -89,6 +89,27 @@ fn the_record_button_overwrites_neither_a_recording_nor_a_summary() {
     let here = Workspace::new();
     here.write("take-1.csv", "mine");
     here.write("take-2.summary.json", "mine");
-    assert_eq!(Recorder::create_numbered(&here.path(""), "take").unwrap().path(), here.path("take-3.csv"));
+    let files = RecordingFiles::numbered(&here.path(""), "take").unwrap();
+    assert_eq!(Recorder::start(files).unwrap().path(), here.path("take-3.csv"));
     assert_eq!([here.read("take-1.csv"), here.read("take-2.summary.json")], ["mine"; 2]);
+}
+
+#[test]
+fn a_warm_up_is_marked_and_counts_only_when_there_is_nothing_else() {
+    let here = Workspace::new();
+    let warmup = "frame,total_ms,layout,warming_up\n-3,1,aos,1\n-2,2,soa,1\n-1,3,soa,1\n";
+    here.write("early.csv", warmup);
+    here.write("whole.csv", format!("{warmup}0,50,soa,0\n"));
+    let facts = |name: &str| {
+        let report = here.json(&format!("report {name}"));
+        json!([
+            report["frames"],
+            report["recorded_warmup"],
+            report["total"]["p50_ms"],
+            report["warnings"][0].is_string()
+        ])
+    };
+    assert_eq!([facts("early.csv"), facts("whole.csv")], [json!([3, 3, 2.0, true]), json!([1, 3, 50.0, false])]);
+    let text = here.text("report whole.csv");
+    assert!(text.contains("-2 to -1, warm-up") && text.contains("After `layout=soa` at frame -2"), "{text}");
 }

@@ -121,3 +121,22 @@ fn an_export_has_the_points_and_colours_that_came_in_and_spares_its_input() {
     here.text("run none.toml --frames 1 --export none.ply");
     assert!(here.read("none.ply").contains("element vertex 0"));
 }
+
+#[test]
+fn a_scene_of_one_burst_is_measured_while_it_lives() {
+    let here = Workspace::new();
+    here.write("burst.toml", "[[emitter]]\nburst = 5000\nlife = [1, 2]");
+    assert_eq!(here.json("run burst.toml --frames 30")["live"], 5000);
+}
+
+#[test]
+fn up_turns_a_cloud_and_is_refused_for_other_scenes() {
+    let here = Workspace::new();
+    let properties = "property float x\nproperty float y\nproperty float z";
+    here.write("a.ply", format!("ply\nformat ascii 1.0\nelement vertex 2\n{properties}\nend_header\n0 0 0\n1 2 3\n"));
+    let [plain, upright, turned] =
+        ["", "--up y", "--up -y"].map(|flag| here.json(&format!("run a.ply --frames 1 {flag}")));
+    assert!(plain["checksum"] == upright["checksum"] && plain["checksum"] != turned["checksum"]);
+    assert_eq!(plain["cloud"], turned["cloud"]);
+    here.refuses("run fountain --frames 1 --up z", 2, "--up turns a .ply file");
+}

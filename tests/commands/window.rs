@@ -79,6 +79,25 @@ fn keys_switch_record_and_close_and_the_particles_are_those_of_run() {
 }
 
 #[test]
+fn r_records_the_warm_up_that_is_watched_and_a_restart_keeps_the_rows_in_order() {
+    let desktop = Desktop::new();
+    let (app, _) = desktop.open("--particles 2k --warmup 100000");
+    desktop.xdotool("key r");
+    desktop.await_in("all.summary.json", "draw_checksum");
+    eventually("a second recording", || {
+        desktop.xdotool("key r sleep 2");
+        desktop.here.path("stridelab-fountain-1.csv").exists()
+    });
+    desktop.here.await_lines("stridelab-fountain-1.csv", 3);
+    desktop.xdotool("key BackSpace key 3");
+    desktop.await_in("stridelab-fountain-1.csv", ",soa,");
+    desktop.quit(app);
+    let (rows, report) =
+        (desktop.here.read("stridelab-fountain-1.csv"), desktop.here.json("report stridelab-fountain-1.csv"));
+    assert!(rows.contains(",aosoa8,") && report["recorded_warmup"] == rows.lines().count() - 1, "{report}");
+}
+
+#[test]
 fn drawing_resumes_after_any_size_and_recording_goes_on_while_hidden() {
     let desktop = Desktop::new();
     let (app, id) = desktop.open("--particles 2k --warmup 5");

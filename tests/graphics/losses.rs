@@ -1,7 +1,8 @@
 use std::sync::Arc;
 
-use stridelab::measure::{Machine, Recorder, Recording};
+use stridelab::measure::{Machine, Recorder, Recording, RecordingFiles};
 use stridelab::memory::Budget;
+use stridelab::output::Claims;
 use stridelab::progress::Progress;
 use stridelab::render::{Gpu, Offscreen};
 use stridelab::run::{Plan, Run, RunError};
@@ -27,13 +28,16 @@ fn a_lost_device_ends_a_run_with_an_error_and_a_whole_recording() {
     let plan = Plan {
         scene: Arc::new(Scene::parse("test", "[[emitter]]\nburst = 100").unwrap()),
         warmup: None,
+        up: Default::default(),
+        frames: None,
         settings: Default::default(),
         switches: Vec::new(),
         size: Size { width: 64, height: 64 },
         budget: Budget::unlimited(),
     };
     let (path, mut sink) = (folder.path().join("run.csv"), Offscreen::new(&gpu, plan.size, &plan.budget).unwrap());
-    let (machine, recorder) = (Machine::probe(), Recorder::create(&path).ok());
+    let files = RecordingFiles::claim(&path, &mut Claims::new([])).unwrap();
+    let (machine, recorder) = (Machine::probe(), Some(Recorder::start(files).unwrap()));
     let run =
         Run { plan: &plan, frames: 99, machine: &machine, sink: &mut sink, first_drawn: 0, recorder, trace: None };
     let outcome = run.finish(&mut plan.start().unwrap(), &mut LoseAtFrame(5, &gpu));

@@ -128,3 +128,35 @@ fn the_command_line_names_what_differs_from_the_defaults() {
     simulation.color_by = stridelab::sim::ColorBy::Slot;
     assert_eq!(Snapshot::of(&simulation).command_line(), "stridelab test --layout soa --color-by slot");
 }
+
+#[test]
+fn a_key_steps_past_a_value_that_was_refused() {
+    let snapshot = Snapshot::of(&simulation());
+    let mut harness = showing(snapshot.clone());
+    for sort in ["radix-textbook", "radix-coarse", "stable"] {
+        let asked = stridelab::settings::Key::Sort.parse(sort).unwrap();
+        assert_eq!(press(&mut harness, Key::S), [Command::Switch(asked)]);
+        tell(&mut harness, Event::Refused(asked));
+        tell(&mut harness, Event::Snapshot(Box::new(snapshot.clone())));
+    }
+}
+
+#[test]
+fn the_dock_comes_back_from_a_tiny_window_at_the_height_that_it_was_dragged_to() {
+    let mut harness = showing(Snapshot::of(&simulation()));
+    let top = |harness: &Harness<Seen>| harness.get_by_label("Spread").rect().top();
+    let at_first = top(&harness);
+    for lift in [0.0, 100.0] {
+        let edge = egui::pos2(900.0, 1200.0 - 6.0 - stridelab::ui::DOCK_HEIGHT);
+        harness.hover_at(edge);
+        harness.drag_at(edge);
+        harness.hover_at(edge - egui::vec2(0.0, lift));
+        harness.run_steps(4);
+        harness.drop_at(edge - egui::vec2(0.0, lift));
+        for size in [[1400.0, 1200.0], [1.0, 1.0], [1400.0, 1200.0]] {
+            harness.set_size(size.into());
+            harness.run_steps(4);
+        }
+        assert!((at_first - lift - top(&harness)).abs() < 4.0, "{at_first} {lift} {}", top(&harness));
+    }
+}

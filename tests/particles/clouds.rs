@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use glam::DVec3;
 use stridelab::memory::Budget;
 use stridelab::progress::Unwatched;
-use stridelab::scene::{Cloud, Loading, Scene};
+use stridelab::scene::{Cloud, Loading, Scene, Up};
 use stridelab::settings::{Particles, Settings};
 use stridelab::sim::{Simulation, Size};
 
@@ -17,7 +18,11 @@ fn ply(format: &str, elements: &str, body: impl AsRef<[u8]>) -> Vec<u8> {
 }
 
 fn read(file: &[u8]) -> Result<Cloud, String> {
-    Cloud::read(file, file.len() as u64, &mut Loading { budget: &Budget::new(64 << 20), progress: &mut Unwatched })
+    read_with(file, Up::Y)
+}
+
+fn read_with(file: &[u8], up: Up) -> Result<Cloud, String> {
+    Cloud::read(file, file.len() as u64, up, &mut Loading { budget: &Budget::new(64 << 20), progress: &mut Unwatched })
 }
 
 /// Opens `name` in a folder that holds these files.
@@ -45,6 +50,19 @@ fn every_form_gives_the_same_points_and_colours() {
         ply("ascii", &vertices("uchar").replace(" red", " RED").replace(" x", " X"), text.replace('\n', "\n\n")),
         ply("ascii", &vertices("float"), "1 2 3 1 0 0.2\n-1 0 4 0 1 0.4\n"),
         ply("ascii", &vertices("ushort"), "1 2 3 65535 0 13107\n-1 0 4 0 65535 26214\n"),
+        ply("ascii", &vertices("float"), text),
+        ply("ascii", &vertices("ushort"), text),
+        ply("ascii", &vertices("double"), "1 2 3 65535 0 13107\n-1 0 4 0 65535 26214\n"),
+        ply("ascii", &vertices("uchar"), text.replace("255", "255.000")),
+        ply("ascii", &(vertices("uchar") + "property int label\n"), text.replace('\n', " 10.000\n")),
+        ply("ascii", &(vertices("uchar") + "property float note\n"), text.replace('\n', " 1,#INF\n")),
+        [b"PLY\ncomment relev\xe9\n", &clean[4..]].concat(),
+        String::from_utf8(clean.clone()).unwrap().replace('\n', "\r").into_bytes(),
+        ply(
+            "binary_little_endian",
+            &format!("element stamp 1\nproperty int64 at\n{}", vertices("uchar").replace("float", "int64")),
+            [&[7; 8], &binary(|it| (it as i64).to_le_bytes().into())[..]].concat(),
+        ),
         ply("ascii", &splat, "9 -9 -1.0635 1 2 3\n-9 9 -0.3545 -1 0 4\n"),
         ply(
             "ascii",
@@ -61,7 +79,7 @@ fn every_form_gives_the_same_points_and_colours() {
     ];
     let expected = read(&clean).unwrap();
     assert_eq!((expected.facts.min, expected.facts.max), ([-1.0, 0.0, 3.0], [1.0, 2.0, 4.0]));
-    assert_eq!(expected.points()[1].color, [0, 255, 102, 0]);
+    assert_eq!(expected.points()[1].color, [0, 255, 102]);
     for form in forms {
         assert_eq!(read(&form).as_ref(), Ok(&expected), "{}", String::from_utf8_lossy(&form));
     }
@@ -88,7 +106,10 @@ fn a_file_that_cannot_be_used_says_why() {
         ),
         (ply("binary_little_endian", &vertices(3_000_000), vec![0; 36_000_000]), "would fit"),
         (ply("ascii", &vertices(0), ""), "holds no points"),
-        (ply("ascii", &vertices(2), "1 2 3\n4,5 5 6\n"), "point 2 of 2 is broken"),
+        (ply("ascii", &vertices(2), "1 2 3\n4,5 5 6\n"), "point 2 of 2 is broken or missing: `4,5` has a comma"),
+        (ply("ascii", &vertices(2), "1 2 3 9\n4 5 6 9\n"), "point 1 of 2 is broken or missing: its line does not have"),
+        (ply("ascii", "element vertex 1\nproperty uint packed_position\n", "1\n"), "a compressed Gaussian splat"),
+        (ply("ascii", "element vertex 1\nproperty quad x\n", "1\n"), "`property quad x` names an unknown type"),
         (ply("ascii", &vertices(2), "1.0 2.0 3.0\n"), "point 2 of 2 is broken or missing"),
         (ply("ascii", &vertices(1), "nan 2 3\n"), "not a finite number"),
         (ply("ascii", "element vertex 1\nproperty float x\n", "1\n"), "x, y and z"),
@@ -140,4 +161,55 @@ fn an_emitter_takes_a_cloud_beside_its_scene_as_its_shape() {
     let count = |x, color| particles.iter().filter(|it| it.position == [x, 1.0, 0.0] && it.color == color).count();
     let (red, blue) = (count(-1.5, [1.0, 0.0, 0.0]), count(1.5, [0.0, 0.0, 1.0]));
     assert!(red + blue == 1000 && red.abs_diff(blue) < 120, "{red} {blue}");
+}
+
+#[test]
+fn a_binary_body_starts_after_its_headers_own_line_ending_even_with_a_line_feed_first() {
+    for ending in ["\r", "\n", "\r\n"] {
+        let header = ply("binary_little_endian", &format!("element vertex 1\n{}", XYZ.replace("float", "char")), "");
+        let header = String::from_utf8(header).unwrap().replace('\n', ending);
+        assert_eq!(read(&[header.as_bytes(), &[10, 13, 255]].concat()).unwrap().facts.min, [10.0, 13.0, -1.0]);
+    }
+}
+
+#[test]
+fn a_stray_point_moves_neither_the_camera_nor_the_size_of_the_points() {
+    let rows = String::from_iter((0..1000).map(|at| format!("{} {} {}\n", at % 10, at / 10 % 10, at / 100)));
+    let [clean, strayed] = ["5 5 5", "9000 0 1e38"].map(|last| {
+        let file = ply("ascii", &format!("element vertex 1001\n{XYZ}"), format!("{rows}{last}\n"));
+        let mut simulation = start("a.ply", &[("a.ply", &file)], Settings::default());
+        assert_eq!(after(&mut simulation, 2).len(), 1001);
+        simulation.scene().clone()
+    });
+    assert_eq!((strayed.camera, strayed.emitters[0].size), (clean.camera, clean.emitters[0].size));
+    assert_eq!(strayed.cloud.as_ref().unwrap().facts.max[0], 9000.0);
+}
+
+#[test]
+fn the_chosen_axis_points_up_without_a_mirror_and_an_export_turns_it_back() {
+    let corners = [DVec3::ZERO, DVec3::X, DVec3::Y, DVec3::Z];
+    let file = ply("ascii", &format!("element vertex 4\n{XYZ}"), "0 0 0\n1 0 0\n0 1 0\n0 0 1\n");
+    for (name, axis, sign) in
+        [("x", 0, 1.0), ("Y", 1, 1.0), ("+z", 2, 1.0), ("-x", 0, -1.0), ("-y", 1, -1.0), ("-z", 2, -1.0)]
+    {
+        let cloud = read_with(&file, name.parse().unwrap()).unwrap();
+        let places: Vec<DVec3> = cloud.points().iter().map(|point| wide(point.position)).collect();
+        let edges = [1, 2, 3].map(|corner| (places[corner] - places[0]).normalize());
+        assert_eq!((edges[axis], edges[0].cross(edges[1])), (DVec3::Y * sign, edges[2]), "{name}");
+        assert!(places.iter().map(|&place| cloud.restore(place)).eq(corners));
+    }
+    let scene = b"[[emitter]]\nshape = 'cloud'\nfile = 'a.ply'\nup = 'z'\nspeed = 0\nburst = 4";
+    let particles = after(&mut start("s.toml", &[("s.toml", scene), ("a.ply", &file)], Settings::default()), 1);
+    assert_eq!(particles[3].position, [-0.5, 0.5, 0.5]);
+}
+
+#[test]
+fn a_splat_is_drawn_with_its_opacity() {
+    let properties = ["f_dc_0", "f_dc_1", "f_dc_2", "opacity"].map(|name| format!("property float {name}\n")).concat();
+    // The logits of 1, 0.6, 0.2 and 0.
+    let rows = "0 0 0 0 0 0 30\n1 0 0 0 0 0 0.405\n0 1 0 0 0 0 -1.386\n0 0 1 0 0 0 -30\n";
+    let file = ply("ascii", &format!("element vertex 4\n{XYZ}{properties}"), rows);
+    let mut simulation = start("a.ply", &[("a.ply", &file)], Settings::default());
+    after(&mut simulation, 1);
+    assert!(crate::looks::records(&mut simulation)[..4].iter().map(|record| record.0[3] >> 24).eq([255, 153, 51, 0]));
 }

@@ -13,6 +13,8 @@ use stridelab::simd::Isa;
 use stridelab::sort::Sort;
 use strum::VariantArray;
 
+use crate::settings;
+
 /// Short lives, a killing plane, births that do not fit, and counts that are no multiple of eight.
 const CHURN: &str = "warmup = 5
     emitter = [
@@ -23,13 +25,6 @@ const CHURN: &str = "warmup = 5
     force = [{ kind = 'gravity' }, { kind = 'drag' }, { kind = 'attractor' }]
     collider = [{ kill = true }, { point = [2, 0, 0], normal = [-1, 0.2, 0] }]";
 const FRAMES: usize = 30;
-
-fn settings(words: &str) -> Settings {
-    let pairs = words.split_whitespace().map(|pair| pair.split_once('=').unwrap());
-    pairs.fold(Settings::default(), |settings, (key, value)| {
-        settings.with(Key::named(key).unwrap().parse(value).unwrap())
-    })
-}
 
 fn start(scene: Scene, settings: Settings) -> Simulation {
     let mut simulation = Simulation::new(Arc::new(scene), settings, Size::default(), &Budget::unlimited()).unwrap();

@@ -19,7 +19,7 @@ impl Sink for Capture {
     }
 }
 
-fn records(simulation: &mut Simulation) -> Vec<DrawRecord> {
+pub fn records(simulation: &mut Simulation) -> Vec<DrawRecord> {
     let mut capture = Capture::default();
     simulation.redraw(&mut capture).unwrap();
     capture.0

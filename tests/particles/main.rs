@@ -4,6 +4,7 @@
 mod clouds;
 mod determinism;
 mod emitters;
+mod failures;
 mod fields;
 mod looks;
 mod physics;
@@ -13,9 +14,16 @@ use std::sync::Arc;
 use glam::{DVec3, Vec3};
 use stridelab::memory::Budget;
 use stridelab::scene::Scene;
-use stridelab::settings::Settings;
+use stridelab::settings::{Key, Settings};
 use stridelab::sim::{NoSink, Particle, Simulation, Size};
 use stridelab::simd::Isa;
+
+fn settings(words: &str) -> Settings {
+    let pairs = words.split_whitespace().map(|pair| pair.split_once('=').unwrap());
+    pairs.fold(Settings::default(), |settings, (key, value)| {
+        settings.with(Key::named(key).unwrap().parse(value).unwrap())
+    })
+}
 
 fn on_every_kernel(scene: &str, settings: Settings, check: impl Fn(&mut Simulation)) {
     let scene = Arc::new(Scene::parse("test", scene).unwrap());

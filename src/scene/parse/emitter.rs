@@ -8,7 +8,7 @@ use glam::DVec3;
 
 use super::Read;
 use super::values::{Kinds, MOST, amount, between, color, direction, positive, range, sides, stops, vector};
-use crate::scene::{Between, Cloud, Coloring, Emitter, Loading, OverLife, Shape};
+use crate::scene::{Between, Cloud, Coloring, Emitter, Loading, OverLife, Shape, Up};
 use crate::toml_file::Entry;
 
 const MOST_LIFE_SECONDS: f64 = 3600.0;
@@ -22,7 +22,7 @@ const SHAPES: Kinds = Kinds(&[
     ("ring", &["radius"]),
     ("box", &["extent"]),
     ("line", &["end"]),
-    ("cloud", &["file", "scale"]),
+    ("cloud", &["file", "scale", "up"]),
 ]);
 const KEYS: &str = "position axis blur direction spread rays speed orbit life start rate duration burst every \
     scatter color opacity size color_over_life opacity_over_life size_over_life";
@@ -31,7 +31,7 @@ const KEYS: &str = "position axis blur direction spread rays speed orbit life st
 pub struct Clouds<'a, 'l> {
     folder: &'a Path,
     loading: &'a mut Loading<'l>,
-    read: HashMap<PathBuf, Arc<Cloud>>,
+    read: HashMap<(PathBuf, Up), Arc<Cloud>>,
 }
 
 impl<'a, 'l> Clouds<'a, 'l> {
@@ -39,13 +39,13 @@ impl<'a, 'l> Clouds<'a, 'l> {
         Self { folder: Path::new(scene).parent().unwrap_or(Path::new("")), loading, read: HashMap::new() }
     }
 
-    fn get(&mut self, file: Entry) -> Read<Arc<Cloud>> {
-        let path = self.folder.join(file.quoted()?);
-        if !self.read.contains_key(&path) {
-            let cloud = Cloud::open(&path, self.loading).map_err(|error| file.error(error.to_string()))?;
-            self.read.insert(path.clone(), Arc::new(cloud));
+    fn get(&mut self, file: Entry, up: Up) -> Read<Arc<Cloud>> {
+        let key = (self.folder.join(file.quoted()?), up);
+        if !self.read.contains_key(&key) {
+            let cloud = Cloud::open(&key.0, up, self.loading).map_err(|error| file.error(error.to_string()))?;
+            self.read.insert(key.clone(), Arc::new(cloud));
         }
-        Ok(self.read[&path].clone())
+        Ok(self.read[&key].clone())
     }
 }
 
@@ -109,7 +109,8 @@ fn shape(table: Entry, kind: &str, position: DVec3, clouds: &mut Clouds) -> Read
         "line" => Shape::Line { span: table.or("end", position + DVec3::X, vector)? - position },
         _ => {
             let (file, scale) = (table.required("file")?, table.or("scale", 1.0, positive)?);
-            let cloud = clouds.get(file)?;
+            let axis = |up: Entry| up.quoted()?.parse().map_err(|_| up.must_be("one of y, z, -y, -z, x, -x"));
+            let cloud = clouds.get(file, table.or("up", Up::default(), axis)?)?;
             if cloud.reach() * scale / cloud.zoom > MOST {
                 return Err(file.error(format!("this cloud reaches past {MOST} m; give it a smaller `scale`")));
             }

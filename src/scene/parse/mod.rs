@@ -8,7 +8,7 @@ use glam::DVec3;
 
 use self::emitter::Clouds;
 use self::values::vector;
-use super::{Camera, Loading, STEPS_PER_SECOND, Scene};
+use super::{Camera, Emitter, Loading, STEPS_PER_SECOND, Scene};
 use crate::toml_file::{self, Entry, FileError};
 
 pub const MOST_WARMUP_FRAMES: u32 = 1_000_000;
@@ -27,9 +27,7 @@ impl Scene {
             if emitters.is_empty() {
                 return Err(FileError::new(name, "a scene needs an `[[emitter]]` with a `rate` or a `burst`".into()));
             }
-            let longest_life =
-                emitters.iter().filter_map(|emitter| emitter.life).fold(0.0, |longest, life| life.high.max(longest));
-            let natural_warmup = ((longest_life * STEPS_PER_SECOND).ceil() as u64).max(1);
+            let natural_warmup = natural_warmup(&emitters);
             Ok(Self {
                 name: name.to_owned(),
                 seed: root.or("seed", 0, |seed| seed.whole(0..=u64::MAX))?,
@@ -43,6 +41,14 @@ impl Scene {
             })
         })
     }
+}
+
+/// Until the population has built up, and at least until the first births.
+fn natural_warmup(emitters: &[Emitter]) -> u64 {
+    let build_up = emitters.iter().map(Emitter::build_up_seconds).fold(0.0, f64::max);
+    let first_start = emitters.iter().map(|emitter| emitter.start).fold(f64::MAX, f64::min);
+    let steps = (build_up * STEPS_PER_SECOND).ceil().max((first_start * STEPS_PER_SECOND).round() + 1.0);
+    (steps as u64).min(MOST_WARMUP_FRAMES.into())
 }
 
 const DEFAULT_CAMERA: Camera =

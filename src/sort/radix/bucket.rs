@@ -8,8 +8,8 @@ use super::passes::Passes;
 use super::split::Chain;
 use crate::memory::{Budget, Buffer, CACHE_LINE_BYTES, MemoryError, prefetch};
 use crate::simd::{Isa, Job, Simd};
-use crate::sort::Pair;
 use crate::sort::sample::Extent;
+use crate::sort::{Pair, Segments};
 
 /// The largest bucket that a finisher keeps room for.
 pub const CACHED_KEYS: usize = 1 << 17;
@@ -42,24 +42,40 @@ impl Finisher {
         }
     }
 
-    /// Which thread claims which bucket is chance, so each makes room for the largest, or it might grow in any frame.
-    pub fn prepare(&mut self, most_keys: usize) -> Result<(), MemoryError> {
-        let keys = most_keys.min(CACHED_KEYS);
+    pub fn peak_bytes(keys: usize, budget: &Budget) -> usize {
+        let keys = keys.min(CACHED_KEYS);
+        Buffer::<u64>::peak_bytes(2 * keys, 2 * CACHED_KEYS, budget) + Dense::BYTES + Network::peak_bytes(keys, budget)
+    }
+
+    /// Makes room for any bucket of a sort of `keys` keys.
+    pub fn reserve(&mut self, keys: usize) -> Result<(), MemoryError> {
+        let keys = keys.min(CACHED_KEYS);
         self.space.scratch(2 * keys)?;
         self.dense.prepare()?;
         self.network.prepare(keys)
     }
 
-    pub fn finish(&mut self, isa: Isa, mut bucket: Bucket) -> Result<(), MemoryError> {
+    pub fn finish(&mut self, isa: Isa, mut bucket: Bucket, input: Segments) -> Result<(), MemoryError> {
         if let Some(keys) = bucket.keys.take().filter(|keys| Dense::suits(bucket.order.len(), keys)) {
             return self.dense.sort(bucket, keys);
         }
         let space = match bucket.spare.take() {
             Some(spare) => spare,
+            None if bucket.order.len() > CACHED_KEYS => {
+                sort_in_place(bucket, input);
+                return Ok(());
+            }
             None => self.space.scratch(2 * bucket.order.len())?,
         };
         isa.run(Finish { bucket, space, network: &mut self.network, passes: &mut self.passes })
     }
+}
+
+/// For an oversized bucket when memory has no working space: slower, but a frame never fails in its sort.
+#[cold]
+fn sort_in_place(bucket: Bucket, input: Segments) {
+    bucket.order.iter_mut().zip(bucket.chain.pages().flatten()).for_each(|(index, pair)| *index = pair.index());
+    bucket.order.sort_unstable_by_key(|&index| Pair::new(input.key(index), index));
 }
 
 struct Finish<'a, 'b> {

@@ -20,6 +20,8 @@ pub struct Dense {
 }
 
 impl Dense {
+    pub const BYTES: usize = COUNTERS / 4 * size_of::<u64>();
+
     pub fn new(budget: &Budget) -> Self {
         Self { counters: Buffer::new(COUNTERS / 4, budget) }
     }

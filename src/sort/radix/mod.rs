@@ -22,9 +22,9 @@ use self::bucket::{Bucket, CACHED_KEYS, Finisher};
 use self::plan::Plan;
 use self::split::{Chain, Pages, Split};
 use super::engine::Workspace;
-use super::segments::Partition;
+use super::segments::{MAX_SEGMENT_KEYS, Partition, parts_for};
 use super::{Pair, sample};
-use crate::memory::{Budget, MemoryError};
+use crate::memory::{Budget, Buffer, MemoryError};
 use crate::simd::Isa;
 
 pub(super) struct Radix {
@@ -33,6 +33,8 @@ pub(super) struct Radix {
     pages: Vec<Pages>,
     finishers: Vec<Finisher>,
     sizes: Vec<usize>,
+    /// Working space for the buckets that are too large for a finisher's own.
+    spare: Buffer<u64>,
     budget: Budget,
 }
 
@@ -43,28 +45,48 @@ impl Radix {
             pages: Vec::new(),
             finishers: Vec::new(),
             sizes: Vec::new(),
+            spare: Buffer::new(0, budget),
             budget: budget.clone(),
         }
     }
 
-    /// `input` must have a key, and `space.order` room for all of them.
+    /// Pairs that are enough for the pages of up to `keys` keys. A part may exceed its share by one segment.
+    pub fn pool_len(keys: usize, threads: usize) -> usize {
+        let slack = Pages::pool_len(MAX_SEGMENT_KEYS, Plan::buckets_for(keys));
+        if keys == 0 { 0 } else { keys + parts_for(keys, threads) * slack }
+    }
+
+    pub fn finisher_bytes(keys: usize, threads: usize, budget: &Budget) -> usize {
+        parts_for(keys, threads) * Finisher::peak_bytes(keys, budget)
+    }
+
+    pub fn reserve(&mut self, keys: usize, threads: usize) -> Result<(), MemoryError> {
+        let parts = parts_for(keys, threads);
+        if self.pages.len() < parts {
+            self.pages.resize_with(parts, Pages::default);
+            self.finishers.resize_with(parts, || Finisher::new(&self.budget));
+        }
+        self.finishers[..parts].iter_mut().try_for_each(|finisher| finisher.reserve(keys))
+    }
+
+    pub fn release_spare(&mut self) {
+        self.spare = Buffer::new(0, &self.budget);
+    }
+
+    /// `input` must have a key, and room must have been reserved for all of them.
     pub fn sort(&mut self, isa: Isa, input: Partition, space: &mut Workspace) -> Result<(), MemoryError> {
         let (len, parts) = (input.all.len(), input.parts());
         sample::take(input.all, Plan::samples_for(len), &mut space.samples);
         if shortcut::take(isa, input, space) {
             return Ok(());
         }
-        let Self { plan, pages, finishers, sizes, budget } = self;
+        let Self { plan, pages, finishers, sizes, spare, .. } = self;
         plan.draw_up(len, &space.samples);
         let plan = &*plan;
 
         let most_keys = (0..parts).map(|part| input.ranks(part).len()).max().unwrap_or(0);
         let pool_len = Pages::pool_len(most_keys, plan.buckets());
         let pools: &mut [Pair] = bytemuck::cast_slice_mut(space.pairs.scratch(pool_len * parts)?);
-        if pages.len() < parts {
-            pages.resize_with(parts, Pages::default);
-            finishers.resize_with(parts, || Finisher::new(budget));
-        }
         let pages = &mut pages[..parts];
         pages.par_iter_mut().zip(pools.par_chunks_mut(pool_len)).enumerate().for_each(|(part, (pages, pool))| {
             isa.run(Split { input, part, plan, pages, pool });
@@ -73,17 +95,15 @@ impl Radix {
         sizes.clear();
         sizes.extend((0..plan.buckets()).map(|bucket| pages.iter().map(|pages| pages.len(bucket)).sum::<usize>()));
         let oversized_keys: usize = sizes.iter().filter(|&&size| size > CACHED_KEYS).sum();
-        let most_in_a_bucket = sizes.iter().copied().max().unwrap_or(0);
         let queue = Mutex::new(Queue {
             sizes: sizes.iter().enumerate(),
             order: &mut space.order[..len],
-            spare: space.spare.scratch(2 * oversized_keys)?,
+            spare: spare.scratch(2 * oversized_keys).unwrap_or_default(),
         });
         let (pages, pools) = (&*pages, &*pools);
         finishers[..parts].par_iter_mut().try_for_each(|finisher| {
-            finisher.prepare(most_in_a_bucket)?;
             let claim = || queue.lock().expect("claiming does not panic").claim(plan, pages, pools);
-            std::iter::from_fn(claim).try_for_each(|bucket| finisher.finish(isa, bucket))
+            std::iter::from_fn(claim).try_for_each(|bucket| finisher.finish(isa, bucket, input.all))
         })
     }
 }
@@ -92,7 +112,7 @@ impl Radix {
 struct Queue<'a> {
     sizes: std::iter::Enumerate<std::slice::Iter<'a, usize>>,
     order: &'a mut [u32],
-    /// Working space for the buckets that are too large for a finisher's own.
+    /// Empty if memory had no room for it.
     spare: &'a mut [u64],
 }
 

@@ -34,6 +34,10 @@ impl Network {
         Self { space: Buffer::new(3 * super::bucket::CACHED_KEYS, budget) }
     }
 
+    pub fn peak_bytes(most_keys: usize, budget: &Budget) -> usize {
+        Buffer::<u32>::peak_bytes(words_for(most_keys), 3 * super::bucket::CACHED_KEYS, budget)
+    }
+
     pub fn prepare(&mut self, most_keys: usize) -> Result<(), MemoryError> {
         self.space.scratch(words_for(most_keys)).map(drop)
     }

@@ -21,7 +21,7 @@ pub struct Plan {
 
 impl Plan {
     /// More buckets slow the split, and larger ones the finish; the square root balances them.
-    fn buckets_for(keys: usize) -> usize {
+    pub fn buckets_for(keys: usize) -> usize {
         if keys <= FEWEST_KEYS_TO_SPLIT { 1 } else { (keys.isqrt() / 4).min(MOST_BUCKETS) }
     }
 
@@ -46,7 +46,7 @@ impl Plan {
         let (mut samples_before, scale) = (0, (self.buckets << 32) / (samples.len() + 1));
         for cell in table {
             let count = usize::from(*cell);
-            // By its middle, so that a crowded cell gets a bucket to itself.
+            // A cell goes to the bucket that holds its middle key, so a crowded cell does not overfill its neighbour's.
             *cell = (((samples_before + count / 2) * scale) >> 32) as u16;
             samples_before += count;
         }

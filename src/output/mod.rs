@@ -1,0 +1,24 @@
+//! The files that a command writes. Each is checked before the work starts, and none may destroy an input, another
+//! output, or what another process is writing.
+
+mod claims;
+mod file;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub use claims::{ClaimError, Claims};
+pub use file::OutputFile;
+
+#[derive(Debug, thiserror::Error)]
+#[error("cannot write {}: {error}", path.display())]
+pub struct WriteError {
+    path: PathBuf,
+    pub error: io::Error,
+}
+
+impl WriteError {
+    pub fn new(path: &Path, error: io::Error) -> Self {
+        Self { path: path.to_owned(), error }
+    }
+}
