@@ -3,15 +3,16 @@
 
 use std::sync::{Arc, LazyLock};
 
-use stridelab::advise::{Struct, declarations};
-use stridelab::experiment::Experiment;
-use stridelab::measure::{Recording, Summary};
-use stridelab::memory::Budget;
-use stridelab::progress::Unwatched;
-use stridelab::report::recordings::{self, Named};
-use stridelab::scene::{Cloud, Loading, Scene};
-use stridelab::settings::{Capacity, Settings, Threads};
-use stridelab::sim::{NoSink, Simulation, Size};
+use stridelab_lab::advise::{Struct, declarations};
+use stridelab_lab::experiment::Experiment;
+use stridelab_lab::measure::{Recording, Summary};
+use stridelab_memory::Budget;
+use stridelab_scene::progress::Unwatched;
+use stridelab_lab::report::recordings::{self, Named};
+use stridelab_scene::toml_file::BuiltIn;
+use stridelab_scene::{Cloud, Loading, Scene};
+use stridelab_sim::settings::{Capacity, Settings, Threads};
+use stridelab_sim::{NoSink, Simulation, Size};
 
 static FORMAT: LazyLock<String> = LazyLock::new(|| std::env::var("FORMAT").expect("FORMAT names a parser"));
 
@@ -30,7 +31,7 @@ fn report(recording: Recording) {
 }
 
 fn declare(subject: Struct) {
-    for layout in [stridelab::Layout::Aosoa8, stridelab::Layout::HotCold, stridelab::Layout::Soa] {
+    for layout in [stridelab_store::Layout::Aosoa8, stridelab_store::Layout::HotCold, stridelab_store::Layout::Soa] {
         assert!(declarations::rust(&subject, layout).contains("pub struct"));
     }
 }
@@ -40,10 +41,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     match FORMAT.as_str() {
         "scene" => Scene::parse("fuzz", &text).into_iter().for_each(run),
         "struct" => Struct::parse("fuzz", &text).into_iter().for_each(declare),
-        "experiment" => drop(Experiment::parse("fuzz", &text)),
+        "experiment" => drop(Experiment::parse("fuzz", &text, &[BuiltIn { name: "fountain", text: "[[emitter]]\nrate = 9" }])),
         "recording" => Recording::parse(&text).into_iter().for_each(report),
         "cloud" => {
-            let mut loading = Loading { budget: &Budget::new(256 << 20), progress: &mut Unwatched };
+            let mut loading = Loading { budget: &Budget::new(256 << 20), progress: &mut Unwatched, built_in: &[] };
             for point in Cloud::read(bytes, bytes.len() as u64, Default::default(), &mut loading).iter().flat_map(Cloud::points) {
                 assert!(point.position.iter().all(|at| at.is_finite()));
             }

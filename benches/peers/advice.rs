@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use stridelab::Layout;
-use stridelab::advise::{Advise, Struct};
-use stridelab::measure::{Ratio, Stat, Verdict};
-use stridelab::memory::Budget;
-use stridelab::progress::Unwatched;
-use stridelab::settings::{Cache, Threads};
-use stridelab::simd::Isa;
+use stridelab_lab::advise::{Advise, Struct};
+use stridelab_lab::measure::{Ratio, Stat, Verdict};
+use stridelab_memory::Budget;
+use stridelab_scene::progress::Unwatched;
+use stridelab_sim::settings::{Cache, Threads};
+use stridelab_simd::Isa;
 
 use crate::race::*;
 use crate::structs::{ByHand, Frame, boid, entity, narrow, projectile};

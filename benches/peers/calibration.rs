@@ -1,18 +1,21 @@
 //! Can `compare`'s verdicts be trusted, and does measuring disturb what is measured?
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use stridelab::compare::{Compare, DEFAULT_DURATION, DEFAULT_FRAMES, Variant};
-use stridelab::cost::{Stage, Timer};
-use stridelab::measure::{Comparison, Heading, Machine, Recorder, RecordingFiles, Row, Stat, Summary, Verdict, median};
-use stridelab::memory::Budget;
-use stridelab::output::Claims;
-use stridelab::progress::Unwatched;
-use stridelab::scene::Scene;
-use stridelab::settings::Settings;
-use stridelab::sim::{NoSink, Size};
+use stridelab_lab::compare::{Compare, DEFAULT_DURATION, DEFAULT_FRAMES, Variant};
+use stridelab_lab::measure::{
+    Comparison, Heading, Machine, Recorder, RecordingFiles, Row, Stat, Summary, Verdict, median,
+};
+use stridelab_lab::output::Claims;
+use stridelab_memory::Budget;
+use stridelab_scene::Scene;
+use stridelab_scene::progress::Unwatched;
+use stridelab_sim::cost::{Stage, Timer};
+use stridelab_sim::settings::Settings;
+use stridelab_sim::{NoSink, Size};
 
 use crate::race::*;
 
@@ -35,8 +38,11 @@ pub fn all() {
 
 /// Comparisons of `fountain` with every default.
 fn runs(vary: &str) -> impl Iterator<Item = Comparison> {
-    let variants =
-        Variant::grid(&Arc::new(Scene::open("fountain").unwrap()), Settings::default(), &[vary.parse().unwrap()]);
+    let variants = Variant::grid(
+        &Arc::new(Scene::open("fountain", crate::built_in::SCENES).unwrap()),
+        Settings::default(),
+        &[vary.parse().unwrap()],
+    );
     let job = Compare {
         variants: variants.unwrap(),
         frames: DEFAULT_FRAMES,
@@ -76,7 +82,7 @@ pub fn overhead() {
     const ROWS: u64 = 216_000;
     let mut simulation = warmed_up("fountain", "particles=1M");
     let costs: Vec<_> = (0..300).map(|_| simulation.frame(&mut NoSink).unwrap()).collect();
-    let total_ms = |cost: &stridelab::cost::FrameCost| cost.times.ms(Timer::Total).unwrap();
+    let total_ms = |cost: &stridelab_sim::cost::FrameCost| cost.times.ms(Timer::Total).unwrap();
     let shares =
         costs.iter().map(|cost| Timer::stages().filter_map(|timer| cost.times.ms(timer)).sum::<f64>() / total_ms(cost));
     println!("| check | result |\n|---|--:|");

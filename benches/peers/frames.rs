@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use rayon::prelude::*;
-use stridelab::cost::Timer;
-use stridelab::sim::{Particle, Physics, STEP_SECONDS, Simulation};
+use stridelab_sim::cost::Timer;
+use stridelab_sim::{Particle, Physics, STEP_SECONDS, Simulation};
 
 use crate::handwritten::{Drawing, advance, key_of, record_of, with_avx2};
 use crate::race::*;
@@ -93,7 +93,7 @@ pub fn whole_frame() {
     let mut reference = fork(&start, "sort=none");
     let next_births = |_| {
         total(&mut reference);
-        reference.store().raw().latest_batch().filter_map(|handle| reference.store().get(handle)).collect()
+        reference.store().latest_batch().filter_map(|handle| reference.store().get(handle)).collect()
     };
     let births: Vec<Vec<Particle>> = (0..=ROUNDS).map(next_births).collect();
 

@@ -4,7 +4,7 @@
 //! subnormal and infinite values, and have no holes to skip.
 
 use glam::Vec3;
-use stridelab::sim::{NEAR_METRES, Particle, Physics, SOFTENING_RADIUS, STEP_SECONDS, View};
+use stridelab_sim::{NEAR_METRES, Particle, Physics, SOFTENING_RADIUS, STEP_SECONDS, View};
 
 /// Runs `work` compiled for AVX2, if the CPU has it.
 #[inline(always)]
@@ -307,7 +307,7 @@ impl<C: Columns> Handwritten for C {
 }
 
 impl Drawing {
-    pub fn new(simulation: &stridelab::sim::Simulation) -> Self {
+    pub fn new(simulation: &stridelab_sim::Simulation) -> Self {
         let (scene, room) = (simulation.scene(), simulation.store().capacity() + 8);
         let radii = scene.emitters.iter().map(|emitter| emitter.size as f32 / 2.0).collect();
         Self {

@@ -5,14 +5,19 @@
 
 mod advice;
 mod allocator;
+#[path = "../../src/built_in.rs"]
+#[allow(dead_code, reason = "only the scenes are used here")]
+mod built_in;
 mod calibration;
 mod frames;
+mod game;
 mod handwritten;
-mod library;
+mod loops;
 mod passes;
-#[path = "../../tests/common/patterns.rs"]
+#[path = "../../crates/sort/tests/common/patterns.rs"]
 mod patterns;
 mod race;
+mod records;
 mod sorts;
 mod strategies;
 mod structs;
@@ -27,20 +32,19 @@ const RACES: &[(&str, fn())] = &[
     ("scale", frames::scale),
     ("kernels", strategies::kernels),
     ("strategies", strategies::all),
+    ("records", records::all),
+    ("loops", loops::all),
+    ("game", game::all),
 ];
 
-const OTHERS: &[(&str, fn())] = &[
-    ("library", library::all),
-    ("advice", advice::all),
-    ("overhead", calibration::overhead),
-    ("calibration", calibration::all),
-];
+const OTHERS: &[(&str, fn())] =
+    &[("advice", advice::all), ("overhead", calibration::overhead), ("calibration", calibration::all)];
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     let names: Vec<&str> = RACES.iter().chain(OTHERS).map(|&(name, _)| name).collect();
     assert!(wanted.iter().all(|word| names.contains(&&**word)), "the groups are {}", names.join(", "));
-    println!("{}, kernel {}", stridelab::measure::Machine::probe(), stridelab::simd::Isa::best().kernel());
+    println!("{}, kernel {}", stridelab_lab::measure::Machine::probe(), stridelab_simd::Isa::best().kernel());
     for (name, group) in
         RACES.iter().chain(OTHERS).filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name))
     {

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use stridelab::Layout;
-use stridelab::cost::{Stage, Times};
-use stridelab::sim::{Particle, Physics, STEP_SECONDS, Simulation};
+use stridelab_sim::cost::{Stage, Times};
+use stridelab_sim::{Particle, Physics, STEP_SECONDS, Simulation};
 use strum::VariantArray;
 
 use crate::handwritten::*;

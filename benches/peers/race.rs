@@ -3,13 +3,13 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use stridelab::cost::Times;
-use stridelab::measure::{Machine, Probe, Ratio, Shuffler, median};
-use stridelab::memory::Budget;
-use stridelab::report::units::three_digits;
-use stridelab::scene::Scene;
-use stridelab::settings::{Key, Settings};
-use stridelab::sim::{NoSink, Particle, Simulation, Size};
+use stridelab_lab::measure::{Machine, Probe, Ratio, Shuffler, median};
+use stridelab_lab::report::units::three_digits;
+use stridelab_memory::Budget;
+use stridelab_scene::Scene;
+use stridelab_sim::cost::Times;
+use stridelab_sim::settings::{Key, Settings};
+use stridelab_sim::{NoSink, Particle, Simulation, Size};
 
 pub const PARTICLES: usize = 4_000_000;
 pub const ROUNDS: usize = 15;
@@ -85,7 +85,7 @@ pub fn pool(threads: usize) -> rayon::ThreadPool {
 }
 
 pub fn all_threads() -> usize {
-    stridelab::settings::Threads(None).count()
+    stridelab_sim::settings::Threads(None).count()
 }
 
 /// The nanoseconds that main memory needs for some bytes that go one way, and some that are updated in place.
@@ -104,9 +104,13 @@ pub fn settings(base: Settings, words: &str) -> Settings {
 /// A built-in scene of [`PARTICLES`], unless the words say otherwise, at the end of its warm-up.
 pub fn warmed_up(scene: &str, words: &str) -> Simulation {
     let settings = settings(Settings::default(), &format!("particles={PARTICLES} {words}"));
-    let mut simulation =
-        Simulation::new(Arc::new(Scene::open(scene).unwrap()), settings, Size::default(), &Budget::unlimited())
-            .unwrap();
+    let mut simulation = Simulation::new(
+        Arc::new(Scene::open(scene, crate::built_in::SCENES).unwrap()),
+        settings,
+        Size::default(),
+        &Budget::unlimited(),
+    )
+    .unwrap();
     while simulation.warmup_left() > 0 {
         simulation.warm_up_step().unwrap();
     }

@@ -5,9 +5,9 @@
 
 use rayon::prelude::*;
 use rdst::RadixSort as _;
-use stridelab::memory::Budget;
-use stridelab::simd::Isa;
-use stridelab::sort::{Engine, Segments, Sort};
+use stridelab_memory::Budget;
+use stridelab_simd::Isa;
+use stridelab_sort::{Engine, Segments, Sort};
 use strum::VariantArray;
 use voracious_radix_sort::RadixSort as _;
 

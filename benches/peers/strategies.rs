@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use stridelab::cost::{Stage, Timer};
-use stridelab::memory::{Budget, Buffer};
-use stridelab::sim::Particle;
 use stridelab::{Layout, Store, Strategy, column_of};
+use stridelab_memory::{Budget, Buffer};
+use stridelab_sim::Particle;
+use stridelab_sim::cost::{Stage, Timer};
 use strum::VariantArray;
 
 use crate::race::*;
@@ -62,7 +62,7 @@ fn migration() {
                 let time = pool.install(|| timed(|| store.migrate(strategy).unwrap()));
                 assert_eq!(
                     store.chunks_mut().next().unwrap().column(column_of!(Particle, age))[7],
-                    start.store().at(7).age
+                    start.store().get_at(7).unwrap().age
                 );
                 time
             })
@@ -91,7 +91,7 @@ fn vary(scene: &str, fixed: &str, values: &[String], timer: Timer, items: usize)
 /// What `auto` should take.
 pub fn kernels() {
     let mut kernels: Vec<String> =
-        stridelab::simd::Isa::available().map(|isa| format!("kernel={}", isa.kernel())).collect();
+        stridelab_simd::Isa::available().map(|isa| format!("kernel={}", isa.kernel())).collect();
     kernels.reverse();
     ["fountain", "orbits"].into_iter().for_each(|scene| vary(scene, "", &kernels, Timer::Total, PARTICLES));
 }

@@ -1,10 +1,10 @@
 //! Paints the scene and the panels onto the window's surface.
 
 use egui_wgpu::{RendererOptions, ScreenDescriptor};
+use stridelab_sim::SimError;
 
 use super::surface::Surface;
 use crate::render::{Gpu, Resolver, ScenePass, begin_pass};
-use crate::sim::SimError;
 
 pub struct Display {
     pub surface: Surface,

@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
+use stridelab_lab::output::OutputFile;
+use stridelab_scene::toml_file::has_extension;
+use stridelab_sim::{Simulation, Sink};
+
 use super::tasks::Outcome;
-use crate::output::OutputFile;
 use crate::render::{Gpu, Image, Offscreen};
-use crate::sim::{Simulation, Sink};
-use crate::toml_file::has_extension;
 use crate::ui::Keepsake;
 
 const LOOK_PERIOD: Duration = Duration::from_millis(250);

@@ -1,8 +1,7 @@
 //! The window's icon: three cache lines, in which the colours of three fields sort themselves into columns.
 
+use stridelab_lab::report::palette::{GREEN, ORANGE, SKY};
 use winit::window::Icon;
-
-use crate::report::palette::{GREEN, ORANGE, SKY};
 
 const SIDE: u32 = 64;
 

@@ -3,15 +3,16 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::ledger::Ledger;
-use crate::measure::{Heading, Machine, Recorder, Recording, Row, Summary};
-use crate::output::WriteError;
-use crate::sim::{SimError, Simulation};
+use stridelab_lab::measure::{Heading, Machine, Recorder, Recording, Row, Summary};
+use stridelab_lab::output::WriteError;
+use stridelab_sim::{SimError, Simulation};
+
+use super::pending_rows::PendingRows;
 use crate::ui::RecordingState;
 
 pub struct Logbook {
     pub machine: Machine,
-    pub ledger: Ledger,
+    pub pending_rows: PendingRows,
     heading: Arc<Heading>,
     recorder: Option<Recorder>,
     state: RecordingState,
@@ -29,7 +30,7 @@ impl Logbook {
             (Arc::new(Heading::new(simulation.scene(), &machine)), keeps_all.then(Recording::default));
         Self {
             machine,
-            ledger: Ledger::default(),
+            pending_rows: PendingRows::default(),
             heading,
             recorder: None,
             state: RecordingState::Idle,
@@ -52,9 +53,9 @@ impl Logbook {
         self.heading = Arc::new(Heading::new(simulation.scene(), &self.machine));
     }
 
-    /// Takes the rows that the ledger releases. A failed write ends the recording.
+    /// Takes the rows that the pending_rows releases. A failed write ends the recording.
     pub fn release_rows(&mut self, now: Option<Instant>) -> Result<(), WriteError> {
-        while let Some(entry) = self.ledger.release(now) {
+        while let Some(entry) = self.pending_rows.release(now) {
             let row =
                 Row { frame: entry.number, is_warmup: entry.is_warmup, cost: entry.cost, settings: entry.settings };
             self.all_frames.iter_mut().filter(|_| !row.is_warmup).for_each(|all| all.push(&row));

@@ -3,24 +3,24 @@
 //! The two share nothing but channels, so the panel answers while a frame takes half a second, and the simulation
 //! and its recording go on while the window is hidden.
 
-mod courtesy;
 mod display;
 mod files;
 mod icon;
-mod ledger;
 mod logbook;
 mod pacer;
+mod paint_gate;
+mod pending_rows;
 mod shell;
 mod surface;
 mod tasks;
 mod worker;
 
+use stridelab_lab::measure::{RecordingFiles, Summary};
+use stridelab_lab::run::{RunError, RunPlan};
 use winit::event_loop::EventLoop;
 
 use self::shell::Shell;
-use crate::measure::{RecordingFiles, Summary};
 use crate::render::{DrawLimit, GpuError, Staging};
-use crate::run::{Plan, RunError};
 
 #[derive(Debug, thiserror::Error)]
 pub enum AppError {
@@ -32,8 +32,8 @@ pub enum AppError {
     Run(#[from] RunError),
 }
 
-impl From<crate::sim::SimError> for AppError {
-    fn from(error: crate::sim::SimError) -> Self {
+impl From<stridelab_sim::SimError> for AppError {
+    fn from(error: stridelab_sim::SimError) -> Self {
         Self::Run(error.into())
     }
 }
@@ -52,10 +52,10 @@ impl AppError {
 }
 
 pub struct Options {
-    pub plan: Plan,
+    pub plan: RunPlan,
     pub record: Option<RecordingFiles>,
     pub draw_limit: DrawLimit,
-    pub color_by: crate::sim::ColorBy,
+    pub color_by: stridelab_sim::ColorBy,
     pub is_interrupted: fn() -> bool,
 }
 

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::scene::STEPS_PER_SECOND;
+use stridelab_scene::STEPS_PER_SECOND;
 
 pub struct Pacer {
     due: Instant,

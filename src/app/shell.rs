@@ -1,27 +1,28 @@
 //! The main thread: feeds input to the panels, passes their commands on, and paints what comes back.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
+use stridelab_lab::measure::Summary;
+use stridelab_lab::run::RunError;
+use stridelab_sim::{Simulation, View};
 use winit::application::ApplicationHandler;
 use winit::dpi::LogicalSize;
 use winit::event::WindowEvent;
 use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoopProxy};
 use winit::window::{Window, WindowId};
 
-use super::courtesy::Courtesy;
 use super::display::Display;
-use super::ledger::Fate;
+use super::paint_gate::PaintGate;
+use super::pending_rows::Fate;
 use super::surface::Surface;
 use super::worker::{Message, Worker};
 use super::{AppError, Options, files, icon};
-use crate::measure::Summary;
 use crate::render::{Staging, Upload};
-use crate::run::RunError;
-use crate::sim::{Simulation, View};
 use crate::ui::{Command, DOCK_HEIGHT, Event, Interface, PANEL_WIDTH, apply_theme};
 
 /// A software adapter paints with the cores that are being timed, so without input it paints this seldom.
@@ -45,7 +46,7 @@ struct Open {
     worker: JoinHandle<Result<Option<Summary>, RunError>>,
     messages: Sender<Message>,
     cancelled: Arc<AtomicBool>,
-    courtesy: Courtesy,
+    paint_gate: PaintGate,
     events: Receiver<Event>,
     uploads: Receiver<Upload>,
     view: Option<View>,
@@ -106,14 +107,14 @@ impl Open {
         let display = Display::new(Surface::new(event_loop, &window)?);
         let context = egui::Context::default();
         apply_theme(&context);
-        let most_side = display.gpu().device.limits().max_texture_dimension_2d as usize;
+        let max_side = display.gpu().device.limits().max_texture_dimension_2d as usize;
         let input = egui_winit::State::new(
             context,
             egui::ViewportId::ROOT,
             &window,
             Some(window.scale_factor() as f32),
             None,
-            Some(most_side),
+            Some(max_side),
         );
 
         // One buffer is filled while one waits and one is copied from. A software adapter gains nothing from that.
@@ -129,7 +130,7 @@ impl Open {
             }
         });
         let worker = Worker::new(options, simulation, display.gpu().clone(), staging, tell)?;
-        let (cancelled, courtesy) = (worker.cancelled.clone(), worker.courtesy.clone());
+        let (cancelled, paint_gate) = (worker.cancelled.clone(), worker.paint_gate.clone());
         let worker = std::thread::spawn(move || worker.run(&inbox));
         let (interface, painted) = (Interface::default(), Instant::now());
         Ok(Self {
@@ -140,7 +141,7 @@ impl Open {
             worker,
             messages,
             cancelled,
-            courtesy,
+            paint_gate,
             events,
             uploads,
             view: None,
@@ -242,9 +243,9 @@ impl ApplicationHandler for Shell {
         match event {
             WindowEvent::CloseRequested | WindowEvent::Destroyed => event_loop.exit(),
             WindowEvent::RedrawRequested if !event_loop.exiting() => {
-                open.courtesy.set_painting(open.display.gpu().is_software());
+                open.paint_gate.set_painting(open.display.gpu().is_software());
                 let painted = open.paint();
-                open.courtesy.set_painting(false);
+                open.paint_gate.set_painting(false);
                 self.end_on_error(event_loop, painted);
             }
             _ if open.input.on_window_event(&open.window, &event).repaint => open.window.request_redraw(),

@@ -30,8 +30,8 @@ impl Repair {
 }
 
 /// Configuring any other size is an error. Windows gives a minimised window no pixels.
-fn can_configure(size: PhysicalSize<u32>, most_side: u32) -> bool {
-    [size.width, size.height].iter().all(|side| (1..=most_side).contains(side))
+fn can_configure(size: PhysicalSize<u32>, max_side: u32) -> bool {
+    [size.width, size.height].iter().all(|side| (1..=max_side).contains(side))
 }
 
 pub struct Surface {

@@ -1,16 +1,19 @@
 //! The long jobs that the panel can ask for, with their progress and their Cancel.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use crate::compare::{Compare, DEFAULT_DURATION, DEFAULT_FRAMES, Variant, Vary};
-use crate::experiment::Experiment;
-use crate::measure::Stat;
-use crate::memory::Budget;
-use crate::progress::Progress;
-use crate::report::command::CommandLine;
-use crate::report::{Document, comparison};
-use crate::sim::Simulation;
+use stridelab_lab::compare::{Compare, DEFAULT_DURATION, DEFAULT_FRAMES, Variant, Vary};
+use stridelab_lab::experiment::Experiment;
+use stridelab_lab::measure::Stat;
+use stridelab_lab::report::command::CommandLine;
+use stridelab_lab::report::{Document, comparison};
+use stridelab_memory::Budget;
+use stridelab_scene::progress::Progress;
+use stridelab_sim::Simulation;
+
+use crate::built_in::{EXPERIMENTS, SCENES};
 use crate::ui::{Event, Task};
 
 pub type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
@@ -63,7 +66,7 @@ pub fn compare(running: &Simulation, vary: Vary, stat: Stat, progress: &mut dyn 
 }
 
 pub fn experiment(name: &str, budget: &Budget, progress: &mut dyn Progress) -> Outcome<Document> {
-    let experiment = Experiment::open(name)?;
+    let experiment = Experiment::open(name, EXPERIMENTS, SCENES)?;
     let results = experiment.run(DEFAULT_DURATION, budget, progress)?;
     Ok(experiment.document(&results, CommandLine::new(["experiment", name]).finish()))
 }

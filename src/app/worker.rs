@@ -2,25 +2,28 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
+use stridelab_lab::measure::{Bandwidth, Machine, Probe, Recorder, Recording, RecordingFiles, Summary};
+use stridelab_lab::run::RunError;
+use stridelab_scene::toml_file::has_extension;
+use stridelab_scene::{Loading, Scene};
+use stridelab_sim::settings::Settings;
+use stridelab_sim::{SimError, Simulation, View};
+use stridelab_store::Handle;
+
 use super::Options;
-use super::courtesy::Courtesy;
 use super::files::{self, SceneWatch};
-use super::ledger::{Entry, Fate};
 use super::logbook::Logbook;
 use super::pacer::Pacer;
+use super::paint_gate::PaintGate;
+use super::pending_rows::{Fate, PendingRow};
 use super::tasks::{self, Outcome, Watched};
-use crate::measure::{Bandwidth, Machine, Probe, Recorder, Recording, RecordingFiles, Summary};
+use crate::built_in::SCENES;
 use crate::render::{Gpu, Staging};
-use crate::run::RunError;
-use crate::scene::{Loading, Scene};
-use crate::settings::Settings;
-use crate::sim::{SimError, Simulation, View};
-use crate::store::Handle;
-use crate::toml_file::has_extension;
 use crate::ui::{Command, Event, Notice, Snapshot};
 
 /// How often a paused simulation looks for Ctrl-C, and for a buffer to redraw into.
@@ -41,7 +44,7 @@ pub struct Worker {
     tell: Box<dyn Fn(Event) + Send>,
     /// Set from the main thread, since a task reads no messages.
     pub cancelled: Arc<AtomicBool>,
-    pub courtesy: Courtesy,
+    pub paint_gate: PaintGate,
     watch: Option<SceneWatch>,
     logbook: Logbook,
     bandwidths: HashMap<usize, Option<Bandwidth>>,
@@ -74,7 +77,7 @@ impl Worker {
         Ok(Self {
             watch: SceneWatch::new(&simulation.scene().name),
             cancelled: Arc::default(),
-            courtesy: Courtesy::default(),
+            paint_gate: PaintGate::default(),
             options,
             simulation,
             gpu,
@@ -121,13 +124,15 @@ impl Worker {
                     self.needs_redraw = true;
                 }
                 Ok(Message::Fate { serial, fate }) => {
-                    if let (Some(number), Fate::Drawn(Some(time))) = (self.logbook.ledger.settle(serial, fate), fate) {
+                    if let (Some(number), Fate::Drawn(Some(time))) =
+                        (self.logbook.pending_rows.settle(serial, fate), fate)
+                    {
                         (self.tell)(Event::GpuTime { number, time });
                     }
                 }
                 Err(RecvTimeoutError::Timeout) if self.paused => self.redraw()?,
                 Err(RecvTimeoutError::Timeout) => {
-                    self.courtesy.give_way();
+                    self.paint_gate.give_way();
                     pacer.step(Instant::now());
                     self.step()?;
                 }
@@ -218,7 +223,11 @@ impl Worker {
         self.watch = watch.or(self.watch.take());
         let budget = self.simulation.budget().whole();
         let up = self.options.plan.up;
-        let scene = Scene::load_with_up(name, up, &mut Loading { budget: &budget, progress: &mut self.watched() })?;
+        let scene = Scene::load_with_up(
+            name,
+            up,
+            &mut Loading { budget: &budget, progress: &mut self.watched(), built_in: SCENES },
+        )?;
         let scene = Scene { warmup: self.options.plan.warmup.unwrap_or(scene.warmup), ..scene };
         let mut settings = self.simulation.settings();
         if scene.cloud.is_some() && name != self.simulation.scene().name {
@@ -263,8 +272,8 @@ impl Worker {
         let awaited = (self.staging.submitted > serial).then_some(serial);
         self.needs_redraw = awaited.is_none();
         self.frame += u64::from(warmup_left == 0);
-        let entry = Entry { number, is_warmup: warmup_left > 0, cost, settings, awaited, made: Instant::now() };
-        self.logbook.ledger.push(entry);
+        let entry = PendingRow { number, is_warmup: warmup_left > 0, cost, settings, awaited, made: Instant::now() };
+        self.logbook.pending_rows.push(entry);
         (self.tell)(Event::Frame { number, cost: Box::new(cost), settings });
         self.publish();
         Ok(())
@@ -296,7 +305,7 @@ impl Worker {
             followed: self.followed.map(|handle| self.simulation.follow(handle)),
             adapter: machine.adapter.clone().unwrap_or_default(),
             draw_limit: self.options.draw_limit,
-            most_drawn: self.staging.limit as u64,
+            max_drawn: self.staging.limit as u64,
             ..Snapshot::of(&self.simulation)
         };
         (self.tell)(Event::Snapshot(Box::new(snapshot)));

@@ -6,20 +6,20 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use clap::{Args, Parser, Subcommand};
+use stridelab_lab::compare::{DEFAULT_FRAMES, MAX_FRAMES, Vary};
+use stridelab_lab::measure::{MemoryLimits, Stat};
+use stridelab_lab::output::{Claims, OutputFile};
+use stridelab_lab::run::{RunPlan, Switch};
+use stridelab_memory::Budget;
+use stridelab_scene::toml_file::has_extension;
+use stridelab_scene::{MAX_WARMUP_FRAMES, Scene, Up};
+use stridelab_sim::Size;
+use stridelab_sim::settings::{Cache, Key, Setting, Settings};
 
 use super::Failure;
 use super::progress::load;
 use super::report::Tolerance;
 use super::values::{SettingArgs, count, ending_in, seconds, setting};
-use crate::compare::{DEFAULT_FRAMES, MOST_FRAMES, Vary};
-use crate::measure::{MemoryLimits, Stat};
-use crate::memory::Budget;
-use crate::output::{Claims, OutputFile};
-use crate::run::{Plan, Switch};
-use crate::scene::{BUILT_IN, MOST_WARMUP_FRAMES, Scene, Up};
-use crate::settings::{Cache, Key, Setting, Settings};
-use crate::sim::Size;
-use crate::toml_file::has_extension;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -88,7 +88,7 @@ pub struct WindowArgs {
     pub draw_limit: crate::render::DrawLimit,
     /// What a particle's colour shows
     #[arg(long, value_name = "WHAT", default_value_t, ignore_case = true)]
-    pub color_by: crate::sim::ColorBy,
+    pub color_by: stridelab_sim::ColorBy,
     /// Print the summary of --frames as one JSON object
     #[arg(long, requires = "frames")]
     pub json: bool,
@@ -135,7 +135,7 @@ pub struct RenderArgs {
     pub out: PathBuf,
     /// What a particle's colour shows
     #[arg(long, value_name = "WHAT", default_value_t, ignore_case = true)]
-    pub color_by: crate::sim::ColorBy,
+    pub color_by: stridelab_sim::ColorBy,
     #[command(flatten)]
     pub format: Format,
     #[command(flatten)]
@@ -150,7 +150,7 @@ pub struct CompareArgs {
     #[arg(long, value_name = "KEY=A,B,…", required = true)]
     pub vary: Vec<Vary>,
     /// How many frames each case runs in a round
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_FRAMES, value_parser = clap::value_parser!(u64).range(1..=MOST_FRAMES))]
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_FRAMES, value_parser = clap::value_parser!(u64).range(1..=MAX_FRAMES))]
     pub frames: u64,
     /// Which figure stands for the frames of a round
     #[arg(long, default_value_t, ignore_case = true)]
@@ -269,10 +269,10 @@ pub struct Switches {
 #[derive(Args)]
 pub struct SceneArgs {
     /// A built-in name (see `stridelab info`), a .toml file or a .ply file
-    #[arg(default_value = BUILT_IN[0].name)]
+    #[arg(default_value = crate::built_in::SCENES[0].name)]
     scene: String,
     /// Frames to run first, unrecorded, in place of the scene's own number
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=i64::from(MOST_WARMUP_FRAMES)))]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=i64::from(MAX_WARMUP_FRAMES)))]
     warmup: Option<u32>,
     /// The axis of a .ply file that points up [y, z, -y, -z, x or -x; default: y]
     #[arg(long, value_name = "AXIS", allow_hyphen_values = true, value_parser = str::parse::<Up>)]
@@ -287,7 +287,7 @@ pub struct SceneArgs {
 }
 
 impl SceneArgs {
-    pub fn plan(&self, switches: &Switches, frames: Option<u64>) -> Result<Plan, Failure> {
+    pub fn plan(&self, switches: &Switches, frames: Option<u64>) -> Result<RunPlan, Failure> {
         let mut switches = switches.list.clone();
         switches.sort_by_key(|switch| switch.frame);
         if let Some((last, frames)) = switches.last().zip(frames).filter(|(last, frames)| last.frame >= *frames) {
@@ -304,7 +304,7 @@ impl SceneArgs {
         let (budget, up) = (self.memory.budget(), self.up.unwrap_or_default());
         let scene = load(&budget, |loading| Scene::load_with_up(&self.scene, up, loading))?;
         let scene = Arc::new(Scene { warmup: self.warmup.unwrap_or(scene.warmup), ..scene });
-        Ok(Plan {
+        Ok(RunPlan {
             scene,
             warmup: self.warmup,
             up,

@@ -2,16 +2,18 @@
 
 use std::path::Path;
 
+use stridelab_lab::advise::{Advise, Struct};
+use stridelab_lab::compare::{Compare, Variant};
+use stridelab_lab::experiment::Experiment;
+use stridelab_lab::report::command::CommandLine;
+use stridelab_lab::report::{Block, Document, Table, comparison};
+use stridelab_sim::settings::Settings;
+
 use super::Failure;
 use super::args::{AdviseArgs, CompareArgs, ExperimentArgs, Switches};
 use super::output::publish;
-use super::progress::{Bar, load};
-use crate::advise::{Advise, Struct};
-use crate::compare::{Compare, Variant};
-use crate::experiment::{self, Experiment};
-use crate::report::command::CommandLine;
-use crate::report::{Block, Document, Table, comparison};
-use crate::settings::Settings;
+use super::progress::{TerminalBar, load};
+use crate::built_in::{EXPERIMENTS, SCENES, STRUCTS};
 
 fn command_as_typed() -> String {
     CommandLine::new(std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned())).finish()
@@ -27,36 +29,39 @@ pub fn compare(args: &CompareArgs) -> Result<(), Failure> {
     let page = args.page.claim(plan.scene.files())?;
     let job =
         Compare { variants, frames: args.frames, stat: args.stat, duration: args.rounds.seconds, size: plan.size };
-    let result = job.run(None, &plan.budget, &mut Bar::new())?;
+    let result = job.run(None, &plan.budget, &mut TerminalBar::new())?;
     publish(&result, &comparison::document(&result, command_as_typed()), args.page.format.json, page)
 }
 
 pub fn advise(args: &AdviseArgs) -> Result<(), Failure> {
-    let subject = Struct::open(&args.subject)?;
+    let subject = Struct::open(&args.subject, STRUCTS)?;
     let page = args.page.claim([Path::new(&args.subject)])?;
     let threads = Settings::default().with(args.threads).threads;
     let job = Advise { subject, threads, cache: args.cache.get(), duration: args.rounds.seconds };
-    let advice = job.run(&args.memory.budget(), &mut Bar::new())?;
+    let advice = job.run(&args.memory.budget(), &mut TerminalBar::new())?;
     publish(&advice, &advice.document(&job.subject, command_as_typed()), args.page.format.json, page)
 }
 
 pub fn experiment(args: &ExperimentArgs) -> Result<(), Failure> {
     let Some(name) = &args.name else {
-        let all: Vec<Experiment> =
-            experiment::BUILT_IN.iter().map(|file| Experiment::open(file.name)).collect::<Result<_, _>>()?;
+        let all: Vec<Experiment> = EXPERIMENTS
+            .iter()
+            .map(|file| Experiment::open(file.name, EXPERIMENTS, SCENES))
+            .collect::<Result<_, _>>()?;
         let entries = all
             .iter()
             .map(|it| serde_json::json!({ "name": it.name, "question": it.question, "prediction": it.prediction }));
-        let list = serde_json::json!({ "format": crate::measure::FORMAT, "experiments": Vec::from_iter(entries) });
+        let list =
+            serde_json::json!({ "format": stridelab_lab::measure::FORMAT, "experiments": Vec::from_iter(entries) });
         let table =
             Table::new(2, &["name", "question"], all.iter().map(|it| vec![it.name.clone(), it.question.clone()]));
         let document = Document { title: "stridelab experiments".into(), blocks: vec![Block::Table(table)] };
         return publish(&list, &document, args.page.format.json, args.page.claim([])?);
     };
     let budget = args.memory.budget();
-    let experiment = load(&budget, |loading| Experiment::load(name, loading))?;
+    let experiment = load(&budget, |loading| Experiment::load(name, EXPERIMENTS, loading))?;
     let scenes = experiment.variants.iter().flat_map(|variant| variant.scene.files());
     let page = args.page.claim(scenes.chain([Path::new(name)]))?;
-    let results = experiment.run(args.rounds.seconds, &budget, &mut Bar::new())?;
+    let results = experiment.run(args.rounds.seconds, &budget, &mut TerminalBar::new())?;
     publish(&results, &experiment.document(&results, command_as_typed()), args.page.format.json, page)
 }

@@ -3,12 +3,12 @@
 use std::io::Write;
 use std::process::ExitCode;
 
-use crate::compare::CompareError;
-use crate::measure::RecordingError;
-use crate::output::{ClaimError, WriteError};
-use crate::run::RunError;
-use crate::sim::SimError;
-use crate::toml_file::FileError;
+use stridelab_lab::compare::CompareError;
+use stridelab_lab::measure::RecordingError;
+use stridelab_lab::output::{ClaimError, WriteError};
+use stridelab_lab::run::RunError;
+use stridelab_scene::toml_file::FileError;
+use stridelab_sim::SimError;
 
 pub enum Failure {
     /// Bad arguments or input, which includes asking for more than memory holds.

@@ -1,17 +1,17 @@
 //! `stridelab info`.
 
 use serde::Serialize;
+use stridelab_lab::measure::{Bandwidth, FORMAT, Machine, Probe, default_budget};
+use stridelab_lab::report::units::bytes;
+use stridelab_lab::report::{Block, Document};
+use stridelab_scene::toml_file::BuiltIn;
+use stridelab_sim::SimError;
+use stridelab_simd::Isa;
 
 use super::Failure;
 use super::args::Format;
 use super::output::publish;
-use crate::measure::{Bandwidth, FORMAT, Machine, Probe, default_budget};
-use crate::report::units::bytes;
-use crate::report::{Block, Document};
-use crate::scene::BUILT_IN;
-use crate::sim::SimError;
-use crate::simd::Isa;
-use crate::toml_file::BuiltIn;
+use crate::built_in::{SCENES, STRUCTS};
 
 #[derive(Serialize)]
 struct Info {
@@ -44,8 +44,8 @@ pub fn info(format: &Format) -> Result<(), Failure> {
         bandwidth,
         kernels: Isa::available().map(|isa| isa.kernel().to_string()).collect(),
         auto_kernel: Isa::best().kernel().to_string(),
-        structs: crate::advise::BUILT_IN.iter().map(|file| file.name).collect(),
-        scenes: BUILT_IN.iter().map(|scene| scene.name).collect(),
+        structs: STRUCTS.iter().map(|file| file.name).collect(),
+        scenes: SCENES.iter().map(|scene| scene.name).collect(),
     };
     publish(&info, &document(&info), format.json, None)
 }
@@ -75,8 +75,8 @@ fn document(info: &Info) -> Document {
         ("kernels", format!("{}; auto is {}", info.kernels.join(", "), info.auto_kernel)),
         #[cfg(feature = "gui")]
         ("adapter", machine.adapter.clone().unwrap_or_else(|| "none; `stridelab run` needs none".to_owned())),
-        ("scenes", list(BUILT_IN)),
-        ("structs", list(crate::advise::BUILT_IN)),
+        ("scenes", list(SCENES)),
+        ("structs", list(STRUCTS)),
     ];
     Document { title: "stridelab info".into(), blocks: vec![Block::Facts(rows.into())] }
 }

@@ -2,9 +2,10 @@
 
 use std::io::{ErrorKind, Write};
 
+use stridelab_lab::output::OutputFile;
+use stridelab_lab::report::Document;
+
 use super::Failure;
-use crate::output::OutputFile;
-use crate::report::Document;
 
 /// Prints `result` as JSON, or else `document` as text, after saving `document` as a page if one is wanted.
 pub fn publish(

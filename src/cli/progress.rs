@@ -3,26 +3,26 @@
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use stridelab_memory::Budget;
+use stridelab_scene::Loading;
+use stridelab_scene::progress::Progress;
+use stridelab_scene::toml_file::FileError;
 
 use super::Failure;
 use super::output::note;
 use super::process::is_interrupted;
-use crate::memory::Budget;
-use crate::progress::Progress;
-use crate::scene::Loading;
-use crate::toml_file::FileError;
 
 /// Shows only on a terminal.
-pub struct Bar(ProgressBar);
+pub struct TerminalBar(ProgressBar);
 
-impl Bar {
+impl TerminalBar {
     pub fn new() -> Self {
         let style = ProgressStyle::with_template("{msg:10} {bar:30} {pos}/{len}").expect("the template is valid");
         Self(ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear))
     }
 }
 
-impl Progress for Bar {
+impl Progress for TerminalBar {
     fn report(&mut self, phase: &'static str, done: u64, of: u64) -> bool {
         if self.0.length() != Some(of) || self.0.message() != phase {
             self.0.set_length(of);
@@ -42,6 +42,6 @@ impl Progress for Bar {
 
 /// Reads a file that may name point clouds, under a bar. Stopping that is no fault of the file.
 pub fn load<T>(budget: &Budget, read: impl FnOnce(&mut Loading) -> Result<T, FileError>) -> Result<T, Failure> {
-    let outcome = read(&mut Loading { budget, progress: &mut Bar::new() });
+    let outcome = read(&mut Loading { budget, progress: &mut TerminalBar::new(), built_in: crate::built_in::SCENES });
     outcome.map_err(|error| if is_interrupted() { Failure::Interrupted } else { error.into() })
 }

@@ -4,16 +4,16 @@ use std::path::Path;
 use std::str::FromStr;
 
 use serde::Serialize;
+use stridelab_lab::measure::{FORMAT, Recording, Summary, Timings};
+use stridelab_lab::report::Block;
+use stridelab_lab::report::recordings::{self, Named};
+use stridelab_lab::report::units::ms;
+use stridelab_scene::toml_file::suggestion;
+use stridelab_sim::cost::Timer;
 
 use super::Failure;
 use super::args::ReportArgs;
 use super::output::publish;
-use crate::cost::Timer;
-use crate::measure::{FORMAT, Recording, Summary, Timings};
-use crate::report::Block;
-use crate::report::recordings::{self, Named};
-use crate::report::units::ms;
-use crate::toml_file::suggestion;
 
 /// How much slower than the baseline the median of one timer may be.
 #[derive(Clone, Copy)]
@@ -75,12 +75,12 @@ impl<'a> Check<'a> {
 struct Several<'a> {
     format: u32,
     interleaved: bool,
-    recordings: Vec<Entry<'a>>,
+    recordings: Vec<RecordingJson<'a>>,
     checks: &'a [Check<'a>],
 }
 
 #[derive(Serialize)]
-struct Entry<'a> {
+struct RecordingJson<'a> {
     file: &'a str,
     #[serde(flatten)]
     summary: &'a Summary,
@@ -105,7 +105,7 @@ pub fn report(args: &ReportArgs) -> Result<(), Failure> {
     if let [only] = &all[..] {
         return publish(&only.summary, &document, args.page.format.json, page);
     }
-    let entries = all.iter().map(|named| Entry {
+    let entries = all.iter().map(|named| RecordingJson {
         file: &named.name,
         summary: &named.summary,
         ratios: Timings::of(|timer| {

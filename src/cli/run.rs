@@ -1,19 +1,20 @@
 //! The commands that run one scene: `run`, `render` and the window.
 
+use stridelab_lab::measure::{Machine, Recorder, RecordingFiles, Summary, Trace};
+use stridelab_lab::output::Claims;
+use stridelab_lab::report::summary;
+use stridelab_lab::run::Run;
+use stridelab_sim::{NoSink, Sink};
+
 use super::Failure;
 use super::args::RunArgs;
 use super::output::{publish, save};
-use super::progress::Bar;
-use crate::measure::{Machine, Recorder, RecordingFiles, Summary, Trace};
-use crate::output::Claims;
+use super::progress::TerminalBar;
 #[cfg(feature = "gui")]
 use crate::render::{Gpu, Offscreen};
-use crate::report::summary;
-use crate::run::Run;
-use crate::sim::{NoSink, Sink};
 
 #[cfg(feature = "gui")]
-fn offscreen(plan: &crate::run::Plan, machine: &mut Machine) -> Result<Offscreen, Failure> {
+fn offscreen(plan: &stridelab_lab::run::RunPlan, machine: &mut Machine) -> Result<Offscreen, Failure> {
     let gpu = Gpu::headless()?;
     machine.adapter = Some(gpu.name());
     let offscreen = Offscreen::new(&gpu, plan.size, &plan.budget)?;
@@ -44,7 +45,7 @@ pub fn run(args: &RunArgs) -> Result<(), Failure> {
     let (recorder, trace) = (recording.map(Recorder::start).transpose()?, trace.map(Trace::start).transpose()?);
     let job =
         Run { plan: &plan, frames: args.frames, machine: &machine, sink: &mut *sink, first_drawn: 0, recorder, trace };
-    let summary = job.finish(&mut simulation, &mut Bar::new())?;
+    let summary = job.finish(&mut simulation, &mut TerminalBar::new())?;
     let exported = export.map_or(Ok(()), |file| save(file, |out| simulation.export(out)));
     print_summary(&summary, args.format.json).and(exported)
 }
@@ -59,7 +60,7 @@ pub fn render(args: &super::args::RenderArgs) -> Result<(), Failure> {
     simulation.color_by = args.color_by;
     let (frames, first_drawn) = (args.frames, args.frames - 1);
     let job = Run { plan: &plan, frames, machine: &machine, sink: &mut sink, first_drawn, recorder: None, trace: None };
-    let summary = job.finish(&mut simulation, &mut Bar::new())?;
+    let summary = job.finish(&mut simulation, &mut TerminalBar::new())?;
     let image = sink.read(wgpu::TextureFormat::Rgba8Unorm)?.ok_or(Failure::Interrupted)?;
     save(out, |out| out.write_all(&image.to_png()))?;
     if args.format.json { print_summary(&summary, true) } else { Ok(()) }

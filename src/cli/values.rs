@@ -4,8 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Arg, ArgMatches, Args, FromArgMatches};
-
-use crate::settings::{Key, Setting, Settings, parse_count};
+use stridelab_sim::settings::{Key, Setting, Settings, parse_count};
 
 pub struct SettingArgs(pub Settings);
 
@@ -51,7 +50,7 @@ pub fn positive_count(text: &str) -> Result<u64, &'static str> {
 /// Insisting on the extension catches a name that was given to the wrong flag.
 pub fn ending_in(extension: &'static str) -> impl clap::builder::TypedValueParser<Value = PathBuf> {
     clap::builder::TypedValueParser::try_map(clap::builder::PathBufValueParser::new(), move |path: PathBuf| {
-        let fits = crate::toml_file::has_extension(&path, extension);
+        let fits = stridelab_scene::toml_file::has_extension(&path, extension);
         if fits { Ok(path) } else { Err(format!("expected a file name that ends in .{extension}")) }
     })
 }

@@ -3,8 +3,9 @@
 use std::fmt;
 use std::str::FromStr;
 
+use stridelab_sim::settings::parse_count;
+
 use super::Gpu;
-use crate::settings::parse_count;
 
 /// All are simulated, extracted and sorted whatever it is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -31,7 +32,7 @@ impl fmt::Display for DrawLimit {
         match self {
             Self::Auto => formatter.write_str("auto"),
             Self::All => formatter.write_str("all"),
-            Self::Count(count) => formatter.write_str(&crate::settings::short_count(*count)),
+            Self::Count(count) => formatter.write_str(&stridelab_sim::settings::short_count(*count)),
         }
     }
 }

@@ -2,8 +2,9 @@
 
 use std::sync::{Arc, OnceLock};
 
+use stridelab_sim::{DrawRecord, SimError};
+
 use super::unwind::catch_quietly;
-use crate::sim::{DrawRecord, SimError};
 
 /// How many pages of records the particle shader binds, beside one of indices.
 pub(super) const PAGES: usize = 7;
@@ -20,7 +21,7 @@ pub enum GpuError {
     #[error("the graphics adapter makes pictures of at most {0} pixels a side")]
     TooLarge(u32),
     #[error(transparent)]
-    TooMany(#[from] crate::memory::TooMany),
+    TooMany(#[from] stridelab_memory::TooMany),
     #[error("the graphics device failed: {0}")]
     Device(String),
 }

@@ -12,6 +12,8 @@ mod resolver;
 mod scene_pass;
 mod staging;
 mod stopwatch;
+#[cfg(test)]
+mod tests;
 mod unwind;
 
 pub use draw_limit::DrawLimit;

@@ -3,10 +3,11 @@
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
+use stridelab_memory::{Budget, WriteSlice};
+use stridelab_sim::{DrawRecord, Picture, SimError, Sink, Size};
+
 use super::pipeline::{begin_pass, texture};
 use super::{Gpu, GpuError, Resolver, ScenePass, Staging, Upload};
-use crate::memory::{Budget, WriteSlice};
-use crate::sim::{DrawRecord, Picture, SimError, Sink, Size};
 
 /// sRGB pixels, row by row from the top.
 pub struct Image {

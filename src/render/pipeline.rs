@@ -54,7 +54,7 @@ pub(super) fn bind<'a>(
 
 pub(super) fn texture(
     device: &wgpu::Device,
-    size: crate::sim::Size,
+    size: stridelab_sim::Size,
     format: wgpu::TextureFormat,
     usage: wgpu::TextureUsages,
 ) -> wgpu::Texture {

@@ -4,17 +4,17 @@
 
 use std::time::Duration;
 
+use stridelab_sim::{DrawRecord, NEAR_METRES, Size, View};
 use wgpu::BufferUsages;
 
 use super::gpu::PAGES;
 use super::pipeline::{Recipe, begin_pass, bind, texture};
 use super::stopwatch::Stopwatch;
 use super::{Gpu, Upload};
-use crate::sim::{DrawRecord, NEAR_METRES, Size, View};
 
 const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba16Float;
 const BACKGROUND: wgpu::Color = wgpu::Color { r: 0.003, g: 0.004, b: 0.007, a: 1.0 };
-const MOST_WIDENING: f32 = 6.0;
+const MAX_WIDENING: f32 = 6.0;
 
 /// `View` in `shaders/view.wgsl`.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
@@ -180,7 +180,7 @@ impl ScenePass {
         copy(&staged.records, &self.resident.records, upload.slots, size_of::<DrawRecord>());
         copy(&staged.order, &self.resident.order, upload.indices, size_of::<u32>());
         (self.resident.indices, self.resident.grid) = (upload.indices, upload.grid);
-        self.resident.widening = upload.share.sqrt().recip().min(MOST_WIDENING);
+        self.resident.widening = upload.share.sqrt().recip().min(MAX_WIDENING);
     }
 
     fn allocate(&self, slots: usize) -> Resident {

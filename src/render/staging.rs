@@ -9,11 +9,11 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 
 use bytemuck::Pod;
 use rayon::prelude::*;
+use stridelab_memory::{Budget, Lease, WriteSlice};
+use stridelab_sim::{DrawRecord, Picture, SimError, Sink, View};
 
 use super::Gpu;
 use super::gpu::PAGES;
-use crate::memory::{Budget, Lease, WriteSlice};
-use crate::sim::{DrawRecord, Picture, SimError, Sink, View};
 
 const COPY_INDICES: usize = 1 << 16;
 
@@ -45,9 +45,9 @@ impl Upload {
 }
 
 /// Sends the buffers home when the last of their mappings has finished.
-struct Homebound(Option<Buffers>, Sender<Buffers>);
+struct ReturnToPoolOnDrop(Option<Buffers>, Sender<Buffers>);
 
-impl Drop for Homebound {
+impl Drop for ReturnToPoolOnDrop {
     fn drop(&mut self) {
         _ = self.0.take().map(|buffers| self.1.send(buffers));
     }
@@ -56,11 +56,11 @@ impl Drop for Homebound {
 impl Drop for Upload {
     fn drop(&mut self) {
         let all: Vec<wgpu::Buffer> = self.buffers().records.iter().chain(&self.buffers().order).cloned().collect();
-        let homebound = Arc::new(Homebound(self.buffers.take(), self.home.clone()));
+        let on_last_drop = Arc::new(ReturnToPoolOnDrop(self.buffers.take(), self.home.clone()));
         for buffer in all {
-            let homebound = homebound.clone();
+            let on_last_drop = on_last_drop.clone();
             // A mapping that failed shows when its range is asked for.
-            buffer.map_async(wgpu::MapMode::Write, .., move |_| drop(homebound));
+            buffer.map_async(wgpu::MapMode::Write, .., move |_| drop(on_last_drop));
         }
     }
 }
@@ -116,11 +116,11 @@ impl Staging {
 
     /// Mapped buffers with room for `slots`, if the ring has or can make any.
     fn take(&mut self, slots: usize) -> Result<Option<Buffers>, SimError> {
-        let most_slots = PAGES * self.gpu.page_records;
-        if slots > most_slots {
-            return Err(SimError::TooManyToDraw(most_slots));
+        let max_slots = PAGES * self.gpu.page_records;
+        if slots > max_slots {
+            return Err(SimError::TooManyToDraw(max_slots));
         }
-        let roomy_slots = (slots + slots / 8 + 1).next_multiple_of(4096).min(most_slots);
+        let roomy_slots = (slots + slots / 8 + 1).next_multiple_of(4096).min(max_slots);
         let abandoned = self.filling.take().map(|(buffers, _)| buffers);
         match abandoned.or_else(|| self.returned.try_recv().ok()) {
             Some(buffers) if (slots..=4 * roomy_slots).contains(&buffers.slots) => return Ok(Some(buffers)),
@@ -180,7 +180,7 @@ impl Sink for Staging {
         pieces
             .into_par_iter()
             .zip(picture.order.par_chunks(piece_len))
-            .for_each(|(mut piece, order)| piece.stream(0, order));
+            .for_each(|(mut piece, order)| piece.stream(|mut stream| stream.push(order)));
         drop(views);
         buffers.records.iter().chain(&buffers.order).for_each(wgpu::Buffer::unmap);
 

@@ -1,10 +1,10 @@
 //! What floats over the scene: the particle that is being followed, a notice, and a running task.
 
 use egui::{Align2, Ui};
+use stridelab_sim::{Followed, IMMORTAL};
+use stridelab_store::Handle;
 
 use super::{Command, Notice, Snapshot, Task, theme};
-use crate::sim::{Followed, IMMORTAL};
-use crate::store::Handle;
 
 fn float(ui: &Ui, id: &str, corner: Align2, width: f32, contents: impl FnOnce(&mut Ui)) {
     let room = ui.max_rect().shrink(10.0);

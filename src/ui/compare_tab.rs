@@ -1,12 +1,12 @@
 //! Chooses what an interleaved comparison varies.
 
 use egui::{Button, Ui};
+use stridelab_lab::compare::{DEFAULT_DURATION, Vary};
+use stridelab_lab::measure::Stat;
+use stridelab_sim::settings::{Key, Setting};
+use stridelab_store::Layout;
 
 use super::{Command, Snapshot, switches, theme};
-use crate::compare::{DEFAULT_DURATION, Vary};
-use crate::layout::Layout;
-use crate::measure::Stat;
-use crate::settings::{Key, Setting};
 
 pub struct CompareTab {
     key: Key,

@@ -7,16 +7,16 @@ use std::ops::Range;
 
 use egui::{Align2, Button, RichText, Ui};
 use egui_plot::{Bar, BarChart, GridMark, Line, MarkerShape, Plot, PlotPoint, PlotUi, Points, Text, VLine};
+use stridelab_lab::measure::percentile;
+use stridelab_lab::report::units::{ms, tick};
+use stridelab_lab::report::{self, Chart, Series};
+use stridelab_sim::cost::{Stage, Timer};
+use stridelab_sim::settings::Setting;
 
-use super::history::{History, Mark, Sample};
+use super::history::{History, Sample, SwitchMark};
 use super::overlay::Overlay;
 use super::theme::{self, color_of};
 use super::{Command, Keepsake, readings};
-use crate::cost::{Stage, Timer};
-use crate::measure::percentile;
-use crate::report::units::{ms, tick};
-use crate::report::{self, Chart, Series};
-use crate::settings::Setting;
 
 pub const SHOWN_FRAMES: i64 = 600;
 const READING_WIDTH: f32 = 270.0;
@@ -89,7 +89,7 @@ impl CostGraph {
     pub fn show(&self, ui: &mut Ui, live: &History) {
         let history = self.held.as_ref().unwrap_or(live);
         let mut timers = self.shown.clone();
-        timers.extend(history.marks().last().and_then(Mark::stage).map(Timer::Stage));
+        timers.extend(history.marks().last().and_then(SwitchMark::stage).map(Timer::Stage));
         let width = READING_WIDTH.min(ui.available_width() / 2.0);
         egui::Panel::right("reading").exact_size(width).resizable(false).show_separator_line(false).show(ui, |ui| {
             egui::ScrollArea::vertical().show(ui, |ui| readings::show(ui, history, timers));

@@ -3,10 +3,10 @@
 use egui::text::{LayoutJob, TextFormat};
 use egui::{Align, Align2, Color32, FontId, Layout, Rect, RichText, Sense, Stroke, Ui, pos2, vec2};
 use egui_plot::{Legend, Line, Plot, VLine};
+use stridelab_lab::report::units::{bytes, change, tick};
+use stridelab_lab::report::{Axis, Bar, Block, Body, Document, Mark, Series, Table};
 
 use super::theme;
-use crate::report::units::{bytes, change, tick};
-use crate::report::{Axis, Bar, Block, Body, Document, Mark, Series, Table};
 
 pub fn show(ui: &mut Ui, document: &Document) {
     for (index, block) in document.blocks.iter().enumerate() {

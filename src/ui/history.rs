@@ -4,11 +4,11 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::time::Duration;
 
-use crate::cost::{FrameCost, Stage, Timer};
-use crate::measure::median;
-use crate::settings::{Key, Setting, Settings};
+use stridelab_lab::measure::median;
+use stridelab_sim::cost::{FrameCost, Stage, Timer};
+use stridelab_sim::settings::{Key, Setting, Settings};
 
-const MOST_FRAMES: usize = 3600;
+const MAX_FRAMES: usize = 3600;
 /// How many frames on each side of a switch its reading takes the median of.
 const READING_FRAMES: i64 = 120;
 
@@ -19,7 +19,7 @@ pub struct Sample {
 }
 
 #[derive(Clone)]
-pub struct Mark {
+pub struct SwitchMark {
     /// The first frame with the new settings.
     pub number: i64,
     pub changes: Vec<Setting>,
@@ -38,7 +38,7 @@ pub struct Reading {
 #[derive(Clone, Default)]
 pub struct History {
     samples: VecDeque<Sample>,
-    marks: Vec<Mark>,
+    marks: Vec<SwitchMark>,
     settings: Option<Settings>,
 }
 
@@ -49,10 +49,10 @@ impl History {
             let before_ms = std::array::from_fn(|_| medians.next().flatten());
             let (changes, replaced) =
                 (settings.changes_from(&earlier).collect(), earlier.changes_from(&settings).collect());
-            self.marks.push(Mark { number, changes, replaced, before_ms, before_live: self.median_live() });
+            self.marks.push(SwitchMark { number, changes, replaced, before_ms, before_live: self.median_live() });
         }
         self.samples.push_back(Sample { number, cost });
-        if self.samples.len() > MOST_FRAMES {
+        if self.samples.len() > MAX_FRAMES {
             self.samples.pop_front();
             // The latest mark stays, for the reading.
             let old = self.marks.partition_point(|mark| mark.number < self.samples[0].number);
@@ -66,7 +66,7 @@ impl History {
         }
     }
 
-    pub fn marks(&self) -> &[Mark] {
+    pub fn marks(&self) -> &[SwitchMark] {
         &self.marks
     }
 
@@ -114,7 +114,7 @@ impl History {
     }
 }
 
-impl Mark {
+impl SwitchMark {
     /// The stage in which this switch mainly shows, if that is not `age` or `move`.
     pub fn stage(&self) -> Option<Stage> {
         self.changes.iter().find_map(|change| match change.key() {
@@ -131,8 +131,9 @@ impl Mark {
 
 #[cfg(test)]
 mod tests {
+    use stridelab_store::Layout;
+
     use super::*;
-    use crate::layout::Layout;
 
     #[test]
     fn a_reading_is_the_median_on_each_side_without_the_switchs_own_frame() {

@@ -1,14 +1,14 @@
 //! The keyboard's shortcuts.
 
 use egui::{Key as Keyboard, Ui};
+use stridelab_scene::Up;
+use stridelab_sim::ColorBy;
+use stridelab_sim::settings::{Key, Setting};
+use stridelab_store::Layout;
 use strum::VariantArray;
 
 use super::switches::choices;
 use super::{Command, Keepsake, RecordingState, Snapshot};
-use crate::layout::Layout;
-use crate::scene::Up;
-use crate::settings::{Key, Setting};
-use crate::sim::ColorBy;
 
 pub const LIST: &[(&str, &str)] = &[
     ("1 to 8", "layouts"),

@@ -3,16 +3,16 @@
 use std::collections::BTreeMap;
 
 use egui::{Align2, Color32, FontId, Rect, Sense, Stroke, StrokeKind, Ui, pos2, vec2};
+use stridelab_lab::report::palette::{GREEN, ORANGE, PURPLE, SKY, VERMILION, YELLOW};
+use stridelab_lab::report::units::{bytes, count};
+use stridelab_memory::CACHE_LINE_BYTES;
+use stridelab_sim::Particle;
+use stridelab_sim::cost::Stage;
+use stridelab_store::{LANE_BYTES, Mapping};
 
 use super::{Snapshot, theme};
-use crate::cost::Stage;
-use crate::layout::{LANE_BYTES, Mapping};
-use crate::memory::CACHE_LINE_BYTES;
-use crate::report::palette::{GREEN, ORANGE, PURPLE, SKY, VERMILION, YELLOW};
-use crate::report::units::{bytes, count};
-use crate::sim::Particle;
 
-const CELLS_A_LINE: usize = CACHE_LINE_BYTES / LANE_BYTES;
+const CELLS_PER_LINE: usize = CACHE_LINE_BYTES / LANE_BYTES;
 /// So many particles fill whole lines in every layout.
 const SHOWN_SLOTS: usize = 16;
 /// Each column's letter, and the colour of its field.
@@ -39,8 +39,8 @@ struct LinePlace {
 }
 
 /// The column in each four bytes of the lines that hold the first particles.
-fn cache_lines(mapping: &Mapping) -> BTreeMap<LinePlace, [Option<usize>; CELLS_A_LINE]> {
-    let mut lines = BTreeMap::<_, [_; CELLS_A_LINE]>::new();
+fn cache_lines(mapping: &Mapping) -> BTreeMap<LinePlace, [Option<usize>; CELLS_PER_LINE]> {
+    let mut lines = BTreeMap::<_, [_; CELLS_PER_LINE]>::new();
     for (column, slot) in (0..COLUMNS.len()).flat_map(|column| (0..SHOWN_SLOTS).map(move |slot| (column, slot))) {
         let group = mapping.group_of(column);
         let offset = mapping.stagger_bytes(group) + mapping.offset(column, slot);
@@ -65,7 +65,7 @@ impl MemoryView {
         egui::ScrollArea::vertical().show(ui, |ui| {
             let sweeps = &snapshot.sweeps;
             let chosen = sweeps.iter().find(|sweep| sweep.stage == self.pass).unwrap_or(&sweeps[sweeps.len() - 1]);
-            let used: Vec<usize> = chosen.reads.iter().flat_map(|part| part.columns()).collect();
+            let used: Vec<usize> = chosen.reads.iter().collect();
             ui.horizontal_wrapped(|ui| {
                 ui.label(format!("The cache lines of {SHOWN_SLOTS} particles, lit for"));
                 for sweep in sweeps {
@@ -83,7 +83,7 @@ impl MemoryView {
             show_lines(ui, &snapshot.mapping, &used);
             ui.horizontal_wrapped(|ui| {
                 let colors = COLUMNS.chunk_by(|a, b| a.1 == b.1).map(|field| theme::color(field[0].1));
-                for (field, color) in <Particle as crate::store::Record>::FIELDS.iter().zip(colors) {
+                for (field, color) in <Particle as stridelab_store::Storable>::STORED_FIELDS.iter().zip(colors) {
                     ui.colored_label(color, field.name());
                 }
                 ui.weak("  An outlined line is fetched whole.");
@@ -95,19 +95,19 @@ impl MemoryView {
 }
 
 fn show_lines(ui: &mut Ui, mapping: &Mapping, used: &[usize]) {
-    const LINES_A_ROW: usize = 4;
+    const LINES_PER_ROW: usize = 4;
     const PITCH: f32 = 40.0;
     let lines = cache_lines(mapping);
     let (area, _) = ui.allocate_exact_size(
-        vec2(ui.available_width(), PITCH * lines.len().div_ceil(LINES_A_ROW) as f32),
+        vec2(ui.available_width(), PITCH * lines.len().div_ceil(LINES_PER_ROW) as f32),
         Sense::hover(),
     );
-    let line_pitch = area.width() / LINES_A_ROW as f32;
-    let cell = vec2((line_pitch - 10.0) / CELLS_A_LINE as f32, 20.0);
+    let line_pitch = area.width() / LINES_PER_ROW as f32;
+    let cell = vec2((line_pitch - 10.0) / CELLS_PER_LINE as f32, 20.0);
     let painter = ui.painter();
     for (index, (place, cells)) in lines.iter().enumerate() {
         let corner = area.min
-            + vec2((index % LINES_A_ROW) as f32 * line_pitch + 2.0, (index / LINES_A_ROW) as f32 * PITCH + 17.0);
+            + vec2((index % LINES_PER_ROW) as f32 * line_pitch + 2.0, (index / LINES_PER_ROW) as f32 * PITCH + 17.0);
         let array = if mapping.group_count() > 1 { format!("array {}, ", place.group + 1) } else { String::new() };
         painter.text(
             corner - vec2(0.0, 2.0),
@@ -125,7 +125,7 @@ fn show_lines(ui: &mut Ui, mapping: &Mapping, used: &[usize]) {
             painter.text(rect.center(), Align2::CENTER_CENTER, letter, FontId::monospace(cell.x.clamp(4.0, 12.0)), ink);
         }
         if cells.iter().flatten().any(|column| used.contains(column)) {
-            let line = Rect::from_min_size(corner, vec2(cell.x * CELLS_A_LINE as f32, cell.y));
+            let line = Rect::from_min_size(corner, vec2(cell.x * CELLS_PER_LINE as f32, cell.y));
             painter.rect_stroke(line, 1, Stroke::new(1.5, theme::BRIGHT), StrokeKind::Outside);
         }
     }

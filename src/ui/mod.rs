@@ -14,10 +14,14 @@ mod readings;
 mod sheet;
 mod spread;
 mod switches;
+#[cfg(test)]
+mod tests;
 mod theme;
 mod viewport;
 
 use egui::{Panel, Rect, Ui};
+use stridelab_sim::View;
+use stridelab_sim::settings::Setting;
 use strum::VariantArray;
 
 use self::compare_tab::CompareTab;
@@ -30,8 +34,6 @@ pub use self::protocol::{Command, Event, Keepsake, Notice, RecordingState, Snaps
 use self::sheet::Sheet;
 pub use self::theme::apply_theme;
 use self::viewport::Viewport;
-use crate::settings::Setting;
-use crate::sim::View;
 
 /// In points.
 pub const PANEL_WIDTH: f32 = 330.0;
@@ -148,7 +150,8 @@ impl Interface {
                 Tab::Experiments => self.sheet.show_menu(ui),
             }
         });
-        if !is_resized && (dock.response.rect.height() - height).abs() >= 1.0 {
+        // Any other change of its size is a drag, unless the window is too small to hold it at all.
+        if !is_resized && max_height > MIN_DOCK_HEIGHT && (dock.response.rect.height() - height).abs() >= 1.0 {
             self.dock_height = Some(dock.response.rect.height());
         }
         let central = egui::CentralPanel::no_frame().show(ui, |ui| {

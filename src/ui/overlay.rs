@@ -3,15 +3,15 @@
 use std::ops::Range;
 
 use egui_plot::{PlotUi, Points};
+use stridelab_lab::measure::Recording;
+use stridelab_sim::cost::Timer;
 
 use super::cost_graph::SHOWN_FRAMES;
 use super::history::History;
 use super::theme::color_of;
-use crate::cost::Timer;
-use crate::measure::Recording;
 
 /// More than this many frames in view are not worth a dot each.
-const MOST_DOTS: usize = 4000;
+const MAX_DOTS: usize = 4000;
 
 pub struct Overlay {
     pub name: String,
@@ -27,7 +27,7 @@ impl Overlay {
 
     /// Returns the times that it drew.
     pub fn draw(&self, plot: &mut PlotUi, frames: Range<i64>, timer: Timer) -> Vec<f64> {
-        let stride = (frames.end.saturating_sub(frames.start) as usize).div_ceil(MOST_DOTS).max(1);
+        let stride = (frames.end.saturating_sub(frames.start) as usize).div_ceil(MAX_DOTS).max(1);
         let points = frames.step_by(stride).filter_map(|number| {
             let row = (number - self.anchor).checked_rem_euclid(self.recording.frames.len() as i64)? as usize;
             Some([number as f64, self.recording.series(timer, row..row + 1).next()?.1])

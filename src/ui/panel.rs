@@ -1,15 +1,15 @@
 //! The panel on the left: transport and layouts on top, and the rest folded.
 
 use egui::{Button, CollapsingHeader, RichText, Ui};
-
+use stridelab_lab::report::units::{bytes, count};
+use stridelab_scene::Up;
+use stridelab_sim::settings::Key;
+use stridelab_sim::{ColorBy, RAMP};
 use strum::{EnumMessage, VariantArray};
 
 use super::{Command, Keepsake, RecordingState, Snapshot, switches, theme};
+use crate::built_in::SCENES;
 use crate::render::DrawLimit;
-use crate::report::units::{bytes, count};
-use crate::scene::{BUILT_IN, Up};
-use crate::settings::Key;
-use crate::sim::{ColorBy, RAMP};
 
 #[derive(Clone, Copy, PartialEq, strum::IntoStaticStr, VariantArray)]
 enum Fold {
@@ -63,7 +63,7 @@ impl ControlPanel {
         if fold == Fold::Scene {
             theme::explanation(ui, "Each of these restarts the scene.");
             ui.horizontal_wrapped(|ui| {
-                for scene in BUILT_IN {
+                for scene in SCENES {
                     if ui
                         .add(Button::new(scene.name).selected(scene.name == snapshot.scene.name))
                         .on_hover_text(scene.about())

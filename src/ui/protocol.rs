@@ -5,18 +5,19 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::compare::Vary;
-use crate::cost::{FrameCost, Timer};
-use crate::layout::Mapping;
-use crate::measure::{Bandwidth, Recording, Stat};
-use crate::render::DrawLimit;
-use crate::report::command::CommandLine;
-use crate::report::{Chart, Document};
-use crate::scene::{Scene, Up};
-use crate::settings::{Setting, Settings};
-use crate::sim::{ColorBy, Followed, Occupation, Simulation, SweptBytes, SweptParts};
+use stridelab_lab::compare::Vary;
+use stridelab_lab::measure::{Bandwidth, Recording, Stat};
+use stridelab_lab::report::command::CommandLine;
+use stridelab_lab::report::{Chart, Document};
+use stridelab_scene::{Scene, Up};
+use stridelab_sim::cost::{FrameCost, Timer};
+use stridelab_sim::settings::{Setting, Settings};
+use stridelab_sim::{ColorBy, Followed, Occupation, Simulation, SweptBytes, SweptColumns};
+use stridelab_store::Mapping;
 
-const MOST_BLOCK_CELLS: usize = 1024;
+use crate::render::DrawLimit;
+
+const MAX_BLOCK_CELLS: usize = 1024;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Command {
@@ -127,7 +128,7 @@ pub struct Snapshot {
     pub mapping: Mapping,
     pub occupation: Occupation,
     /// Never empty.
-    pub sweeps: Vec<SweptParts>,
+    pub sweeps: Vec<SweptColumns>,
     pub swept: BTreeMap<Timer, SweptBytes>,
     pub used_bytes: u64,
     pub color_by: ColorBy,
@@ -138,7 +139,7 @@ pub struct Snapshot {
     pub adapter: String,
     pub draw_limit: DrawLimit,
     /// What the draw limit comes to on this adapter.
-    pub most_drawn: u64,
+    pub max_drawn: u64,
     /// On the current number of threads.
     pub bandwidth: Option<Bandwidth>,
 }
@@ -153,8 +154,8 @@ impl Snapshot {
             counts: simulation.counts(),
             warmup_left: simulation.warmup_left(),
             warmup_is_given: false,
-            mapping: simulation.store().raw().mapping().clone(),
-            occupation: simulation.occupation(MOST_BLOCK_CELLS),
+            mapping: simulation.store().slots().mapping().clone(),
+            occupation: simulation.occupation(MAX_BLOCK_CELLS),
             sweeps: simulation.sweeps(),
             swept: simulation.swept_bytes(),
             used_bytes: simulation.budget().used_bytes() as u64,
@@ -165,7 +166,7 @@ impl Snapshot {
             followed: None,
             adapter: String::new(),
             draw_limit: DrawLimit::default(),
-            most_drawn: u64::MAX,
+            max_drawn: u64::MAX,
             bandwidth: None,
         }
     }

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use egui::{RichText, Ui};
+use stridelab_lab::report::units::{ms, speed};
+use stridelab_sim::cost::Timer;
+use stridelab_sim::settings::Setting;
 
 use super::history::History;
 use super::theme::{self, color_of};
-use crate::cost::Timer;
-use crate::report::units::{ms, speed};
-use crate::settings::Setting;
 
 pub fn show(ui: &mut Ui, history: &History, mut timers: BTreeSet<Timer>) {
     match history.marks().last() {

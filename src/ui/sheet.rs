@@ -1,10 +1,11 @@
 //! The page that covers the scene: a result, an experiment that is yet to run, or the keys.
 
 use egui::{Key, Ui};
+use stridelab_lab::experiment::Experiment;
+use stridelab_lab::report::{Block, Document};
 
 use super::{Command, Keepsake, document, keys, theme};
-use crate::experiment::{BUILT_IN, Experiment};
-use crate::report::{Block, Document};
+use crate::built_in::{EXPERIMENTS, SCENES};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
@@ -22,8 +23,8 @@ pub struct Sheet {
 
 impl Default for Sheet {
     fn default() -> Self {
-        let open = |name| Experiment::open(name).expect("the built-in experiments are valid");
-        Self { shown: None, experiments: BUILT_IN.iter().map(|file| open(file.name)).collect(), chosen: None }
+        let open = |name| Experiment::open(name, EXPERIMENTS, SCENES).expect("the built-in experiments are valid");
+        Self { shown: None, experiments: EXPERIMENTS.iter().map(|file| open(file.name)).collect(), chosen: None }
     }
 }
 
@@ -44,7 +45,7 @@ impl Sheet {
     }
 
     fn introduce(&mut self, index: usize) {
-        let title = format!("Experiment {} of {}: {}", index + 1, BUILT_IN.len(), BUILT_IN[index].name);
+        let title = format!("Experiment {} of {}: {}", index + 1, EXPERIMENTS.len(), EXPERIMENTS[index].name);
         self.shown =
             Some((Kind::Introduction, Document { title, blocks: self.experiments[index].introduction().into() }));
         self.chosen = Some(index);
@@ -86,7 +87,7 @@ impl Sheet {
                     let entered =
                         ui.input(|input| input.key_pressed(Key::Enter)) && ui.memory(|it| it.focused().is_none());
                     if ui.add(egui::Button::new("Run it").selected(true)).on_hover_text("Enter").clicked() || entered {
-                        commands.push(Command::Experiment(BUILT_IN[index].name));
+                        commands.push(Command::Experiment(EXPERIMENTS[index].name));
                     }
                 }
                 if *kind == Kind::Result && ui.button("Save as a page").clicked() {

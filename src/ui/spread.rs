@@ -2,12 +2,12 @@
 
 use egui::{RichText, Ui};
 use egui_plot::{Bar, BarChart, Plot};
+use stridelab_lab::measure::{Bin, Stats, Traffic, histogram};
+use stridelab_lab::report::units::{three_digits, traffic_cells};
+use stridelab_sim::cost::Timer;
 
 use super::history::History;
 use super::{Snapshot, theme};
-use crate::cost::Timer;
-use crate::measure::{Bin, Stats, Traffic, histogram};
-use crate::report::units::{three_digits, traffic_cells};
 
 pub fn show(ui: &mut Ui, history: &History, snapshot: &Snapshot, chosen: &mut Timer) {
     ui.horizontal_top(|ui| {

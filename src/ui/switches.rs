@@ -1,14 +1,14 @@
 //! A row of buttons for any setting.
 
 use egui::{Button, Ui};
+use stridelab_sim::settings::{Key, Setting};
+use stridelab_simd::Isa;
+use stridelab_sort::Sort;
+use stridelab_store::Layout;
 use strum::VariantArray;
 
 use super::keys::CYCLES;
 use super::{Command, Snapshot, theme};
-use crate::layout::Layout;
-use crate::settings::{Key, Setting};
-use crate::simd::Isa;
-use crate::sort::Sort;
 
 /// What this machine can run, and the current value even if it is not a usual one.
 pub fn choices(key: Key, snapshot: &Snapshot) -> Vec<Setting> {

@@ -1,9 +1,8 @@
 //! Colours and spacing.
 
 use egui::{Color32, CornerRadius, Frame, RichText, TextStyle, Theme, Ui, vec2};
-
-use crate::cost::Timer;
-use crate::report::palette;
+use stridelab_lab::report::palette;
+use stridelab_sim::cost::Timer;
 
 const PANEL: Color32 = Color32::from_rgb(0x15, 0x18, 0x1f);
 pub const WELL: Color32 = Color32::from_rgb(0x0d, 0x0f, 0x14);

@@ -2,13 +2,13 @@
 
 use egui::{Align2, FontId, PointerButton, Rect, Sense, Stroke, Ui, Vec2, vec2};
 use glam::DVec3;
+use stridelab_lab::report::units::count;
+use stridelab_scene::Camera;
+use stridelab_sim::{Followed, Size, View};
 
 use super::{Command, Snapshot, cards, theme};
-use crate::report::units::count;
-use crate::scene::Camera;
-use crate::sim::{Followed, Size, View};
 
-const RADIANS_A_POINT: f64 = 0.006;
+const RADIANS_PER_POINT: f64 = 0.006;
 const PICK_REACH_POINTS: f32 = 12.0;
 
 #[derive(Default)]
@@ -74,10 +74,10 @@ impl Viewport {
 
 fn caption(snapshot: &Snapshot) -> String {
     let warmup = (snapshot.warmup_left > 0).then(|| format!("Warming up: {} frames to go.", snapshot.warmup_left));
-    let thinned = (snapshot.counts.visible > snapshot.most_drawn).then(|| {
+    let thinned = (snapshot.counts.visible > snapshot.max_drawn).then(|| {
         format!(
             "Drawing at most {} particles (draw-limit {}); all are simulated and sorted.",
-            count(snapshot.most_drawn),
+            count(snapshot.max_drawn),
             snapshot.draw_limit
         )
     });
@@ -88,9 +88,9 @@ fn caption(snapshot: &Snapshot) -> String {
 
 fn orbit(camera: &mut Camera, drag: Vec2) {
     let offset = camera.position - camera.target;
-    let yaw = offset.x.atan2(offset.z) - f64::from(drag.x) * RADIANS_A_POINT;
+    let yaw = offset.x.atan2(offset.z) - f64::from(drag.x) * RADIANS_PER_POINT;
     // Short of the poles, where the picture would spin.
-    let pitch = (offset.y.atan2(offset.x.hypot(offset.z)) + f64::from(drag.y) * RADIANS_A_POINT).clamp(-1.55, 1.55);
+    let pitch = (offset.y.atan2(offset.x.hypot(offset.z)) + f64::from(drag.y) * RADIANS_PER_POINT).clamp(-1.55, 1.55);
     camera.position =
         camera.target + DVec3::new(yaw.sin() * pitch.cos(), pitch.sin(), yaw.cos() * pitch.cos()) * offset.length();
 }

@@ -1,6 +1,6 @@
 use serde_json::json;
 use stridelab::Layout;
-use stridelab::advise::{BUILT_IN, Struct, declarations};
+use stridelab_lab::advise::{Struct, declarations};
 use strum::VariantArray;
 
 use crate::workspace::{Workspace, keys, succeed};
@@ -64,7 +64,11 @@ fn a_mistake_is_named_with_its_line_and_a_likely_spelling() {
 #[test]
 fn the_declarations_compile_with_the_measured_sizes() {
     let here = Workspace::new();
-    let subjects = BUILT_IN.iter().map(|file| file.text).chain([AWKWARD]).map(|text| Struct::parse("s", text).unwrap());
+    let subjects = crate::built_in::STRUCTS
+        .iter()
+        .map(|file| file.text)
+        .chain([AWKWARD])
+        .map(|text| Struct::parse("s", text).unwrap());
     let mut rust = String::new();
     for (number, subject) in subjects.enumerate() {
         for (index, &layout) in Layout::VARIANTS.iter().enumerate() {

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use glam::DVec3;
-use stridelab::memory::Budget;
-use stridelab::progress::Unwatched;
-use stridelab::scene::{Cloud, Loading, Scene, Up};
-use stridelab::settings::{Particles, Settings};
-use stridelab::sim::{Simulation, Size};
+use stridelab_memory::Budget;
+use stridelab_scene::progress::Unwatched;
+use stridelab_scene::{Cloud, Loading, Up};
+use stridelab_sim::settings::{Particles, Settings};
+use stridelab_sim::{Simulation, Size};
 
 use crate::{after, wide};
 
@@ -22,14 +22,19 @@ fn read(file: &[u8]) -> Result<Cloud, String> {
 }
 
 fn read_with(file: &[u8], up: Up) -> Result<Cloud, String> {
-    Cloud::read(file, file.len() as u64, up, &mut Loading { budget: &Budget::new(64 << 20), progress: &mut Unwatched })
+    Cloud::read(
+        file,
+        file.len() as u64,
+        up,
+        &mut Loading { budget: &Budget::new(64 << 20), progress: &mut Unwatched, built_in: &[] },
+    )
 }
 
 /// Opens `name` in a folder that holds these files.
 fn start(name: &str, files: &[(&str, &[u8])], settings: Settings) -> Simulation {
     let folder = tempfile::tempdir().unwrap();
     files.iter().for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes).unwrap());
-    let scene = Scene::open(folder.path().join(name).to_str().unwrap()).unwrap();
+    let scene = crate::open(folder.path().join(name).to_str().unwrap());
     Simulation::new(Arc::new(scene), settings, Size::default(), &Budget::unlimited()).unwrap()
 }
 

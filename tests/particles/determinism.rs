@@ -4,13 +4,13 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use fastrand::Rng;
-use stridelab::cost::Stage;
-use stridelab::memory::Budget;
-use stridelab::scene::Scene;
-use stridelab::settings::{Key, Setting, Settings};
-use stridelab::sim::{Checksums, Followed, NoSink, Simulation, Size};
-use stridelab::simd::Isa;
-use stridelab::sort::Sort;
+use stridelab_memory::Budget;
+use stridelab_scene::Scene;
+use stridelab_sim::cost::Stage;
+use stridelab_sim::settings::{Key, Setting, Settings};
+use stridelab_sim::{Checksums, Followed, NoSink, Simulation, Size};
+use stridelab_simd::Isa;
+use stridelab_sort::Sort;
 use strum::VariantArray;
 
 use crate::settings;
@@ -105,7 +105,7 @@ fn the_benchmark_scenes_keep_their_checksums() {
     ];
     for words in ["", "layout=aos kernel=scalar threads=1", "layout=soa threads=5 passes=fused"] {
         let checksums = pinned.map(|(name, _)| {
-            let checksums = finish(start(Scene::open(name).unwrap(), settings(&format!("particles=20k {words}"))), 20);
+            let checksums = finish(start(crate::open(name), settings(&format!("particles=20k {words}"))), 20);
             format!("{} {}", checksums.particles, checksums.draw)
         });
         assert_eq!(checksums, pinned.map(|(_, checksums)| checksums), "{words}");
@@ -114,9 +114,7 @@ fn the_benchmark_scenes_keep_their_checksums() {
 
 #[test]
 fn exact_sorts_agree_on_the_drawing_and_the_others_do_not() {
-    let run = |sort| {
-        finish(start(Scene::open("drift").unwrap(), Settings { sort, ..settings("particles=90k threads=5") }), 2)
-    };
+    let run = |sort| finish(start(crate::open("drift"), Settings { sort, ..settings("particles=90k threads=5") }), 2);
     let expected = run(Sort::Radix);
     for &sort in Sort::VARIANTS {
         let checksums = run(sort);
@@ -146,7 +144,7 @@ fn a_fork_and_a_restart_replay_the_same_frames() {
 
 #[test]
 fn occupancy_keeps_its_share_and_only_the_stages_that_ran_have_a_time() {
-    let mut simulation = start(Scene::open("drift").unwrap(), settings("particles=50k occupancy=10% passes=fused"));
+    let mut simulation = start(crate::open("drift"), settings("particles=50k occupancy=10% passes=fused"));
     let ran = |simulation: &mut Simulation| {
         let cost = simulation.frame(&mut NoSink).unwrap();
         assert!(cost.live.abs_diff(5000) < 250);
@@ -163,7 +161,7 @@ fn occupancy_keeps_its_share_and_only_the_stages_that_ran_have_a_time() {
 
 #[test]
 fn a_switch_that_memory_cannot_hold_is_refused_and_the_particles_go_on() {
-    let (scene, settings) = (Arc::new(Scene::open("drift").unwrap()), settings("particles=400k threads=2"));
+    let (scene, settings) = (Arc::new(crate::open("drift")), settings("particles=400k threads=2"));
     let start = |limit| Simulation::new(scene.clone(), settings, Size::default(), &Budget::new(limit)).unwrap();
     let mut tight = start(55 << 20);
     tight.frame(&mut NoSink).unwrap();
@@ -178,7 +176,7 @@ fn a_switch_that_memory_cannot_hold_is_refused_and_the_particles_go_on() {
 #[test]
 fn a_picked_particle_is_followed_through_switches_until_it_dies() {
     let scene = Scene::parse("test", "warmup = 10\n[[emitter]]\nrate = 600\nlife = 0.5\nspread = 90").unwrap();
-    let view = stridelab::sim::View::new(scene.camera, Size::default());
+    let view = stridelab_sim::View::new(scene.camera, Size::default());
     let mut simulation = start(scene, Settings::default());
     let (handle, chosen) = simulation.store().iter().nth(40).unwrap();
     assert_eq!(simulation.pick(view.project(chosen.position).unwrap(), 5.0), Some(handle));
@@ -194,7 +192,7 @@ fn a_picked_particle_is_followed_through_switches_until_it_dies() {
 
 #[test]
 fn a_scene_with_every_key_keeps_its_checksums_in_every_layout_kernel_and_form() {
-    let scene = Scene::open(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/format-1/scene.toml")).unwrap();
+    let scene = crate::open(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/format-1/scene.toml"));
     for layout in Key::Layout.choices() {
         for isa in Isa::available() {
             for words in ["threads=1", "passes=fused deletion=swap expiry=buckets threads=3"] {
@@ -207,9 +205,17 @@ fn a_scene_with_every_key_keeps_its_checksums_in_every_layout_kernel_and_form() 
 }
 
 #[test]
+fn the_benchmark_scenes_each_have_a_million_particles() {
+    for (name, warmup) in [("fountain", 240), ("drift", 120), ("orbits", 120), ("growth", 0)] {
+        let scene = crate::open(name);
+        assert_eq!((scene.population(), scene.warmup), (1e6, warmup), "{name}");
+    }
+}
+
+#[test]
 fn every_built_in_scene_has_about_a_million_particles_and_room_for_them() {
-    for file in stridelab::scene::BUILT_IN {
-        let scene = Scene::open(file.name).unwrap();
+    for file in crate::built_in::SCENES {
+        let scene = crate::open(file.name);
         assert!((scene.population() / 1e6 - 1.0).abs() < 0.1, "{}: {}", file.name, scene.population());
         let counts = start(scene, settings("particles=4k")).frame(&mut NoSink).unwrap();
         assert!(counts.dropped == 0 && counts.visible > 0, "{}: {counts:?}", file.name);

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use glam::DVec3;
-use stridelab::sim::NoSink;
+use stridelab_sim::NoSink;
 
 use crate::{after, wide, with_defaults};
 

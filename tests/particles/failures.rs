@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use stridelab::MemoryError;
-use stridelab::memory::{Budget, WriteSlice};
-use stridelab::scene::Scene;
-use stridelab::settings::{Key, Settings};
-use stridelab::sim::{DrawRecord, NoSink, Picture, Setup, SimError, Simulation, Sink, Size, admit};
+use stridelab_memory::{Budget, WriteSlice};
+use stridelab_scene::Scene;
+use stridelab_sim::settings::{Key, Settings};
+use stridelab_sim::{DrawRecord, NoSink, Picture, Setup, SimError, Simulation, Sink, Size, admit};
 
 use crate::settings;
 
@@ -95,7 +95,7 @@ fn a_budget_of_exactly_the_estimate_is_enough_under_any_settings() {
         let settings = chosen.into_iter().fold(settings(&sizes), Settings::with);
 
         let estimate = std::cell::Cell::new(0);
-        let note = |footprints: &[stridelab::sim::Footprint]| estimate.replace(footprints[0].bytes());
+        let note = |footprints: &[stridelab_sim::Footprint]| estimate.replace(footprints[0].bytes());
         admit(&[Setup { scene: &scene, settings }], 0, &Budget::unlimited(), note).unwrap();
         let budget = Budget::new(estimate.get() as usize);
         let mut simulation = start(settings, &budget);

@@ -1,7 +1,7 @@
 //! Wind, vortices, turbulence, spheres and friction.
 
 use glam::DVec3;
-use stridelab::sim::Simulation;
+use stridelab_sim::Simulation;
 
 use crate::{after, wide, with_defaults};
 

@@ -1,7 +1,7 @@
 //! What extraction makes of curves over life, and of colouring by a quantity.
 
-use stridelab::memory::WriteSlice;
-use stridelab::sim::{ColorBy, DrawRecord, Picture, RAMP, SimError, Simulation, Sink};
+use stridelab_memory::WriteSlice;
+use stridelab_sim::{ColorBy, DrawRecord, Picture, RAMP, SimError, Simulation, Sink};
 
 use crate::{after, with_defaults};
 

@@ -1,6 +1,9 @@
 //! The simulation, against values worked out in `f64` and against itself.
 #![cfg(feature = "sim")]
 
+#[path = "../../src/built_in.rs"]
+#[allow(dead_code, reason = "not every kind of file is used here")]
+mod built_in;
 mod clouds;
 mod determinism;
 mod emitters;
@@ -12,11 +15,16 @@ mod physics;
 use std::sync::Arc;
 
 use glam::{DVec3, Vec3};
-use stridelab::memory::Budget;
-use stridelab::scene::Scene;
-use stridelab::settings::{Key, Settings};
-use stridelab::sim::{NoSink, Particle, Simulation, Size};
-use stridelab::simd::Isa;
+use stridelab_memory::Budget;
+use stridelab_scene::Scene;
+use stridelab_sim::settings::{Key, Settings};
+use stridelab_sim::{NoSink, Particle, Simulation, Size};
+use stridelab_simd::Isa;
+
+/// A built-in name or a path.
+fn open(name: &str) -> Scene {
+    Scene::open(name, built_in::SCENES).unwrap()
+}
 
 fn settings(words: &str) -> Settings {
     let pairs = words.split_whitespace().map(|pair| pair.split_once('=').unwrap());

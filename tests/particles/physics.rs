@@ -1,9 +1,9 @@
 //! Births, plain forces and walls.
 
 use glam::DVec3;
-use stridelab::scene::Scene;
-use stridelab::settings::{Capacity, Settings};
-use stridelab::sim::{NoSink, Size};
+use stridelab_scene::Scene;
+use stridelab_sim::settings::{Capacity, Settings};
+use stridelab_sim::{NoSink, Size};
 
 use crate::{after, on_every_kernel, wide};
 
@@ -156,7 +156,7 @@ fn a_particle_is_culled_only_when_none_of_it_can_show() {
             emitter = [{{ burst = 1, speed = 0, size = 2, position = {position:?} }}]"
         );
         on_every_kernel(&scene, Settings::default(), |simulation| {
-            simulation.set_view(stridelab::sim::View::new(simulation.scene().camera, Size { width: 500, height: 500 }));
+            simulation.set_view(stridelab_sim::View::new(simulation.scene().camera, Size { width: 500, height: 500 }));
             assert_eq!(simulation.frame(&mut NoSink).unwrap().visible, visible, "{position:?}");
         });
     }

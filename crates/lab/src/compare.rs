@@ -1,0 +1,287 @@
+//! Compares settings in interleaved rounds.
+//!
+//! Each lap replays the same frames from one snapshot, in newly allocated memory, so that neither the moment in the
+//! scene nor one lucky placement decides anything. Setting a lap up is not timed.
+
+use std::collections::BTreeMap;
+use std::str::FromStr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use glam::DQuat;
+use stridelab_memory::Budget;
+use stridelab_scene::progress::Progress;
+use stridelab_scene::{Camera, Scene};
+use stridelab_sim::cost::Timer;
+use stridelab_sim::settings::{Cache, Key, Setting, Settings};
+use stridelab_sim::{NoSink, Setup, SimError, Simulation, Size, View, admit};
+
+use crate::measure::{Case, Comparison, Lap, Laps, Load, Machine, Probe, SettingTexts, Stat};
+use crate::run::warm_up;
+
+pub const MAX_CASES: usize = 256;
+pub const DEFAULT_FRAMES: u64 = 10;
+pub const MAX_FRAMES: u64 = 100_000;
+pub const DEFAULT_DURATION: Duration = Duration::from_secs(10);
+
+#[derive(Debug, thiserror::Error)]
+pub enum CompareError {
+    #[error("`{0}` and `{1}` should hold the same particles, but their checksums differ; this is a bug in stridelab")]
+    Mismatch(String, String),
+    #[error("the comparison was stopped")]
+    Stopped,
+    #[error(transparent)]
+    Sim(#[from] SimError),
+}
+
+impl From<stridelab_memory::MemoryError> for CompareError {
+    fn from(error: stridelab_memory::MemoryError) -> Self {
+        Self::Sim(error.into())
+    }
+}
+
+/// One or more values of one key.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Vary(pub Vec<Setting>);
+
+impl FromStr for Vary {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (key, values) = text.split_once('=').ok_or("expected KEY=A,B,…, such as layout=aos,soa")?;
+        let key = Key::named_among(key, Key::of_comparisons());
+        let values = key.and_then(|key| values.split(',').map(|value| key.parse(value)).collect());
+        values.map(Self).map_err(|error| error.to_string())
+    }
+}
+
+/// What one case runs.
+#[derive(Clone, Debug)]
+pub struct Variant {
+    pub label: String,
+    pub scene: Arc<Scene>,
+    pub settings: Settings,
+    /// How far the camera circles its target each frame.
+    pub turn_degrees: f64,
+}
+
+impl Variant {
+    /// Every combination, with the last key changing fastest.
+    pub fn grid(scene: &Arc<Scene>, base: Settings, varied: &[Vary]) -> Result<Vec<Self>, String> {
+        let mut combinations: Vec<Vec<Setting>> = vec![Vec::new()];
+        for Vary(values) in varied {
+            if combinations[0].iter().any(|earlier| earlier.key() == values[0].key()) {
+                return Err(format!("`{}` is varied twice; list all its values in one --vary", values[0].key()));
+            }
+            if combinations.len() * values.len() > MAX_CASES {
+                return Err(format!("a comparison may have at most {MAX_CASES} cases"));
+            }
+            let longer =
+                combinations.iter().flat_map(|start| values.iter().map(|&value| [start, &[value][..]].concat()));
+            combinations = longer.collect();
+        }
+        let variant = |chosen: Vec<Setting>| Self {
+            settings: chosen.iter().copied().fold(base, Settings::with),
+            label: Setting::label(chosen),
+            scene: scene.clone(),
+            turn_degrees: 0.0,
+        };
+        Ok(combinations.into_iter().map(variant).collect())
+    }
+
+    /// The variant's own settings may be slow or large on purpose, so its snapshot takes only what shapes the particles.
+    fn snapshot_settings(&self) -> Settings {
+        let shaping = self.settings.iter().filter(|setting| setting.key().changes_particles());
+        shaping.fold(Settings::default(), Settings::with)
+    }
+
+    fn has_the_particles_of(&self, scene: &Arc<Scene>, settings: &Settings) -> bool {
+        *scene == self.scene && self.settings.gives_the_particles_of(settings)
+    }
+
+    fn can_start_from(&self, snapshot: &Simulation) -> bool {
+        self.has_the_particles_of(snapshot.scene(), &snapshot.settings())
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Compare {
+    pub variants: Vec<Variant>,
+    /// In each lap; at least one.
+    pub frames: u64,
+    pub stat: Stat,
+    pub duration: Duration,
+    pub size: Size,
+}
+
+/// What a variant's first lap leaves behind.
+#[derive(Clone)]
+struct Aftermath {
+    case: Case,
+    load: Load,
+}
+
+impl Compare {
+    /// Starts from `running` where that has the variant's particles, and otherwise from the end of the warm-up.
+    pub fn run(
+        &self,
+        running: Option<&Simulation>,
+        budget: &Budget,
+        progress: &mut dyn Progress,
+    ) -> Result<Comparison, CompareError> {
+        let (variants, machine) = (&self.variants, Machine::probe());
+        let is_cold = variants.iter().any(|variant| variant.settings.cache == Cache::Cold);
+        self.check(running, if is_cold { machine.cache_flush_bytes() } else { 0 }, budget)?;
+        let own = self.snapshots(running, budget, progress)?;
+        let snapshots: Vec<&Simulation> = running.into_iter().chain(&own).collect();
+        let start_of = |case: usize| {
+            snapshots.iter().position(|snapshot| variants[case].can_start_from(snapshot)).expect("each has a snapshot")
+        };
+        let mut flusher = is_cold.then(|| Probe::for_flushing(&machine, budget)).transpose()?;
+
+        let mut aftermaths: Vec<Option<Aftermath>> = vec![None; variants.len()];
+        let laps = Laps::interleave(variants.len(), self.duration, progress, |case, go_on| {
+            let (variant, used_before) = (&variants[case], budget.used_bytes());
+            let mut simulation = snapshots[start_of(case)].fork(variant.settings)?;
+            let flusher = flusher.as_mut().filter(|_| variant.settings.cache == Cache::Cold);
+            let lap = self.lap(&mut simulation, variant, flusher, go_on)?;
+            let working_set_bytes = budget.used_bytes().saturating_sub(used_before);
+            aftermaths[case].get_or_insert_with(|| Aftermath::of(&simulation, variant, working_set_bytes));
+            Ok::<_, SimError>(lap)
+        })?;
+        let (laps, aftermaths) = (laps.ok_or(CompareError::Stopped)?, Vec::from_iter(aftermaths.into_iter().flatten()));
+
+        let cases: Vec<Case> = aftermaths.iter().map(|aftermath| aftermath.case.clone()).collect();
+        check_agreement(&cases, start_of)?;
+        drop((own, flusher));
+        let names: Vec<&str> = timers().map(Timer::name).collect();
+        let mut comparison = Comparison::new(&variants[0].scene.name, &machine, self.stat, &names, cases, laps);
+        comparison.add_traffic(&machine, budget, &Vec::from_iter(aftermaths.into_iter().map(|end| end.load)))?;
+        Ok(comparison)
+    }
+
+    /// The first variant of each kind of particles that `running` does not have.
+    fn starters(&self, running: Option<&Simulation>) -> impl Iterator<Item = &Variant> {
+        let is_starter = move |&(index, variant): &(usize, &Variant)| {
+            let shares = |other: &Variant| variant.has_the_particles_of(&other.scene, &other.settings);
+            !running.is_some_and(|running| variant.can_start_from(running))
+                && !self.variants[..index].iter().any(shares)
+        };
+        self.variants.iter().enumerate().filter(is_starter).map(|(_, variant)| variant)
+    }
+
+    /// Memory must hold every snapshot, and one lap at a time.
+    fn check(&self, running: Option<&Simulation>, flush_bytes: usize, budget: &Budget) -> Result<(), SimError> {
+        let snapshots = self.starters(running).map(|it| Setup { scene: &it.scene, settings: it.snapshot_settings() });
+        let laps = self.variants.iter().map(|it| Setup { scene: &it.scene, settings: it.settings });
+        let setups: Vec<Setup> = snapshots.chain(laps).collect();
+        let frames = self.frames + running.map_or(0, |running| running.clock().into());
+        admit(&setups, frames, &budget.whole(), |footprints| {
+            let (snapshots, laps) = footprints.split_at(setups.len() - self.variants.len());
+            let kept: u64 = snapshots.iter().map(|snapshot| snapshot.store.held_bytes).sum();
+            let warm_ups = snapshots.iter().map(|snapshot| snapshot.frame_bytes);
+            kept + laps.iter().map(|lap| lap.bytes() + flush_bytes as u64).chain(warm_ups).max().unwrap_or(0)
+        })
+    }
+
+    fn snapshots(
+        &self,
+        running: Option<&Simulation>,
+        budget: &Budget,
+        progress: &mut dyn Progress,
+    ) -> Result<Vec<Simulation>, CompareError> {
+        let mut own = Vec::new();
+        for variant in self.starters(running) {
+            let mut snapshot = Simulation::new(variant.scene.clone(), variant.snapshot_settings(), self.size, budget)?;
+            if !warm_up(&mut snapshot, progress)? {
+                return Err(CompareError::Stopped);
+            }
+            snapshot.release_buffers();
+            own.push(snapshot);
+        }
+        Ok(own)
+    }
+
+    fn lap(
+        &self,
+        simulation: &mut Simulation,
+        variant: &Variant,
+        mut flusher: Option<&mut Probe>,
+        go_on: &mut dyn FnMut() -> bool,
+    ) -> Result<Lap, SimError> {
+        // Faults the buffers in, and gives `stable` an order to start from.
+        simulation.redraw(&mut NoSink)?;
+        let mut lap = Lap::default();
+        for frame in (1..=self.frames).take_while(|_| go_on()) {
+            if variant.turn_degrees != 0.0 {
+                let Camera { position, target, fov } = variant.scene.camera;
+                let turned = DQuat::from_rotation_y((variant.turn_degrees * frame as f64).to_radians());
+                let camera = Camera { position: target + turned * (position - target), target, fov };
+                simulation.set_view(View::new(camera, simulation.view().size));
+            }
+            if let Some(flusher) = &mut flusher {
+                simulation.pool().install(|| flusher.stream(false));
+            }
+            let times = simulation.frame(&mut NoSink)?.times;
+            lap.0.push(timers().map(|timer| times.ms(timer)).collect());
+        }
+        Ok(lap)
+    }
+}
+
+/// The columns of a lap.
+pub fn timers() -> impl Iterator<Item = Timer> {
+    Timer::stages().chain([Timer::Total])
+}
+
+impl Aftermath {
+    fn of(simulation: &Simulation, variant: &Variant, working_set_bytes: usize) -> Self {
+        let (counts, resolved) = (simulation.counts(), simulation.resolved_settings());
+        let mut settings = SettingTexts::from(&resolved);
+        settings.0.insert(Key::Cache, resolved.cache.to_string());
+        let case = Case {
+            label: variant.label.clone(),
+            settings,
+            checksum: simulation.checksum().to_string(),
+            live: counts.live,
+            committed_bytes: counts.committed_bytes,
+            working_set_bytes: working_set_bytes as u64,
+            stages: Vec::new(),
+        };
+        let swept = simulation.swept_bytes().into_iter().map(|(timer, bytes)| (timer.index(), bytes)).collect();
+        Self { case, load: Load { threads: resolved.threads.count(), swept } }
+    }
+}
+
+/// Cases with the same start must end with the same checksum.
+pub fn check_agreement(cases: &[Case], start_of: impl Fn(usize) -> usize) -> Result<(), CompareError> {
+    let mut firsts = BTreeMap::new();
+    for (index, case) in cases.iter().enumerate() {
+        let first = *firsts.entry(start_of(index)).or_insert(case);
+        if first.checksum != case.checksum {
+            return Err(CompareError::Mismatch(first.label.clone(), case.label.clone()));
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cases_from_one_snapshot_must_agree_and_others_need_not() {
+        let case = |(label, checksum): (&str, &str)| Case {
+            label: label.into(),
+            settings: SettingTexts::default(),
+            checksum: checksum.into(),
+            live: 0,
+            committed_bytes: 0,
+            working_set_bytes: 0,
+            stages: Vec::new(),
+        };
+        let cases = [("a", "1"), ("b", "2"), ("c", "1"), ("d", "3")].map(case);
+        assert!(check_agreement(&cases[..3], |case| case % 2).is_ok());
+        assert!(check_agreement(&cases, |case| case % 2).unwrap_err().to_string().starts_with("`b` and `d` should"));
+    }
+}

@@ -1,0 +1,204 @@
+//! A comparison with a question, and claims that its figures bear out or not.
+
+mod file;
+
+use std::time::Duration;
+
+use serde::Serialize;
+use stridelab_memory::Budget;
+use stridelab_scene::progress::Progress;
+use stridelab_sim::Size;
+
+use crate::compare::{Compare, CompareError, Variant};
+use crate::measure::{Comparison, Ratio, Stat};
+use crate::report::units::{interval, three_digits, tick};
+use crate::report::{Bar, Block, Body, Chart, Document, Table, comparison};
+
+#[derive(Clone, Debug)]
+pub struct Experiment {
+    pub name: String,
+    pub question: String,
+    pub prediction: String,
+    frames: u64,
+    pub variants: Vec<Variant>,
+    claims: Vec<Claim>,
+}
+
+/// How many times as fast one case is as another, in the sum of some stages.
+#[derive(Clone, Debug)]
+struct Claim {
+    says: String,
+    stages: Vec<usize>,
+    stat: Stat,
+    case: usize,
+    against: usize,
+    at_least: Option<f64>,
+    at_most: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    #[strum(to_string = "held")]
+    Held,
+    #[strum(to_string = "did not hold")]
+    NotHeld,
+    #[strum(to_string = "unclear")]
+    Unclear,
+}
+
+#[derive(Serialize)]
+pub struct Judgement {
+    pub says: String,
+    pub case: String,
+    pub against: String,
+    pub at_least: Option<f64>,
+    pub at_most: Option<f64>,
+    /// The time of `against` over that of `case`, with its 95% interval. `None` if the stage did not run.
+    pub speedup: Option<f64>,
+    pub low: Option<f64>,
+    pub high: Option<f64>,
+    pub outcome: Outcome,
+}
+
+#[derive(Serialize)]
+pub struct Results {
+    pub question: String,
+    pub prediction: String,
+    pub claims: Vec<Judgement>,
+    #[serde(flatten)]
+    pub comparison: Comparison,
+}
+
+impl Claim {
+    fn speedup(&self, comparison: &Comparison) -> Option<Ratio> {
+        comparison.laps.ratio(self.against, self.case, &self.stages, self.stat)
+    }
+
+    /// It holds if the whole interval is inside its bounds, and fails if none of it is.
+    fn outcome(&self, speedup: Option<Ratio>) -> Outcome {
+        let (least, most) = (self.at_least.unwrap_or(0.0), self.at_most.unwrap_or(f64::INFINITY));
+        match speedup {
+            Some(Ratio { low, high, .. }) if least <= low && high <= most => Outcome::Held,
+            Some(Ratio { low, high, .. }) if high < least || most < low => Outcome::NotHeld,
+            _ => Outcome::Unclear,
+        }
+    }
+
+    fn bounds(&self) -> String {
+        match [self.at_least, self.at_most].map(|bound| bound.map(tick)) {
+            [Some(least), Some(most)] => format!("{least}× to {most}×"),
+            [Some(least), None] => format!("{least}× or more"),
+            [None, most] => format!("{}× or less", most.unwrap_or_default()),
+        }
+    }
+}
+
+impl Experiment {
+    pub fn run(
+        &self,
+        duration: Duration,
+        budget: &Budget,
+        progress: &mut dyn Progress,
+    ) -> Result<Results, CompareError> {
+        let job = Compare {
+            variants: self.variants.clone(),
+            frames: self.frames,
+            stat: Stat::P50,
+            duration,
+            size: Size::default(),
+        };
+        let comparison = job.run(None, budget, progress)?;
+        let judge = |claim: &Claim| {
+            let speedup = claim.speedup(&comparison);
+            Judgement {
+                says: claim.says.clone(),
+                case: self.variants[claim.case].label.clone(),
+                against: self.variants[claim.against].label.clone(),
+                at_least: claim.at_least,
+                at_most: claim.at_most,
+                speedup: speedup.map(|speedup| speedup.ratio),
+                low: speedup.map(|speedup| speedup.low),
+                high: speedup.map(|speedup| speedup.high),
+                outcome: claim.outcome(speedup),
+            }
+        };
+        let claims = self.claims.iter().map(judge).collect();
+        Ok(Results { question: self.question.clone(), prediction: self.prediction.clone(), claims, comparison })
+    }
+
+    /// The question and the prediction.
+    pub fn introduction(&self) -> [Block; 2] {
+        [Block::Finding(self.question.clone()), Block::Text(format!("The usual claim: {}", self.prediction))]
+    }
+
+    pub fn document(&self, results: &Results, command: String) -> Document {
+        let comparison = &results.comparison;
+        let rows = self.claims.iter().zip(&results.claims).map(|(claim, judgement)| {
+            let measured = claim
+                .speedup(comparison)
+                .map(|speedup| format!("{}× ({})", three_digits(speedup.ratio), interval(speedup)));
+            vec![
+                claim.says.clone(),
+                judgement.outcome.to_string(),
+                claim.bounds(),
+                measured.unwrap_or("did not run".into()),
+            ]
+        });
+        let bars = self.claims.iter().zip(&results.claims).filter_map(|(claim, judgement)| {
+            let stages: Vec<&str> = claim.stages.iter().map(|&stage| comparison.stage_name(stage)).collect();
+            let label = format!("{} {}: {} over {}", claim.stat, stages.join(" + "), judgement.case, judgement.against);
+            Some(Bar { label, ratio: comparison.laps.ratio(claim.case, claim.against, &claim.stages, claim.stat)? })
+        });
+        let chart = Chart {
+            title: "One case's time over the other's, with 95% intervals".into(),
+            body: Body::Bars(bars.collect()),
+        };
+        let claimed = comparison.stages().filter(|stage| self.claims.iter().any(|claim| claim.stages.contains(stage)));
+        let mut blocks = Vec::from(self.introduction());
+        blocks.push(Block::Table(Table::new(2, &["claim", "on this machine", "predicted", "as fast (95%)"], rows)));
+        blocks.extend(Block::warnings(&comparison.warnings).chain([Block::Chart(chart)]));
+        blocks.extend([Block::Heading("Every case".into()), Block::Table(comparison::table(comparison, claimed))]);
+        blocks.extend(comparison::method(comparison).into_iter().chain(Block::how_to_repeat(command)));
+        Document { title: format!("stridelab experiment: {}", self.name), blocks }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use stridelab_scene::toml_file::BuiltIn;
+
+    use super::*;
+
+    const SCENES: &[BuiltIn] = &[BuiltIn { name: "fountain", text: "[[emitter]]\nrate = 9" }];
+    const FILE: &str = "question = 'q'\nprediction = 'p'\nthreads = 1\n[[case]]\nlayout = 'aos'\n[[case]]\nlayout = 'soa'\n\
+                        [[claim]]\nsays = 's'\ncase = 'soa'\nagainst = 'aos'\nat_least = 2\nat_most = 4";
+
+    #[test]
+    fn a_claim_is_judged_by_the_whole_interval() {
+        let claim = &Experiment::parse("e", FILE, SCENES).unwrap().claims[0];
+        let outcome = |(low, high)| {
+            claim.outcome(Some(Ratio { ratio: 3.0, low, high, verdict: crate::measure::Verdict::Slower }))
+        };
+        let outcomes = [(2.0, 4.0), (1.9, 3.0), (3.0, 4.1), (1.0, 9.0), (1.0, 1.9), (4.1, 5.0)].map(outcome);
+        use Outcome::*;
+        assert_eq!(outcomes, [Held, Unclear, Unclear, Unclear, NotHeld, NotHeld]);
+        assert_eq!(claim.outcome(None), Unclear);
+    }
+
+    #[test]
+    fn errors_name_their_line() {
+        let cases = [
+            ("threads = 1", "threads = 0", "line 3: `0` is not a value of `threads`"),
+            ("threads = 1", "scene = 'drfit'", "line 3: drfit: this is no built-in scene"),
+            ("layout = 'soa'", "layout = 'aos'", "line 6: this case needs a `name`"),
+            ("case = 'soa'", "case = 'soaa'", "line 10: unknown case `soaa`; did you mean `soa`?"),
+            ("at_most = 4", "at_most = 1", "line 8: `at_least` is above `at_most`"),
+            ("at_most = 4", "stage = 'mvoe'", "line 13: unknown stage `mvoe`; did you mean `move`?"),
+        ];
+        for (from, to, expected) in cases {
+            let error = Experiment::parse("e", &FILE.replace(from, to), SCENES).unwrap_err().to_string();
+            assert!(error.contains(expected), "{error}");
+        }
+    }
+}

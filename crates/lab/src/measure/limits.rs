@@ -1,0 +1,73 @@
+//! The limits that the system puts on this process's memory, and the budget that follows from them.
+
+use stridelab_memory::Budget;
+use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct MemoryLimits {
+    /// Past this, other programs would be pushed out.
+    pub available_bytes: Option<u64>,
+    /// The least limit of the process's cgroup and those above it, as set by a container, Slurm or systemd.
+    pub cgroup_bytes: Option<u64>,
+    /// What `ulimit -v` leaves, beside the addresses that are in use.
+    pub address_bytes: Option<u64>,
+}
+
+impl MemoryLimits {
+    pub fn probe() -> Self {
+        let (mut system, id) = (System::new(), sysinfo::Pid::from_u32(std::process::id()));
+        system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
+        let memory_only = ProcessRefreshKind::nothing().without_tasks().with_memory();
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[id]), false, memory_only);
+        let process = system.process(id);
+        // A container may show the host's path for its cgroup, and mount that cgroup as the root.
+        let cgroups = [process.and_then(sysinfo::Process::cgroup_limits), system.cgroup_limits()];
+        let limited = |&bytes: &u64| (1..system.total_memory()).contains(&bytes);
+        let addresses_in_use = process.map_or(0, sysinfo::Process::virtual_memory);
+        Self {
+            available_bytes: Some(system.available_memory()).filter(|&bytes| bytes > 0),
+            cgroup_bytes: cgroups.into_iter().flatten().map(|limits| limits.total_memory).filter(limited).min(),
+            address_bytes: address_limit_bytes().map(|limit| limit.saturating_sub(addresses_in_use)),
+        }
+    }
+
+    /// What the user asked for, or else 80% of what is available. Never more than 80% of a limit that the system
+    /// enforces; the rest is for stacks, code and small allocations.
+    pub fn budget(self, asked_bytes: Option<u64>) -> Budget {
+        let share = |limit: Option<u64>| limit.map(|bytes| bytes / 5 * 4);
+        let wanted = asked_bytes.or(share(self.available_bytes));
+        let least = [wanted, share(self.cgroup_bytes), share(self.address_bytes)].into_iter().flatten().min();
+        let limit_bytes = least.map_or(usize::MAX, |bytes| bytes as usize);
+        if self.address_bytes.is_some() { Budget::counting_addresses(limit_bytes) } else { Budget::new(limit_bytes) }
+    }
+}
+
+/// `ulimit -v`.
+pub fn address_limit_bytes() -> Option<u64> {
+    #[cfg(unix)]
+    return rlimit::Resource::AS.get_soft().ok().filter(|&bytes| bytes != rlimit::INFINITY);
+    #[cfg(not(unix))]
+    None
+}
+
+pub fn default_budget() -> Budget {
+    MemoryLimits::probe().budget(None)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_flag_overrides_what_is_available_but_not_what_is_enforced() {
+        let free = MemoryLimits { available_bytes: Some(1000), ..MemoryLimits::default() };
+        let (slurm, ulimit) =
+            (MemoryLimits { cgroup_bytes: Some(500), ..free }, MemoryLimits { address_bytes: Some(100), ..free });
+        let limits = |asked| [free, slurm, ulimit].map(|limits| limits.budget(asked).limit_bytes());
+        assert_eq!(
+            [limits(None), limits(Some(2000)), limits(Some(90))],
+            [[800, 400, 80], [2000, 400, 80], [90, 90, 80]]
+        );
+        assert!(ulimit.budget(None).counts_addresses() && !slurm.budget(None).counts_addresses());
+    }
+}

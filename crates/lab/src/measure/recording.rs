@@ -1,0 +1,154 @@
+//! A run's frames in memory, from a live run or from a file.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::PathBuf;
+
+use stridelab_scene::Scene;
+use stridelab_sim::cost::{FrameCost, Timer};
+use stridelab_sim::settings::{Key, Settings};
+
+use super::{Machine, Stats};
+
+/// The version of the CSV and of the JSON.
+pub const FORMAT: u32 = 1;
+/// The columns of counts, between `frame` and the times.
+pub(super) const COUNTS: [&str; 5] = ["live", "visible", "drawn", "dropped", "committed_bytes"];
+
+/// The column that is 1 in the rows of a warm-up.
+pub(super) const WARMING_UP: &str = "warming_up";
+
+/// Why a recording cannot be read.
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {reason}", path.display())]
+pub struct RecordingError {
+    pub(super) path: PathBuf,
+    pub(super) reason: String,
+}
+
+/// What a frame ran, where and after how long a warm-up. A file may lack any of them.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Heading {
+    pub scene: Option<String>,
+    pub warmup: Option<u32>,
+    pub machine: Option<String>,
+}
+
+impl Heading {
+    pub fn new(scene: &Scene, machine: &Machine) -> Self {
+        Self { scene: Some(scene.name.clone()), warmup: Some(scene.warmup), machine: Some(machine.to_string()) }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Row {
+    /// Negative in the first warm-up, which only the window records.
+    pub frame: i64,
+    pub is_warmup: bool,
+    pub cost: FrameCost,
+    pub settings: Settings,
+}
+
+impl Row {
+    pub(super) fn counts(&self) -> [u64; COUNTS.len()] {
+        let cost = &self.cost;
+        [cost.live, cost.visible, cost.drawn, cost.dropped, cost.committed_bytes]
+    }
+}
+
+/// Settings as they were written, since a recording may hold values that this version does not know.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct SettingTexts(pub BTreeMap<Key, String>);
+
+impl From<&Settings> for SettingTexts {
+    fn from(settings: &Settings) -> Self {
+        Self(settings.iter().map(|setting| (setting.key(), setting.to_string())).collect())
+    }
+}
+
+impl SettingTexts {
+    pub fn changes_from<'a>(&'a self, earlier: &'a Self) -> impl Iterator<Item = (Key, &'a str)> {
+        self.0.iter().filter(|&(key, text)| earlier.0.get(key) != Some(text)).map(|(&key, text)| (key, text.as_str()))
+    }
+}
+
+impl serde::Serialize for SettingTexts {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let value = |text: &str| text.parse::<u64>().map_or_else(|_| text.into(), serde_json::Value::from);
+        serializer.collect_map(self.0.iter().map(|(key, text)| (key.column(), value(text))))
+    }
+}
+
+/// The rows between two switches, or a switch and the edge of a warm-up.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stretch {
+    pub rows: Range<usize>,
+    pub settings: SettingTexts,
+    pub is_warmup: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Recording {
+    /// That of the last row.
+    pub heading: Heading,
+    pub frames: Vec<i64>,
+    pub stretches: Vec<Stretch>,
+    /// A column for each timer, with NaN where it did not run.
+    pub(super) times_ms: [Vec<f64>; Timer::COUNT],
+    pub(super) last_counts: [Option<u64>; COUNTS.len()],
+}
+
+impl Recording {
+    pub fn push(&mut self, row: &Row) {
+        self.last_counts = row.counts().map(Some);
+        let mut times = Timer::all().map(|timer| row.cost.times.ms(timer));
+        let times = std::array::from_fn(|_| times.next().flatten());
+        self.append(row.frame, row.is_warmup, times, Some((&row.settings).into()));
+    }
+
+    /// `settings` may be left out if they are those of the row before.
+    pub(super) fn append(
+        &mut self,
+        frame: i64,
+        is_warmup: bool,
+        times_ms: [Option<f64>; Timer::COUNT],
+        settings: Option<SettingTexts>,
+    ) {
+        let row = self.frames.len();
+        match self.stretches.last_mut() {
+            Some(last) if last.is_warmup == is_warmup && settings.as_ref().is_none_or(|it| *it == last.settings) => {
+                last.rows.end += 1;
+            }
+            last => {
+                let settings = settings.or(last.map(|last| last.settings.clone())).unwrap_or_default();
+                self.stretches.push(Stretch { rows: row..row + 1, settings, is_warmup });
+            }
+        }
+        self.frames.push(frame);
+        self.times_ms.iter_mut().zip(times_ms).for_each(|(column, time)| column.push(time.unwrap_or(f64::NAN)));
+    }
+
+    pub fn rows(&self) -> Range<usize> {
+        0..self.frames.len()
+    }
+
+    pub fn warmup_rows(&self) -> usize {
+        self.stretches.iter().filter(|stretch| stretch.is_warmup).map(|stretch| stretch.rows.len()).sum()
+    }
+
+    /// The stretches that a summary covers: those after a warm-up, or all if there is nothing but warm-up.
+    pub fn measured(&self) -> impl Iterator<Item = &Stretch> {
+        let is_all_warmup = self.warmup_rows() == self.frames.len();
+        self.stretches.iter().filter(move |stretch| is_all_warmup || !stretch.is_warmup)
+    }
+
+    /// Frame number and time, for each of these rows in which the timer ran.
+    pub fn series(&self, timer: Timer, rows: Range<usize>) -> impl Iterator<Item = (i64, f64)> + Clone + '_ {
+        let times = self.times_ms[timer.index()][rows.clone()].iter().copied();
+        self.frames[rows].iter().copied().zip(times).filter(|(_, time)| !time.is_nan())
+    }
+
+    pub fn stats(&self, timer: Timer, rows: Range<usize>) -> Option<Stats> {
+        Stats::of(self.series(timer, rows).map(|(_, time)| time))
+    }
+}

@@ -1,0 +1,172 @@
+//! Runs a scene without a window.
+
+use std::str::FromStr;
+use std::sync::Arc;
+use std::time::Instant;
+
+use stridelab_memory::{Allocation, Budget};
+use stridelab_scene::progress::Progress;
+use stridelab_scene::{Scene, Up};
+use stridelab_sim::cost::Timer;
+use stridelab_sim::settings::{Key, Setting, Settings};
+use stridelab_sim::{Footprint, NoSink, Setup, SimError, Simulation, Sink, Size, admit};
+
+use crate::measure::{Heading, Machine, Recorder, Recording, Row, Summary, Trace};
+use crate::output::WriteError;
+
+#[derive(Debug, thiserror::Error)]
+pub enum RunError {
+    #[error(transparent)]
+    Sim(#[from] SimError),
+    #[error(transparent)]
+    Write(#[from] WriteError),
+}
+
+/// A setting that changes before a frame.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Switch {
+    pub frame: u64,
+    pub setting: Setting,
+}
+
+impl FromStr for Switch {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let parts =
+            text.split_once(':').and_then(|(frame, rest)| Some((frame.trim().parse().ok()?, rest.split_once('=')?)));
+        let (frame, (key, value)) = parts.ok_or("expected FRAME:KEY=VALUE, such as 100:layout=soa")?;
+        Ok(Self {
+            frame,
+            setting: Key::named(key).and_then(|key| key.parse(value)).map_err(|error| error.to_string())?,
+        })
+    }
+}
+
+/// What to simulate, with or without a window.
+#[derive(Clone)]
+pub struct RunPlan {
+    pub scene: Arc<Scene>,
+    /// What `--warmup` gave in place of each scene's own.
+    pub warmup: Option<u32>,
+    /// What `--up` gave, for point clouds.
+    pub up: Up,
+    /// How many frames follow the warm-up, if that is known.
+    pub frames: Option<u64>,
+    pub settings: Settings,
+    /// In order of frame.
+    pub switches: Vec<Switch>,
+    pub size: Size,
+    pub budget: Budget,
+}
+
+impl RunPlan {
+    pub fn start(&self) -> Result<Simulation, SimError> {
+        self.check(0, 0)?;
+        Simulation::new(self.scene.clone(), self.settings, self.size, &self.budget)
+    }
+
+    /// Refuses at once a run that memory could not hold to its end, switches included, beside a sink that takes
+    /// `bytes_per_slot` and `other_bytes`.
+    pub fn check(&self, bytes_per_slot: u64, other_bytes: u64) -> Result<(), SimError> {
+        let mut setups = vec![Setup { scene: &self.scene, settings: self.settings }];
+        for switch in &self.switches {
+            let settings = setups[setups.len() - 1].settings.with(switch.setting);
+            setups.push(Setup { scene: &self.scene, settings });
+        }
+        admit(&setups, self.frames.unwrap_or(0), &self.budget, |footprints| {
+            let switches = footprints.windows(2).zip(setups.windows(2)).map(|(footprints, setups)| {
+                let [before, after] = [setups[0].settings, setups[1].settings];
+                footprints[1].bytes() + kept_through_a_switch(&footprints[0], before, after)
+            });
+            let slots = footprints.iter().map(|footprint| footprint.slots).max().unwrap_or(0);
+            switches.fold(footprints[0].bytes(), u64::max) + slots * bytes_per_slot + other_bytes
+        })
+    }
+
+    pub fn switches_at(&self, frame: u64) -> impl Iterator<Item = Setting> + '_ {
+        let onward = &self.switches[self.switches.partition_point(|switch| switch.frame < frame)..];
+        onward.iter().take_while(move |switch| switch.frame == frame).map(|switch| switch.setting)
+    }
+}
+
+/// What a simulation holds until its new settings are in place.
+fn kept_through_a_switch(old: &Footprint, before: Settings, after: Settings) -> u64 {
+    if !after.gives_the_particles_of(&before) {
+        // A restart begins empty, apart from these.
+        let allocates_at_once = matches!(after.allocation, Allocation::Fixed | Allocation::Reserve);
+        return if allocates_at_once || after.lookups.0 > 0 { old.bytes() } else { 0 };
+    }
+    let migrated = if after.strategy() == before.strategy() { 0 } else { old.store.migrated_bytes };
+    let rebuilds = after.expiry != before.expiry || after.lookups != before.lookups;
+    migrated + if rebuilds { old.bookkeeping_bytes } else { 0 }
+}
+
+/// Runs what is left of the warm-up, and returns whether it got to the end.
+pub fn warm_up(simulation: &mut Simulation, progress: &mut dyn Progress) -> Result<bool, SimError> {
+    while simulation.warmup_left() > 0 {
+        if !progress.report("warming up", simulation.clock().into(), simulation.scene().warmup.into()) {
+            return Ok(false);
+        }
+        simulation.warm_up_step()?;
+    }
+    Ok(true)
+}
+
+/// One headless run.
+pub struct Run<'a> {
+    pub plan: &'a RunPlan,
+    pub frames: u64,
+    pub machine: &'a Machine,
+    /// Each frame from `first_drawn` on is drawn here, and waited for outside its timers.
+    pub sink: &'a mut dyn Sink,
+    pub first_drawn: u64,
+    pub recorder: Option<Recorder>,
+    pub trace: Option<Trace>,
+}
+
+impl Run<'_> {
+    /// If it is stopped or fails, the frames so far are still recorded and summarised.
+    pub fn finish(mut self, simulation: &mut Simulation, progress: &mut dyn Progress) -> Result<Summary, RunError> {
+        let mut in_memory = Recording::default();
+        let outcome = self.frames(simulation, &mut in_memory, progress);
+        let checksums = outcome.and_then(|()| Ok(simulation.checksums()?));
+        let summarise = |recording: &Recording| {
+            Summary::of_run(recording, simulation, checksums.as_ref().ok().copied(), self.machine)
+        };
+        let summary = self.recorder.map_or_else(|| Ok(summarise(&in_memory)), |recorder| recorder.finish(summarise));
+        let traced = self.trace.map_or(Ok(()), Trace::finish);
+        checksums?;
+        traced?;
+        Ok(summary?)
+    }
+
+    fn frames(
+        &mut self,
+        simulation: &mut Simulation,
+        in_memory: &mut Recording,
+        progress: &mut dyn Progress,
+    ) -> Result<(), RunError> {
+        let heading = Arc::new(Heading::new(&self.plan.scene, self.machine));
+        warm_up(simulation, progress)?;
+        for frame in 0..self.frames {
+            self.plan.switches_at(frame).try_for_each(|setting| simulation.switch(setting))?;
+            if !(warm_up(simulation, progress)? && progress.report("running", frame, self.frames)) {
+                break;
+            }
+            let sink: &mut dyn Sink = if frame >= self.first_drawn { self.sink } else { &mut NoSink };
+            let mut cost = simulation.frame(sink)?;
+            let ended = Instant::now();
+            if let Some(time) = sink.wait()? {
+                cost.times.add(Timer::GpuDraw, time);
+            }
+            let row = Row { frame: frame as i64, is_warmup: false, cost, settings: simulation.resolved_settings() };
+            self.trace.iter_mut().try_for_each(|trace| trace.push(&row, ended))?;
+            match &mut self.recorder {
+                Some(recorder) => recorder.push(&heading, row)?,
+                None => in_memory.push(&row),
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,35 @@
+//! Aligned, zeroed bytes from virtual memory, counted against a budget.
+//!
+//! Everything handed out here starts as zeroes.
+#![allow(unsafe_code)]
+
+mod blocks;
+mod budget;
+mod buffer;
+mod need;
+mod region;
+mod write_slice;
+
+pub use blocks::{Allocation, BlockPlan, Blocks};
+pub use budget::{Budget, Lease, MemoryError};
+pub use buffer::Buffer;
+pub use need::TooMany;
+pub use write_slice::{Stream, WriteSlice};
+
+/// The unit in which caches fetch memory.
+pub const CACHE_LINE_BYTES: usize = 64;
+/// The size and alignment at which the kernel can back memory with one huge page.
+pub const HUGE_PAGE_BYTES: usize = 2 << 20;
+
+/// Asks for the cache line at `address`. Any address is allowed: nothing is read.
+#[inline(always)]
+pub fn prefetch<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: SSE is part of x86-64, and a prefetch never faults.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(address.cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+}

@@ -1,0 +1,194 @@
+//! A point cloud, centred so that `f32` keeps its detail, and the scene that shows one.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use glam::DVec3;
+use stridelab_memory::Buffer;
+
+use super::{Between, Camera, Coloring, Emitter, Force, Loading, Scene, Shape, Up, ply};
+use crate::toml_file::FileError;
+
+/// For a file without colours, from its lowest point to its highest.
+const HEIGHT_COLORS: [DVec3; 2] = [DVec3::new(40.0, 110.0, 235.0), DVec3::new(255.0, 226.0, 150.0)];
+/// A stray is kept this close, so that its coordinates and their sum stay finite in `f32`.
+const FARTHEST: DVec3 = DVec3::splat(1e37);
+/// How many points decide where the bulk is.
+const MAX_SAMPLES: usize = 1 << 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Point {
+    pub position: [f32; 3],
+    /// sRGB.
+    pub color: [u8; 3],
+    /// From 0, which is opaque, to the last of [`Self::TRANSPARENCIES`], which is invisible.
+    pub transparency: u8,
+}
+
+impl Point {
+    /// Few, because each takes a place in the table of looks. A particle has no opacity of its own.
+    pub const TRANSPARENCIES: u8 = 16;
+}
+
+#[derive(Clone, Copy)]
+struct Bounds {
+    min: DVec3,
+    max: DVec3,
+}
+
+impl Bounds {
+    fn around(positions: impl Iterator<Item = DVec3>) -> Self {
+        let nothing = Self { min: DVec3::MAX, max: DVec3::MIN };
+        positions.fold(nothing, |Self { min, max }, position| Self { min: min.min(position), max: max.max(position) })
+    }
+
+    /// Leaves out the strays: points that are further from the middle 96% than that is long.
+    fn of_the_bulk(positions: impl ExactSizeIterator<Item = DVec3> + Clone) -> Self {
+        let sample: Vec<DVec3> = positions.clone().step_by(positions.len().div_ceil(MAX_SAMPLES)).collect();
+        let trimmed = (sample.len() + 30) / 50;
+        let ends = [0, 1, 2].map(|axis| {
+            let mut values: Vec<f64> = sample.iter().map(|position| position[axis]).collect();
+            values.sort_unstable_by(f64::total_cmp);
+            [values[trimmed], values[values.len() - 1 - trimmed]]
+        });
+        let [low, high] = [0, 1].map(|end| DVec3::from(ends.map(|ends| ends[end])));
+        let margin = Some((high - low).max_element()).filter(|&side| side > 0.0).unwrap_or(f64::INFINITY);
+        Self::around(
+            positions.filter(|position| position.cmpge(low - margin).all() && position.cmple(high + margin).all()),
+        )
+    }
+}
+
+/// In the file's coordinates.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+pub struct CloudFacts {
+    pub count: usize,
+    /// Points with a coordinate that is not a finite number.
+    pub dropped: usize,
+    pub min: [f64; 3],
+    pub max: [f64; 3],
+}
+
+pub struct Cloud {
+    /// Never empty.
+    points: Buffer<Point>,
+    pub facts: CloudFacts,
+    pub up: Up,
+    /// Whether any point has some transparency.
+    pub is_translucent: bool,
+    pub(super) file: Option<PathBuf>,
+    /// Of the bulk, in the file's coordinates.
+    centre: DVec3,
+    /// Of the box around the bulk, as the points are stored.
+    half_sides: DVec3,
+    /// The power of two, which loses nothing, that makes the bulk's longest side 8 to 16 m. So one near plane, one camera
+    /// and one swirl suit a tooth and a town.
+    pub(super) zoom: f64,
+}
+
+impl Cloud {
+    pub(super) fn open(path: &Path, up: Up, loading: &mut Loading) -> Result<Self, FileError> {
+        let read = std::fs::File::open(path).and_then(|file| Ok((file.metadata()?.len(), file)));
+        let read =
+            read.map_err(|error| error.to_string()).and_then(|(bytes, file)| Self::read(file, bytes, up, loading));
+        let cloud = read.map_err(|reason| FileError::new(&path.display().to_string(), reason))?;
+        Ok(Self { file: Some(path.to_owned()), ..cloud })
+    }
+
+    /// Reads a PLY file that is `bytes` long.
+    pub fn read(file: impl std::io::Read, bytes: u64, up: Up, loading: &mut Loading) -> Result<Self, String> {
+        let scan = ply::read(file, bytes, loading)?;
+        let (vertices, positions) = (scan.vertices(), scan.vertices().iter().map(|vertex| vertex.position));
+        let (all, bulk) = (Bounds::around(positions.clone()), Bounds::of_the_bulk(positions));
+        let (centre, half) = (bulk.min / 2.0 + bulk.max / 2.0, up.to_scene(bulk.max / 2.0 - bulk.min / 2.0).abs());
+        let power_below = |value: f64| f64::from_bits(value.to_bits() & f64::INFINITY.to_bits());
+        let zoom = if half.max_element() < 1e-300 { 1.0 } else { 4.0 / power_below(half.max_element()) };
+
+        let mut points = Buffer::new(vertices.len(), loading.budget);
+        for (point, vertex) in
+            points.scratch(vertices.len()).map_err(|error| error.to_string())?.iter_mut().zip(vertices)
+        {
+            let offset = up.to_scene(vertex.position - centre);
+            let height = (0.5 + offset.y / half.y.max(1e-300) / 2.0).clamp(0.0, 1.0);
+            let by_height = || HEIGHT_COLORS[0].lerp(HEIGHT_COLORS[1], height).to_array().map(|channel| channel as u8);
+            *point = Point {
+                position: (offset * zoom).clamp(-FARTHEST, FARTHEST).as_vec3().to_array(),
+                color: scan.color(vertex).unwrap_or_else(by_height),
+                transparency: ((1.0 - scan.opacity(vertex)) * f64::from(Point::TRANSPARENCIES - 1) + 0.5) as u8,
+            };
+        }
+        let is_translucent = points[..vertices.len()].iter().any(|point| point.transparency > 0);
+        let (count, dropped) = (vertices.len(), scan.dropped);
+        let facts = CloudFacts { count, dropped, min: all.min.into(), max: all.max.into() };
+        let half_sides = up.to_scene(bulk.max - centre).abs() * zoom;
+        Ok(Self { points, facts, up, is_translucent, file: None, centre, half_sides, zoom })
+    }
+
+    pub fn points(&self) -> &[Point] {
+        &self.points[..self.facts.count]
+    }
+
+    /// The distance from the centre to a corner of the box around the bulk.
+    pub(super) fn reach(&self) -> f64 {
+        self.half_sides.length()
+    }
+
+    /// A place in the scene that shows this cloud, in the file's coordinates.
+    pub fn restore(&self, position: DVec3) -> DVec3 {
+        self.up.to_file(position) / self.zoom + self.centre
+    }
+}
+
+impl PartialEq for Cloud {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other) || self.facts == other.facts && self.points() == other.points()
+    }
+}
+
+impl std::fmt::Debug for Cloud {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.facts.fmt(formatter)
+    }
+}
+
+impl Scene {
+    /// What stirs a cloud that is at rest.
+    pub const SWIRL: [Force; 3] = [
+        Force::Vortex { position: DVec3::ZERO, axis: DVec3::Y, radius: 4.0, strength: 2.0, pull: 1.4, lift: 0.0 },
+        Force::Turbulence { strength: 0.7, scale: 6.0, period: 10.0 },
+        Force::Drag { strength: 0.55 },
+    ];
+
+    /// An immortal particle at rest on each point, and a camera that sees all but the strays.
+    pub(super) fn of_cloud(name: &str, cloud: Cloud) -> Self {
+        let (half, reach, cloud) = (cloud.half_sides, cloud.reach().max(1.0), Arc::new(cloud));
+        // From the cloud's thinnest side, where most of it shows, and a little off that axis.
+        let outlook = match half.min_element() {
+            least if half.z <= 1.5 * least => DVec3::new(0.3, 0.25, 1.0),
+            least if half.x == least => DVec3::new(1.0, 0.25, 0.3),
+            _ => DVec3::new(0.2, 1.0, 0.7),
+        };
+        let emitter = Emitter {
+            shape: Shape::Cloud { cloud: cloud.clone(), scale: 1.0 },
+            speed: Between::only(0.0),
+            burst: cloud.facts.count as f64,
+            color: Coloring::OfPoint,
+            // About the spacing of points that sample a surface.
+            size: reach * (2.5 / (cloud.facts.count as f64).sqrt()).min(0.04),
+            ..Emitter::DEFAULT
+        };
+        Self {
+            name: name.to_owned(),
+            seed: 0,
+            warmup: 1,
+            // A ball of radius 1 fits 45 degrees from 2.62 away.
+            camera: Camera { position: outlook / outlook.length() * reach * 2.65, target: DVec3::ZERO, fov: 45.0 },
+            grid: false,
+            emitters: vec![emitter],
+            forces: Vec::new(),
+            colliders: Vec::new(),
+            cloud: Some(cloud),
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! Scene files and point clouds, parsed into checked values. Units are seconds, metres and degrees; y is up.
+
+pub mod progress;
+pub mod toml_file;
+
+mod cloud;
+mod emitter;
+mod parse;
+mod ply;
+#[cfg(test)]
+mod tests;
+mod up;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use glam::DVec3;
+use stridelab_memory::Budget;
+
+pub use self::cloud::{Cloud, CloudFacts, Point};
+pub use self::emitter::{Between, Coloring, Emitter, OverLife, Shape};
+pub use self::parse::MAX_WARMUP_FRAMES;
+pub use self::ply::write_ply;
+pub use self::up::Up;
+use crate::progress::{Progress, Unwatched};
+use crate::toml_file::{BuiltIn, FileError, has_extension};
+
+pub const STEPS_PER_SECOND: f64 = 60.0;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Scene {
+    /// A built-in name, or the path as the user gave it.
+    pub name: String,
+    pub seed: u64,
+    /// Frames that run first, unrecorded.
+    pub warmup: u32,
+    pub camera: Camera,
+    /// Whether the ground is drawn.
+    pub grid: bool,
+    pub emitters: Vec<Emitter>,
+    pub forces: Vec<Force>,
+    pub colliders: Vec<Collider>,
+    /// Set if the scene is a point cloud's file.
+    pub cloud: Option<Arc<Cloud>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Camera {
+    pub position: DVec3,
+    pub target: DVec3,
+    /// Vertical.
+    pub fov: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Force {
+    Gravity {
+        acceleration: DVec3,
+    },
+    /// `strength` is the share of velocity lost a second.
+    Drag {
+        strength: f64,
+    },
+    /// `strength` is the acceleration 1 m away.
+    Attractor {
+        position: DVec3,
+        strength: f64,
+    },
+    /// `strength` is the share of the difference from `velocity` that is lost a second.
+    Wind {
+        velocity: DVec3,
+        strength: f64,
+    },
+    /// Accelerations around the axis and towards it, which peak at `radius`, and along it, which peaks on it.
+    Vortex {
+        position: DVec3,
+        axis: DVec3,
+        radius: f64,
+        strength: f64,
+        pull: f64,
+        lift: f64,
+    },
+    /// `strength` is the typical acceleration; the largest eddies are `scale` wide and change over `period`.
+    Turbulence {
+        strength: f64,
+        scale: f64,
+        period: f64,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Collider {
+    pub solid: Solid,
+    pub contact: Contact,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Solid {
+    /// A half-space. The normal is of unit length and points out of it.
+    Plane {
+        point: DVec3,
+        normal: DVec3,
+    },
+    Sphere {
+        position: DVec3,
+        radius: f64,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Contact {
+    /// `bounce` is the share of the speed into the surface that comes back out; `friction` is Coulomb's coefficient.
+    Bounce {
+        bounce: f64,
+        friction: f64,
+    },
+    Kill,
+}
+
+/// What reading a scene may use, and whom it tells.
+pub struct Loading<'a> {
+    pub budget: &'a Budget,
+    pub progress: &'a mut dyn Progress,
+    /// The scenes that can be opened by name.
+    pub built_in: &'a [BuiltIn],
+}
+
+impl Loading<'_> {
+    /// With no budget and nobody watching.
+    pub fn freely<T>(built_in: &[BuiltIn], load: impl FnOnce(&mut Loading) -> T) -> T {
+        load(&mut Loading { budget: &Budget::unlimited(), progress: &mut Unwatched, built_in })
+    }
+}
+
+impl Scene {
+    /// Opens a built-in name, a `.toml` file or a `.ply` file.
+    pub fn load(name: &str, loading: &mut Loading) -> Result<Self, FileError> {
+        Self::load_with_up(name, Up::default(), loading)
+    }
+
+    /// The same, with the axis that points up if it is a `.ply` file.
+    pub fn load_with_up(name: &str, up: Up, loading: &mut Loading) -> Result<Self, FileError> {
+        if has_extension(name, "ply") {
+            return Ok(Self::of_cloud(name, Cloud::open(name.as_ref(), up, loading)?));
+        }
+        toml_file::open(name, "scene, no .ply file", loading.built_in, |name, text| Self::read(name, text, loading))
+    }
+
+    /// [`Self::load`] with no budget and nobody watching.
+    pub fn open(name: &str, built_in: &[BuiltIn]) -> Result<Self, FileError> {
+        Loading::freely(built_in, |loading| Self::load(name, loading))
+    }
+
+    /// The same for the text of a scene file.
+    pub fn parse(name: &str, text: &str) -> Result<Self, FileError> {
+        Loading::freely(&[], |loading| Self::read(name, text, loading))
+    }
+
+    /// The files that it was read from.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        let clouds = self.emitters.iter().filter_map(|emitter| emitter.cloud()?.file.as_deref());
+        has_extension(&self.name, "toml").then(|| Path::new(&self.name)).into_iter().chain(clouds)
+    }
+
+    /// What `--up` must say to open it again, if it must be given.
+    pub fn unusual_up(&self) -> Option<Up> {
+        self.cloud.as_ref().map(|cloud| cloud.up).filter(|&up| up != Up::default())
+    }
+
+    /// About how many particles are alive once births and deaths balance.
+    pub fn population(&self) -> f64 {
+        self.population_after(0.0)
+    }
+
+    /// The same for a run of this length, through which emitters of immortal particles may go on adding.
+    pub fn population_after(&self, seconds: f64) -> f64 {
+        self.emitters.iter().map(|emitter| emitter.population(seconds)).sum()
+    }
+}

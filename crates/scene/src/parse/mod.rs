@@ -1,0 +1,68 @@
+//! The scene format: its keys, their defaults and their limits.
+
+mod emitter;
+mod physics;
+mod values;
+
+use glam::DVec3;
+
+use self::emitter::Clouds;
+use self::values::vector;
+use super::{Camera, Emitter, Loading, STEPS_PER_SECOND, Scene};
+use crate::toml_file::{self, Entry, FileError};
+
+pub const MAX_WARMUP_FRAMES: u32 = 1_000_000;
+const MAX_EMITTERS: usize = 1024;
+const MAX_FORCES: usize = 256;
+const MAX_COLLIDERS: usize = 256;
+
+type Read<T> = Result<T, FileError>;
+
+impl Scene {
+    pub(super) fn read(name: &str, text: &str, loading: &mut Loading) -> Read<Self> {
+        let keys = ["seed", "warmup", "grid", "camera", "emitter", "force", "collider"];
+        toml_file::parse(name, text, &keys, |root| {
+            let mut clouds = Clouds::beside(name, loading);
+            let emitters = root.each("emitter", MAX_EMITTERS, |table| emitter::read(table, &mut clouds))?;
+            if emitters.is_empty() {
+                return Err(FileError::new(name, "a scene needs an `[[emitter]]` with a `rate` or a `burst`".into()));
+            }
+            let natural_warmup = natural_warmup(&emitters);
+            Ok(Self {
+                name: name.to_owned(),
+                seed: root.or("seed", 0, |seed| seed.whole(0..=u64::MAX))?,
+                warmup: root.or("warmup", natural_warmup, |frames| frames.whole(0..=MAX_WARMUP_FRAMES.into()))? as u32,
+                camera: root.or("camera", DEFAULT_CAMERA, camera)?,
+                grid: root.or("grid", true, Entry::flag)?,
+                emitters,
+                forces: root.each("force", MAX_FORCES, physics::force)?,
+                colliders: root.each("collider", MAX_COLLIDERS, physics::collider)?,
+                cloud: None,
+            })
+        })
+    }
+}
+
+/// Until the population has built up, and at least until the first births.
+fn natural_warmup(emitters: &[Emitter]) -> u64 {
+    let build_up = emitters.iter().map(Emitter::build_up_seconds).fold(0.0, f64::max);
+    let first_start = emitters.iter().map(|emitter| emitter.start).fold(f64::MAX, f64::min);
+    let steps = (build_up * STEPS_PER_SECOND).ceil().max((first_start * STEPS_PER_SECOND).round() + 1.0);
+    (steps as u64).min(MAX_WARMUP_FRAMES.into())
+}
+
+const DEFAULT_CAMERA: Camera =
+    Camera { position: DVec3::new(0.0, 4.0, 14.0), target: DVec3::new(0.0, 3.0, 0.0), fov: 45.0 };
+
+fn camera(table: Entry) -> Read<Camera> {
+    table.table(&["position", "target", "fov"])?;
+    let camera = Camera {
+        position: table.or("position", DEFAULT_CAMERA.position, vector)?,
+        target: table.or("target", DEFAULT_CAMERA.target, vector)?,
+        fov: table.or("fov", DEFAULT_CAMERA.fov, |fov| fov.number(1.0..=170.0))?,
+    };
+    if camera.position.distance(camera.target) < 1e-6 {
+        return Err(table.error("the camera's `position` and `target` must differ"));
+    }
+    Ok(camera)
+}

@@ -1,0 +1,26 @@
+//! What can stop a simulation from starting, switching or going on.
+
+use stridelab_memory::{MemoryError, TooMany};
+use stridelab_simd::UnsupportedKernel;
+
+#[derive(Debug, thiserror::Error)]
+pub enum SimError {
+    #[error(transparent)]
+    TooMany(#[from] TooMany),
+    #[error("`particles` cannot scale a scene whose population is zero")]
+    NothingToScale,
+    #[error("the clock has run out after 828 days; restart the scene")]
+    ClockRanOut,
+    #[error("the graphics adapter can draw at most {0} particles")]
+    TooManyToDraw(usize),
+    #[error("the graphics device failed: {0}")]
+    Device(String),
+    #[error("could not start the threads: {0}")]
+    Threads(#[from] rayon::ThreadPoolBuildError),
+    #[error(transparent)]
+    Kernel(#[from] UnsupportedKernel),
+    #[error(transparent)]
+    Store(#[from] stridelab_store::Error),
+    #[error(transparent)]
+    Memory(#[from] MemoryError),
+}

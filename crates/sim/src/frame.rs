@@ -1,0 +1,262 @@
+//! One frame: its stages in order, each under its timer.
+//!
+//! A frame happens whole or not at all. It first reserves all the memory that it will use, which changes no particle,
+//! and only then takes its step, which can no longer fail.
+
+use std::time::Instant;
+
+use stridelab_memory::WriteSlice;
+use stridelab_sort::{Segments, Sort};
+
+use crate::birth::spawn::{admitted_births, spawn};
+use crate::cost::{FrameCost, Stage, Timer, Times};
+use crate::drawing::buffers::{Extracted, Extraction};
+use crate::drawing::looks::{ColorBy, Palette};
+use crate::inspect::checksum::{self, Checksum, Checksums};
+use crate::settings::Passes;
+use crate::step::passes::{Age, Expire, Move};
+use crate::{DrawRecord, IMMORTAL, NoSink, Picture, SimError, Simulation, Sink};
+
+/// The last frames of a warm-up run in full, so that the first recorded frame finds its buffers in place.
+const FULL_WARMUP_FRAMES: u32 = 2;
+
+const RESERVED: &str = "the frame has reserved its memory";
+
+fn extracting_stage(fused: bool) -> Stage {
+    if fused { Stage::Move } else { Stage::Extract }
+}
+
+/// Where a sink wants a frame's records, or `None` if it does not draw this frame.
+type Pages<'a> = Option<Vec<WriteSlice<'a, DrawRecord>>>;
+
+/// What became of a frame's records.
+#[derive(Clone, Copy)]
+enum Delivery {
+    Undrawn,
+    Whole,
+    Thinned { limit: usize },
+}
+
+impl Simulation {
+    /// Steps the particles, and extracts and sorts them for `sink`.
+    ///
+    /// After an error the particles are as they were, unless the sink refused the finished picture.
+    pub fn frame(&mut self, sink: &mut dyn Sink) -> Result<FrameCost, SimError> {
+        let mut cost = self.on_pool(|this| {
+            let (mut times, start) = (Times::default(), Instant::now());
+            let (fused, limit) = (this.settings.passes == Passes::Fused, sink.limit());
+            let births = this.births()?;
+            let pages = this.reserve_picture(sink, births, fused, &mut times)?;
+            this.reserve_step(births, &mut times)?;
+
+            this.spawn_and_expire(&mut times);
+            if !fused {
+                this.age_and_move(&mut times);
+            }
+            let delivery = this.extract(pages, limit, this.clock, fused, &mut times);
+            times.measure(Stage::Remove, || this.store.remove_marked());
+            if this.settings.lookups.0 > 0 {
+                times.measure(Stage::Lookup, || this.watchers.look(&this.store, this.clock));
+            }
+            let drawn = this.sort_and_deliver(sink, delivery, &mut times);
+            times.add(Timer::Total, start.elapsed());
+            let cost = drawn.map(|drawn| this.cost(times, drawn));
+            this.end_step();
+            cost
+        })?;
+        if let Some(migration) = self.migration.take() {
+            cost.times.add(Stage::Migrate, migration);
+            cost.times.add(Timer::Total, migration);
+        }
+        Ok(cost)
+    }
+
+    /// One step of a warm-up that nobody watches. It gives the same particles as [`Self::frame`], sooner.
+    pub fn warm_up_step(&mut self) -> Result<(), SimError> {
+        if self.warmup_left() <= FULL_WARMUP_FRAMES {
+            return self.frame(&mut NoSink).map(drop);
+        }
+        self.on_pool(|this| {
+            let mut times = Times::default();
+            this.reserve_step(this.births()?, &mut times)?;
+            this.spawn_and_expire(&mut times);
+            this.age_and_move(&mut times);
+            this.store.remove_marked();
+            this.end_step();
+            Ok(())
+        })
+    }
+
+    /// Extracts and sorts the particles as they are, without a step.
+    pub fn redraw(&mut self, sink: &mut dyn Sink) -> Result<FrameCost, SimError> {
+        self.on_pool(|this| {
+            let (mut times, limit) = (Times::default(), sink.limit());
+            let pages = this.reserve_picture(sink, 0, false, &mut times)?;
+            let delivery = this.extract(pages, limit, this.clock.saturating_sub(1), false, &mut times);
+            let drawn = this.sort_and_deliver(sink, delivery, &mut times)?;
+            Ok(this.cost(times, drawn))
+        })
+    }
+
+    pub fn checksum(&self) -> Checksum {
+        self.pool.install(|| checksum::of_particles(&self.store))
+    }
+
+    /// Staging memory cannot be read, so this extracts and sorts once more, into CPU memory, in the scene's colours.
+    pub fn checksums(&mut self) -> Result<Checksums, SimError> {
+        let color_by = std::mem::replace(&mut self.color_by, ColorBy::Scene);
+        let redrawn = self.redraw(&mut NoSink);
+        self.color_by = color_by;
+        redrawn?;
+        let draw = checksum::of_drawing(&self.undrawn, self.extracted.segments(), self.ordering.engine.order());
+        Ok(Checksums { particles: self.checksum(), draw })
+    }
+
+    /// The counts as they stand, without times.
+    pub fn counts(&self) -> FrameCost {
+        self.cost(Times::default(), 0)
+    }
+
+    /// The depth keys of the latest frame.
+    pub fn keys(&self) -> Segments<'_> {
+        self.extracted.segments()
+    }
+
+    fn on_pool<R: Send>(&mut self, work: impl FnOnce(&mut Self) -> R + Send) -> R {
+        self.pool.clone().install(|| work(self))
+    }
+
+    /// How many particles the next step adds.
+    fn births(&self) -> Result<usize, SimError> {
+        if self.clock == IMMORTAL - 1 {
+            return Err(SimError::ClockRanOut);
+        }
+        Ok(admitted_births(&self.store, &self.emission, self.clock))
+    }
+
+    fn reserve_step(&mut self, births: usize, times: &mut Times) -> Result<(), SimError> {
+        times.measure(Stage::Spawn, || self.store.reserve(births))?;
+        Ok(self.schedule.as_mut().map_or(Ok(()), |schedule| schedule.reserve(births))?)
+    }
+
+    /// Makes room to extract and sort the particles and these births. Each stage is charged for its own buffers.
+    fn reserve_picture<'s>(
+        &mut self,
+        sink: &'s mut dyn Sink,
+        births: usize,
+        fused: bool,
+        times: &mut Times,
+    ) -> Result<Pages<'s>, SimError> {
+        let (slots, sort) = (Extracted::slots_for(&self.store, births), self.settings.sort);
+        times.measure(Stage::Sort, || {
+            self.ordering.engine.reserve(sort, slots)?;
+            let ids = self.store.slots().id_count_after(births);
+            if sort == Sort::Stable { self.ordering.previous.reserve(slots, ids) } else { Ok(()) }
+        })?;
+        let start = Instant::now();
+        let pages = sink.pages(slots)?;
+        if pages.is_some() {
+            times.add(Stage::Upload, start.elapsed());
+        }
+        times.measure(extracting_stage(fused), || {
+            self.extracted.reserve(slots)?;
+            self.undrawn.scratch(if pages.is_some() { 0 } else { slots }).map(drop)
+        })?;
+        Ok(pages)
+    }
+
+    fn spawn_and_expire(&mut self, times: &mut Times) {
+        let Self { store, emission, physics, isa, clock: step, .. } = self;
+        physics.set_step(*step);
+        let dropped = times.measure(Stage::Spawn, || spawn(store, emission, physics, *isa, *step));
+        self.dropped += dropped.expect(RESERVED);
+        // Where nothing can expire, no strategy has anything to do.
+        if emission.has_mortals() {
+            times.measure(Stage::Expire, || match &mut self.schedule {
+                Some(schedule) => schedule.expire(store, *step),
+                None => store.run_lanes(*isa, Expire { step: *step }),
+            });
+        }
+    }
+
+    fn age_and_move(&mut self, times: &mut Times) {
+        times.measure(Stage::Age, || self.store.run_lanes(self.isa, Age));
+        times.measure(Stage::Move, || match self.physics.is_rich() {
+            true => self.store.run_lanes(self.isa, Move::<true>(&self.physics)),
+            false => self.store.run_lanes(self.isa, Move::<false>(&self.physics)),
+        });
+    }
+
+    fn extract(&mut self, pages: Pages, limit: usize, step: u32, fused: bool, times: &mut Times) -> Delivery {
+        let Self { store, extracted, undrawn, .. } = self;
+        let (slots, is_drawn) = (Extracted::slots_for(store, 0), pages.is_some());
+        times.measure(extracting_stage(fused), || {
+            let palette = Palette::new(&self.looks, step, self.color_by, store);
+            let job =
+                Extraction { isa: self.isa, view: &self.view, palette, fused_with: fused.then_some(&self.physics) };
+            extracted.extract(store, pages.unwrap_or_else(|| vec![(&mut undrawn[..slots]).into()]), job);
+        });
+
+        // These two need to know whose record is whose, which removal would obscure.
+        if self.settings.sort == Sort::Stable {
+            times.measure(Stage::Sort, || self.ordering.previous.identify(store.slots(), extracted));
+        }
+        let visible = extracted.segments().len();
+        if !is_drawn || visible <= limit {
+            return if is_drawn { Delivery::Whole } else { Delivery::Undrawn };
+        }
+        // Steps of a sixteenth keep the share, and so the choice, steady while the count wavers.
+        let share = 16.0 / (16.0 * visible as f64 / limit as f64).ceil();
+        times.measure(Stage::Upload, || self.thinning.choose(store.slots(), extracted, share));
+        Delivery::Thinned { limit }
+    }
+
+    /// Returns how many particles were drawn.
+    fn sort_and_deliver(
+        &mut self,
+        sink: &mut dyn Sink,
+        delivery: Delivery,
+        times: &mut Times,
+    ) -> Result<usize, SimError> {
+        let (ordering, extracted) = (&mut self.ordering, &self.extracted);
+        let sorted = times.measure(Stage::Sort, || match self.settings.sort {
+            Sort::Stable => ordering.previous.sort(&mut ordering.engine, extracted),
+            sort => ordering.engine.sort(sort, self.isa, extracted.segments()).map(drop),
+        });
+        sorted.expect(RESERVED);
+        let all = ordering.engine.order();
+        let order = match delivery {
+            Delivery::Undrawn => return Ok(0),
+            Delivery::Whole => all,
+            Delivery::Thinned { limit } => times.measure(Stage::Upload, || self.thinning.apply(all, limit)),
+        };
+        let share = if all.is_empty() { 1.0 } else { order.len() as f32 / all.len() as f32 };
+        times.measure(Stage::Upload, || {
+            sink.submit(Picture { order, share, view: &self.view, grid: self.scene.grid })
+        })?;
+        Ok(order.len())
+    }
+
+    fn cost(&self, times: Times, drawn: usize) -> FrameCost {
+        FrameCost {
+            times,
+            live: self.store.len() as u64,
+            visible: self.ordering.engine.order().len() as u64,
+            drawn: drawn as u64,
+            dropped: self.dropped,
+            committed_bytes: self.store.committed_bytes() as u64,
+        }
+    }
+
+    /// Advances the clock, and culls to the occupancy when the warm-up ends.
+    fn end_step(&mut self) {
+        self.clock += 1;
+        let share = self.settings.occupancy.share();
+        if self.clock == self.scene.warmup.max(1) && share < 1.0 {
+            let (seed, threshold) = (self.seed(), (share * u64::MAX as f64) as u64);
+            self.store
+                .retain(|_, particle| checksum::hash_particle(seed, particle) < threshold)
+                .expect("it only removes");
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! The memory that each sweep must touch, worked out from the layout's mapping.
+
+use std::collections::BTreeMap;
+
+use stridelab_store::lanes::{ColumnSet, LanePass};
+
+use crate::cost::{Stage, Timer};
+use crate::drawing::buffers::Extraction;
+use crate::drawing::looks::Palette;
+use crate::particle::{AGE, MOTION, Particle};
+use crate::settings::Passes;
+use crate::step::passes::{Age, Expire, Move};
+use crate::{DrawRecord, Simulation};
+
+/// Whole cache lines, each counted once.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SweptBytes {
+    /// Only read, or only written.
+    pub one_way: f64,
+    /// Read, and written back.
+    pub updated: f64,
+}
+
+/// The columns of a particle that one sweep uses.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SweptColumns {
+    pub stage: Stage,
+    pub reads: ColumnSet,
+    writes: ColumnSet,
+    extracts: bool,
+}
+
+impl SweptColumns {
+    fn of<T: LanePass<Particle>>(stage: Stage) -> Self {
+        Self { stage, reads: T::READS, writes: T::WRITES, extracts: false }
+    }
+}
+
+impl Simulation {
+    /// The sweeps that a frame runs, in their order.
+    pub fn sweeps(&self) -> Vec<SweptColumns> {
+        let fused_with = (self.settings.passes == Passes::Fused).then_some(&self.physics);
+        let palette = Palette::new(&self.looks, self.clock, self.color_by, &self.store);
+        let reads = Extraction { isa: self.isa, view: &self.view, palette, fused_with }.reads();
+        let scans = self.schedule.is_none() && self.emission.has_mortals();
+        let mut sweeps = Vec::from_iter(scans.then(|| SweptColumns::of::<Expire>(Stage::Expire)));
+        match fused_with {
+            Some(_) => sweeps.push(SweptColumns { stage: Stage::Move, reads, writes: MOTION.and(AGE), extracts: true }),
+            None => sweeps.extend([
+                SweptColumns::of::<Age>(Stage::Age),
+                SweptColumns::of::<Move<false>>(Stage::Move),
+                SweptColumns { stage: Stage::Extract, reads, writes: ColumnSet::NONE, extracts: true },
+            ]),
+        }
+        sweeps
+    }
+
+    /// For the sweeps of a frame of the particles as they stand. Holes count unless a sweep would skip them.
+    pub fn swept_bytes(&self) -> BTreeMap<Timer, SweptBytes> {
+        let slots = self.store.slots();
+        let groups_in_use =
+            bytemuck::cast_slice::<u64, u8>(slots.live_mask()).iter().filter(|&&group| group != 0).count();
+        let bytes_of = |columns: ColumnSet| slots.mapping().fetched_bytes(columns.iter()) * 8.0 * groups_in_use as f64;
+        let sweeps = self.sweeps().into_iter().map(|sweep| {
+            let (touched, updated) = (bytes_of(sweep.reads), bytes_of(sweep.writes));
+            let visible = if sweep.extracts { self.counts().visible } else { 0 };
+            let output = visible as f64 * (size_of::<DrawRecord>() + size_of::<u32>()) as f64;
+            (sweep.stage.into(), SweptBytes { one_way: touched - updated + output, updated })
+        });
+        sweeps.collect()
+    }
+}

@@ -1,0 +1,34 @@
+//! The particle, its passes, and one frame, drawn into a [`Sink`].
+//!
+//! Every setting but the four that restart a scene gives the same particles, bit for bit. So arithmetic here is
+//! only what IEEE 754 rounds exactly, set-up included, and random numbers depend on a particle's birth and never on
+//! its slot.
+//!
+//! `frame.rs` runs the folders in turn: `birth`, `step` and `drawing`. `inspect` looks on from outside every timer.
+
+pub mod cost;
+pub mod settings;
+
+mod birth;
+mod drawing;
+mod error;
+mod frame;
+mod inspect;
+mod math;
+mod particle;
+mod simulation;
+mod sizing;
+mod step;
+
+pub use drawing::looks::{ColorBy, RAMP};
+pub use drawing::sink::{DrawRecord, NoSink, Picture, Sink};
+pub use drawing::view::{NEAR_METRES, Size, View};
+pub use error::SimError;
+pub use inspect::checksum::{Checksum, Checksums};
+pub use inspect::follow::{Followed, Occupation};
+pub use inspect::traffic::{SweptBytes, SweptColumns};
+pub use math::mix;
+pub use particle::{IMMORTAL, Particle};
+pub use simulation::Simulation;
+pub use sizing::{Footprint, Setup, admit};
+pub use step::physics::{Attractor, Physics, SOFTENING_RADIUS, STEP_SECONDS};

@@ -1,0 +1,261 @@
+//! A running scene: starting it, copying it and switching its settings. `frame.rs` steps it.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use stridelab_memory::{Budget, Buffer};
+use stridelab_scene::Scene;
+use stridelab_simd::Isa;
+use stridelab_sort::Engine;
+use stridelab_store::Store;
+
+use crate::birth::emission::Emission;
+use crate::drawing::buffers::Extracted;
+use crate::drawing::looks::{ColorBy, Looks};
+use crate::drawing::previous_order::PreviousOrder;
+use crate::drawing::thinning::Thinning;
+use crate::settings::{Capacity, Key, Particles, Seed, Setting, Settings, Threads};
+use crate::sizing::{Setup, Sizing, admit};
+use crate::step::expiry::Schedule;
+use crate::step::lookups::Watchers;
+use crate::{DrawRecord, Particle, Physics, SimError, Size, View};
+
+pub struct Simulation {
+    pub(crate) scene: Arc<Scene>,
+    pub(crate) settings: Settings,
+    pub(crate) budget: Budget,
+    pub(crate) sizing: Sizing,
+    pub(crate) emission: Emission,
+    pub(crate) physics: Physics,
+    /// Whether a cloud is being stirred.
+    swirling: bool,
+    pub(crate) looks: Looks,
+    pub color_by: ColorBy,
+    pub(crate) view: View,
+    pub(crate) isa: Isa,
+    pub(crate) pool: Arc<ThreadPool>,
+
+    pub(crate) store: Store<Particle>,
+    /// The number of the next step, warm-up included.
+    pub(crate) clock: u32,
+    pub(crate) dropped: u64,
+    pub(crate) schedule: Option<Schedule>,
+    pub(crate) watchers: Watchers,
+    /// The time of switches since the last frame, which the next one is charged.
+    pub(crate) migration: Option<Duration>,
+
+    pub(crate) extracted: Extracted,
+    /// Where the records of a frame that is not drawn go.
+    pub(crate) undrawn: Buffer<DrawRecord>,
+    pub(crate) ordering: Ordering,
+    pub(crate) thinning: Thinning,
+}
+
+/// The sort's buffers, which are dropped when the sort or the threads are switched.
+pub(crate) struct Ordering {
+    pub engine: Engine,
+    pub previous: PreviousOrder,
+}
+
+impl Ordering {
+    fn new(sizing: &Sizing, pool: &ThreadPool, budget: &Budget) -> Self {
+        let (slots, threads) = (sizing.expected_slots, pool.current_num_threads());
+        Self { engine: Engine::new(slots, threads, budget), previous: PreviousOrder::new(slots, budget) }
+    }
+}
+
+fn start_threads(threads: Threads) -> Result<Arc<ThreadPool>, SimError> {
+    let builder = ThreadPoolBuilder::new().num_threads(threads.count()).thread_name(|index| format!("worker {index}"));
+    Ok(Arc::new(builder.build()?))
+}
+
+impl Simulation {
+    /// The scene before its first step, seen through its own camera.
+    pub fn new(scene: Arc<Scene>, settings: Settings, size: Size, budget: &Budget) -> Result<Self, SimError> {
+        Self::start(scene, settings, size, &budget.branch())
+    }
+
+    fn start(scene: Arc<Scene>, settings: Settings, size: Size, budget: &Budget) -> Result<Self, SimError> {
+        Self::admit(&scene, settings, budget)?;
+        let sizing = Sizing::new(&scene, &settings)?;
+        let store = Store::with_budget(sizing.capacity, settings.strategy(), budget)?;
+        let view = View::new(scene.camera, size);
+        Self::around(store, 0, scene, settings, view, start_threads(settings.threads)?, budget)
+    }
+
+    fn admit(scene: &Scene, settings: Settings, budget: &Budget) -> Result<(), SimError> {
+        admit(&[Setup { scene, settings }], 0, budget, |footprints| footprints[0].bytes())
+    }
+
+    /// The same particles at the same step, in newly allocated memory. `settings` must not change the particles.
+    pub fn fork(&self, settings: Settings) -> Result<Self, SimError> {
+        assert!(settings.gives_the_particles_of(&self.settings));
+        let store = self.pool.install(|| self.store.duplicate(settings.strategy()))?;
+        let pool = if settings.threads == self.settings.threads {
+            self.pool.clone()
+        } else {
+            start_threads(settings.threads)?
+        };
+        let fork = Self::around(store, self.clock, self.scene.clone(), settings, self.view, pool, &self.budget)?;
+        let (physics, swirling) = (self.physics.clone(), self.swirling);
+        Ok(Self { dropped: self.dropped, physics, swirling, color_by: self.color_by, ..fork })
+    }
+
+    fn around(
+        store: Store<Particle>,
+        clock: u32,
+        scene: Arc<Scene>,
+        settings: Settings,
+        view: View,
+        pool: Arc<ThreadPool>,
+        budget: &Budget,
+    ) -> Result<Self, SimError> {
+        let sizing = Sizing::new(&scene, &settings)?;
+        Ok(Self {
+            emission: Emission::new(&scene, sizing.scale, settings.seed.0.unwrap_or(scene.seed)),
+            physics: Physics::new(&scene),
+            swirling: false,
+            looks: Looks::new(&scene),
+            color_by: ColorBy::Scene,
+            isa: Isa::new(settings.kernel)?,
+            schedule: Schedule::new(settings.expiry, &store, clock, budget)?,
+            watchers: Watchers::new(settings.lookups.0, budget)?,
+            extracted: Extracted::new(sizing.expected_slots, budget),
+            undrawn: Buffer::new(sizing.expected_slots, budget),
+            ordering: Ordering::new(&sizing, &pool, budget),
+            thinning: Thinning::default(),
+            budget: budget.clone(),
+            dropped: 0,
+            migration: None,
+            scene,
+            settings,
+            sizing,
+            view,
+            pool,
+            store,
+            clock,
+        })
+    }
+
+    /// Changes a setting before the next frame. If it is refused, the particles go on as they were.
+    ///
+    /// A setting that changes the particles restarts the scene, warm-up included.
+    pub fn switch(&mut self, setting: Setting) -> Result<(), SimError> {
+        let (settings, start) = (self.settings.with(setting), Instant::now());
+        if settings == self.settings {
+            return Ok(());
+        }
+        if setting.key().changes_particles() {
+            return self.restart(self.scene.clone(), settings);
+        }
+        Self::admit(&self.scene, settings, &self.budget)?;
+        self.ordering.engine.release_optional_memory();
+        let strategy = settings.strategy();
+        let migrates = strategy != self.store.strategy() || setting.key() == Key::Expiry;
+        self.pool.install(|| self.store.migrate(strategy))?;
+        match setting {
+            Setting::Kernel(kernel) => self.isa = Isa::new(kernel)?,
+            Setting::Threads(threads) => self.pool = start_threads(threads)?,
+            Setting::Expiry(expiry) => self.schedule = Schedule::new(expiry, &self.store, self.clock, &self.budget)?,
+            Setting::Lookups(lookups) => self.watchers = Watchers::new(lookups.0, &self.budget)?,
+            _ => {}
+        }
+        if matches!(setting.key(), Key::Sort | Key::Threads) {
+            self.ordering = Ordering::new(&self.sizing, &self.pool, &self.budget);
+        }
+        if migrates {
+            *self.migration.get_or_insert_default() += start.elapsed();
+        }
+        self.settings = settings;
+        Ok(())
+    }
+
+    /// Starts a scene from its beginning and keeps the view. If that is refused, the particles go on as they were.
+    pub fn restart(&mut self, scene: Arc<Scene>, settings: Settings) -> Result<(), SimError> {
+        *self = Self {
+            view: self.view,
+            color_by: self.color_by,
+            ..Self::start(scene, settings, self.view.size, &self.budget)?
+        };
+        Ok(())
+    }
+
+    /// Frees what only frames need, for a simulation that is kept to be forked.
+    pub fn release_buffers(&mut self) {
+        let slots = self.sizing.expected_slots;
+        (self.extracted, self.undrawn) = (Extracted::new(slots, &self.budget), Buffer::new(slots, &self.budget));
+        self.ordering = Ordering::new(&self.sizing, &self.pool, &self.budget);
+    }
+
+    /// Starts or stops stirring a point cloud. Stopping keeps the drag, which brings it to rest.
+    pub fn swirl(&mut self, swirling: bool) {
+        if self.scene.cloud.is_some() {
+            let [.., drag] = Scene::SWIRL;
+            let forces = if swirling { Scene::SWIRL.to_vec() } else { vec![drag] };
+            (self.physics, self.swirling) = (Physics::with_more(&self.scene, &forces), swirling);
+        }
+    }
+
+    pub fn is_swirling(&self) -> bool {
+        self.swirling
+    }
+
+    pub fn set_view(&mut self, view: View) {
+        self.view = view;
+    }
+
+    pub fn scene(&self) -> &Arc<Scene> {
+        &self.scene
+    }
+
+    pub fn view(&self) -> View {
+        self.view
+    }
+
+    pub fn pool(&self) -> &ThreadPool {
+        &self.pool
+    }
+
+    pub fn budget(&self) -> &Budget {
+        &self.budget
+    }
+
+    pub fn store(&self) -> &Store<Particle> {
+        &self.store
+    }
+
+    pub fn store_mut(&mut self) -> &mut Store<Particle> {
+        &mut self.store
+    }
+
+    /// The settings as they were asked for.
+    pub fn settings(&self) -> Settings {
+        self.settings
+    }
+
+    /// The settings as they run, with `auto`, `all` and `scene` replaced by what they stand for.
+    pub fn resolved_settings(&self) -> Settings {
+        Settings {
+            kernel: self.isa.kernel(),
+            threads: Threads(Some(self.pool.current_num_threads() as u64)),
+            particles: Particles(Some(self.sizing.population)),
+            capacity: Capacity(Some(self.sizing.capacity as u64)),
+            seed: Seed(Some(self.seed())),
+            ..self.settings
+        }
+    }
+
+    pub(crate) fn seed(&self) -> u64 {
+        self.settings.seed.0.unwrap_or(self.scene.seed)
+    }
+
+    pub fn clock(&self) -> u32 {
+        self.clock
+    }
+
+    /// How many steps of the warm-up are still to run.
+    pub fn warmup_left(&self) -> u32 {
+        self.scene.warmup.saturating_sub(self.clock)
+    }
+}

@@ -1,0 +1,121 @@
+//! Choosing an instruction set at run time, and entering it.
+
+use strum::VariantArray;
+
+use super::Simd;
+#[cfg(target_arch = "aarch64")]
+use super::neon::Neon;
+use super::scalar::Scalar;
+#[cfg(target_arch = "x86_64")]
+use super::{avx2::Avx2, avx512::Avx512};
+
+/// The instruction set that the passes and the sort run on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(strum::Display, strum::EnumString, strum::EnumMessage, VariantArray)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[non_exhaustive]
+pub enum Kernel {
+    /// The best that this CPU has.
+    #[default]
+    Auto,
+    /// One lane, on any CPU: shows what storage gains without SIMD.
+    Scalar,
+    /// Eight lanes on x86-64: a large gain where there is arithmetic, little where memory is the limit.
+    Avx2,
+    /// Sixteen lanes on x86-64: half the instructions again, but no more bandwidth.
+    Avx512,
+    /// Four lanes on 64-bit Arm.
+    Neon,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("this CPU cannot run the `{0}` kernel; it has {list}", list = available_names())]
+pub struct UnsupportedKernel(Kernel);
+
+fn available_names() -> String {
+    Isa::available().map(|isa| format!("`{}`", isa.kernel())).collect::<Vec<_>>().join(", ")
+}
+
+/// Work written once for every instruction set.
+///
+/// `run`, and all vector code under it, must be `#[inline(always)]` and free of closures: only what is inlined
+/// into the entry point is compiled with the instruction set enabled.
+pub trait Job {
+    type Output;
+    fn run<S: Simd>(self, simd: S) -> Self::Output;
+}
+
+/// Cannot be named outside the crate, since safe code trusts [`Simd::LANES`].
+pub trait Sealed {}
+
+impl Sealed for Scalar {}
+#[cfg(target_arch = "x86_64")]
+impl Sealed for Avx2 {}
+#[cfg(target_arch = "x86_64")]
+impl Sealed for Avx512 {}
+#[cfg(target_arch = "aarch64")]
+impl Sealed for Neon {}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Token {
+    Scalar,
+    #[cfg(target_arch = "x86_64")]
+    Avx2(Avx2),
+    #[cfg(target_arch = "x86_64")]
+    Avx512(Avx512),
+    #[cfg(target_arch = "aarch64")]
+    Neon(Neon),
+}
+
+/// An instruction set that this CPU has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Isa {
+    kernel: Kernel,
+    token: Token,
+}
+
+impl Isa {
+    pub fn new(kernel: Kernel) -> Result<Self, UnsupportedKernel> {
+        let token = match kernel {
+            Kernel::Auto => return Ok(Self::best()),
+            Kernel::Scalar => Some(Token::Scalar),
+            #[cfg(target_arch = "x86_64")]
+            Kernel::Avx2 => Avx2::detect().map(Token::Avx2),
+            #[cfg(target_arch = "x86_64")]
+            Kernel::Avx512 => Avx512::detect().map(Token::Avx512),
+            #[cfg(target_arch = "aarch64")]
+            Kernel::Neon => Neon::detect().map(Token::Neon),
+            _ => None,
+        };
+        token.map(|token| Self { kernel, token }).ok_or(UnsupportedKernel(kernel))
+    }
+
+    /// Every instruction set of this CPU, `scalar` first.
+    pub fn available() -> impl Iterator<Item = Self> {
+        Kernel::VARIANTS.iter().filter(|&&kernel| kernel != Kernel::Auto).filter_map(|&kernel| Self::new(kernel).ok())
+    }
+
+    /// The fastest by `cargo bench -- kernels`. That is `avx512` on Zen 4, by up to 4%; Intel's are unmeasured.
+    pub fn best() -> Self {
+        Self::available().last().expect("`scalar` runs everywhere")
+    }
+
+    /// Never [`Kernel::Auto`].
+    pub fn kernel(self) -> Kernel {
+        self.kernel
+    }
+
+    /// Runs the job, compiled for this instruction set.
+    #[inline]
+    pub fn run<J: Job>(self, job: J) -> J::Output {
+        match self.token {
+            Token::Scalar => job.run(Scalar),
+            #[cfg(target_arch = "x86_64")]
+            Token::Avx2(simd) => simd.run(job),
+            #[cfg(target_arch = "x86_64")]
+            Token::Avx512(simd) => simd.run(job),
+            #[cfg(target_arch = "aarch64")]
+            Token::Neon(simd) => job.run(simd),
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! What every store does, whatever its record's type: ids, slots, growth, removal and migration.
+
+mod batch;
+mod bitmap;
+mod deletion;
+mod estimate;
+mod ids;
+mod migration;
+mod slots;
+mod span;
+mod table;
+mod tables;
+
+use std::ops::Range;
+
+use stridelab_memory::Budget;
+
+pub(crate) use self::bitmap::next_run;
+pub use self::bitmap::set_bits;
+pub use self::estimate::MemoryEstimate;
+use self::ids::Ids;
+pub use self::slots::Slots;
+pub use self::span::MAX_CHUNK_SLOTS;
+pub(crate) use self::span::{Runs, Span};
+pub(crate) use self::table::{SlotTable, copy_small};
+use self::tables::SlotTables;
+use crate::{Error, Handle, Mapping, Schema, Strategy};
+
+/// The largest capacity. Ids and slots are 32 bits, with room to round up to a block.
+pub const MAX_RECORDS: usize = 4_000_000_000;
+
+pub(crate) struct RawStore {
+    pub schema: Schema,
+    pub strategy: Strategy,
+    pub capacity: usize,
+    pub len: usize,
+    /// Below this length, an insertion needs no more memory.
+    room: usize,
+    pub ids: Ids,
+    pub tables: SlotTables,
+    /// False if no slot is marked for removal.
+    pub may_have_marks: bool,
+    budget: Budget,
+    /// The ids of the latest `insert_many`.
+    recycled: Vec<u32>,
+    fresh: Range<usize>,
+    /// Scratch for the slots that are being removed.
+    pub doomed: Vec<u32>,
+}
+
+impl RawStore {
+    pub fn new(schema: Schema, capacity: usize, strategy: Strategy, budget: &Budget) -> Result<Self, Error> {
+        if capacity > MAX_RECORDS {
+            return Err(Error::Capacity(capacity));
+        }
+        let (ids, tables) =
+            (Ids::new(&schema, capacity, budget), SlotTables::new(&schema, strategy, capacity, budget)?);
+        Ok(Self::assemble(schema, capacity, strategy, ids, tables, budget))
+    }
+
+    fn assemble(
+        schema: Schema,
+        capacity: usize,
+        strategy: Strategy,
+        ids: Ids,
+        tables: SlotTables,
+        budget: &Budget,
+    ) -> Self {
+        Self {
+            schema,
+            strategy,
+            capacity,
+            len: 0,
+            room: 0,
+            ids,
+            tables,
+            may_have_marks: false,
+            budget: budget.clone(),
+            recycled: Vec::new(),
+            fresh: 0..0,
+            doomed: Vec::new(),
+        }
+    }
+
+    /// How many more records fit.
+    pub fn vacancies(&self) -> usize {
+        (self.capacity - self.len).min(self.ids.available())
+    }
+
+    /// One more than the highest slot that can hold a record.
+    #[inline(always)]
+    pub fn extent(&self) -> usize {
+        self.tables.extent(self.len, self.ids.minted())
+    }
+
+    #[inline(always)]
+    pub fn mapping(&self) -> &Mapping {
+        self.tables.table.mapping()
+    }
+
+    pub fn committed_bytes(&self) -> usize {
+        self.tables.committed_bytes() + self.ids.committed_bytes()
+    }
+
+    /// Makes sure that `count` more records can be inserted.
+    #[cold]
+    pub fn reserve(&mut self, count: usize) -> Result<(), Error> {
+        if count > self.vacancies() {
+            return Err(Error::Full(self.capacity));
+        }
+        let ids = self.ids.minted_after(count);
+        self.ids.reserve(ids)?;
+        if self.tables.extent(self.len + count, ids) > self.tables.table.max_slots() {
+            // Retired ids have taken the place of those that the capacity allowed for.
+            self.rebuild_tables(self.strategy, ids)?;
+        }
+        self.tables.reserve(self.len + count, ids)?;
+        // Every id is in use, free or retired, and a new one is minted only when none is free.
+        let ready_ids = self.ids.reserved().min(self.tables.reserved());
+        self.room = (self.len + self.vacancies()).min(ready_ids.saturating_sub(self.ids.retired(self.len)));
+        Ok(())
+    }
+
+    /// Takes an id and a slot, which is live from now on. The caller must write a record into it.
+    #[inline(always)]
+    pub fn claim(&mut self) -> Result<(Handle, usize), Error> {
+        if self.len >= self.room {
+            self.reserve(1)?;
+        }
+        // SAFETY: room for one more record has been reserved in every table.
+        unsafe {
+            let handle = self.ids.take();
+            let slot = self.tables.occupy(handle.id(), self.len);
+            self.len += 1;
+            Ok((handle, slot))
+        }
+    }
+
+    /// A live slot, and so one that the table has memory for.
+    #[inline(always)]
+    pub fn slot_of(&self, handle: Handle) -> Option<usize> {
+        if !self.ids.is_current(handle) {
+            return None;
+        }
+        // SAFETY: the id is in use.
+        Some(unsafe { self.tables.slot_of(handle.id()) })
+    }
+
+    /// # Safety
+    /// The slot must be live.
+    #[inline(always)]
+    pub unsafe fn handle_of_live(&self, slot: usize) -> Handle {
+        // SAFETY: a live slot has an id, which is in use.
+        unsafe { self.ids.handle_in_use(self.tables.id_of(slot)) }
+    }
+
+    /// Removes every record and keeps the memory.
+    pub fn clear(&mut self) {
+        let extent = self.extent();
+        self.tables.live.fill(0..extent, false);
+        self.tables.marked.fill(0..extent, false);
+        self.ids.release_all();
+        (self.len, self.room, self.may_have_marks) = (0, 0, false);
+    }
+
+    /// Makes an empty store hold these generations and free ids, with the others live in the order of `live_ids`.
+    /// The caller must write a record into each live slot.
+    #[cfg(feature = "serde")]
+    pub fn restore(&mut self, generations: &[u32], free_ids: &[u32], live_ids: &[u32]) -> Result<(), Error> {
+        self.ids.restore(generations, free_ids)?;
+        self.tables = SlotTables::new(&self.schema, self.strategy, self.capacity.max(generations.len()), &self.budget)?;
+        self.tables.reserve(live_ids.len(), generations.len())?;
+        for &id in live_ids {
+            assert!((id as usize) < generations.len());
+            // SAFETY: the tables have room for this many records and ids.
+            unsafe { self.tables.occupy(id, self.len) };
+            self.len += 1;
+        }
+        Ok(())
+    }
+}

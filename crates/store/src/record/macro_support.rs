@@ -1,0 +1,56 @@
+//! What the macros expand to. There is no need to call any of it.
+
+use std::marker::PhantomData;
+
+use super::{Column, Field, Storable};
+
+/// Lets [`record!`](crate::record) name a field's type.
+pub const fn field_of<T, V>(_select: fn(&T) -> &V, name: &'static str, offset: usize) -> Field {
+    Field::of::<V>(name, offset)
+}
+
+/// For [`column_of!`](crate::column_of).
+///
+/// # Safety
+/// Every `T` must hold a `V` at `offset`, which the caller may read and write.
+pub const unsafe fn column_at<T, V>(_select: fn(&T) -> *const V, offset: usize) -> Column<T, V> {
+    // SAFETY: the caller's promise is the one needed.
+    unsafe { Column::at(offset) }
+}
+
+/// A field of a derived record. `nested` is [`Probe::NESTED`] of its type.
+pub const fn derived_field<V>(name: &'static str, offset: usize, nested: &'static [Field]) -> Field {
+    let field = Field::of::<V>(name, offset).with_nested(nested);
+    // A vector of doubles splits as one of floats does. A type that is aligned further is a SIMD register already.
+    if align_of::<V>() == 8 { field.split_into(8) } else { field }
+}
+
+/// `Probe::<V>::NESTED` has the fields of `V` if it is a record, and otherwise falls back to [`NotARecord`].
+pub struct Probe<V>(PhantomData<V>);
+
+impl<V: Storable> Probe<V> {
+    /// The fields of a record that is nested in another. One whose list is wrong stays in one piece.
+    pub const NESTED: &'static [Field] =
+        if V::MAY_HAVE_PADDING || cover_exactly(V::STORED_FIELDS, size_of::<V>()) { V::STORED_FIELDS } else { &[] };
+}
+
+/// See [`Probe`].
+pub trait NotARecord {
+    /// None.
+    const NESTED: &'static [Field] = &[];
+}
+
+impl<V> NotARecord for Probe<V> {}
+
+/// Whether plain fields follow each other, in some order, from the first byte to the last and no further.
+const fn cover_exactly(fields: &[Field], bytes: usize) -> bool {
+    let (mut covered, mut unused, mut index) = (0, fields.len(), 0);
+    while index < fields.len() {
+        let field = &fields[index];
+        index += 1;
+        if field.offset == covered && field.bytes > 0 && field.nested.is_empty() {
+            (covered, unused, index) = (covered + field.bytes, unused - 1, 0);
+        }
+    }
+    covered == bytes && unused == 0
+}

@@ -1,0 +1,194 @@
+//! Records going in and out, one at a time through a handle or many at once.
+
+use std::ops::{Deref, DerefMut};
+
+use super::Store;
+use super::access::{prefetch_after, read, write};
+use crate::{Column, Error, Handle, LayoutType, Storable, Switchable};
+
+impl<T: Storable, L: LayoutType> Store<T, L> {
+    /// # Safety
+    /// The slot must be live, and every `T` must have a `V` at `offset`.
+    #[inline(always)]
+    pub(super) unsafe fn read<V>(&self, slot: usize, offset: usize) -> V {
+        let table = &self.raw.tables.table;
+        // SAFETY: the table holds `T` in this layout, and `&self` keeps writers away.
+        with_static_layout!(L, table.mapping().layout(), |fixed| unsafe { read::<T, V, _>(fixed, table, slot, offset) })
+    }
+
+    /// # Safety
+    /// As for [`Self::read`].
+    #[inline(always)]
+    pub(super) unsafe fn write<V: Copy>(&mut self, slot: usize, offset: usize, value: V) {
+        let table = &self.raw.tables.table;
+        // SAFETY: the table holds `T` in this layout, and `&mut self` keeps everyone else away.
+        with_static_layout!(L, table.mapping().layout(), |fixed| unsafe {
+            write::<T, V, _>(fixed, table, slot, offset, value)
+        })
+    }
+
+    /// Adds a record. Fails if the store is full or memory has run out.
+    #[inline(always)]
+    pub fn insert(&mut self, record: T) -> Result<Handle, Error> {
+        let (handle, slot) = self.raw.claim()?;
+        let table = &self.raw.tables.table;
+        // SAFETY: the table holds `T` in this layout, the slot has just become live, and `&mut self` keeps others away.
+        with_static_layout!(L, table.mapping().layout(), |fixed| unsafe {
+            prefetch_after::<T, _>(fixed, table, slot);
+            write::<T, T, _>(fixed, table, slot, 0, record);
+        });
+        Ok(handle)
+    }
+
+    /// Adds `count` records, on rayon's threads. After an error or a panic it has added none.
+    ///
+    /// `make(first, records)` must overwrite `records` with those from number `first` on. They come in batches that
+    /// stay in the cache, and hold `blank` or earlier records. [`Self::latest_batch`] has their handles.
+    pub fn insert_many(&mut self, count: usize, blank: T, make: impl Fn(usize, &mut [T]) + Sync) -> Result<(), Error>
+    where
+        T: Send + Sync,
+    {
+        self.raw.insert_many(
+            count,
+            |len| vec![blank; len],
+            |buffer, batch| {
+                let records = &mut buffer[..batch.numbers.len()];
+                make(batch.numbers.start, records);
+                with_static_layout!(L, batch.table.mapping().layout(), |fixed| for (slot, &record) in
+                    batch.slots().zip(&*records)
+                {
+                    // SAFETY: the table holds `T` in this layout, and the batch has its slots to itself.
+                    unsafe { write::<T, T, _>(fixed, batch.table, slot, 0, record) }
+                })
+            },
+        )
+    }
+
+    /// The handles of the latest [`Self::insert_many`], in order, if nothing has been removed since.
+    pub fn latest_batch(&self) -> impl Iterator<Item = Handle> + '_ {
+        self.raw.latest_batch()
+    }
+
+    /// Whether the handle's record is still there.
+    #[inline]
+    pub fn contains(&self, handle: Handle) -> bool {
+        self.raw.ids.is_current(handle)
+    }
+
+    /// A copy of the record, or `None` if it has been removed.
+    #[inline(always)]
+    pub fn get(&self, handle: Handle) -> Option<T> {
+        let slot = self.raw.slot_of(handle)?;
+        // SAFETY: the slot is live.
+        Some(unsafe { self.read(slot, 0) })
+    }
+
+    /// A copy of the record in one of the [slots](Self::slots), or `None` for a hole.
+    #[inline]
+    pub fn get_at(&self, slot: usize) -> Option<T> {
+        let is_live = slot < self.raw.extent() && self.raw.tables.live.get(slot);
+        // SAFETY: the slot is live.
+        is_live.then(|| unsafe { self.read(slot, 0) })
+    }
+
+    /// The record, to change. It is a copy, which is written back whole when dropped.
+    #[inline(always)]
+    pub fn get_mut(&mut self, handle: Handle) -> Option<RecordMut<'_, T, L>> {
+        let slot = self.raw.slot_of(handle)?;
+        // SAFETY: the slot is live.
+        Some(RecordMut { record: unsafe { self.read(slot, 0) }, slot, store: self })
+    }
+
+    /// Changes a record and returns what `change` does, or `None` if the record has been removed.
+    #[inline]
+    pub fn update<R>(&mut self, handle: Handle, change: impl FnOnce(&mut T) -> R) -> Option<R> {
+        let mut stored = self.get_mut(handle)?;
+        // A copy of its own, so that a panic leaves the record as it was.
+        let mut record = *stored;
+        let result = change(&mut record);
+        *stored = record;
+        Some(result)
+    }
+
+    /// One field of a record, touching no other: `units.get_field(handle, column_of!(Unit, health))`.
+    #[inline(always)]
+    pub fn get_field<V: Copy>(&self, handle: Handle, column: Column<T, V>) -> Option<V> {
+        let slot = self.raw.slot_of(handle)?;
+        // SAFETY: the slot is live, and a column names a field.
+        Some(unsafe { self.read(slot, column.bytes().start) })
+    }
+
+    /// Changes one field of a record, touching no other, and returns whether the record is still there.
+    #[inline(always)]
+    pub fn set_field<V: Copy>(&mut self, handle: Handle, column: Column<T, V>, value: V) -> bool {
+        let Some(slot) = self.raw.slot_of(handle) else { return false };
+        // SAFETY: the slot is live, and a column names a field.
+        unsafe { self.write(slot, column.bytes().start, value) };
+        true
+    }
+
+    /// Takes a record out. Its handle will never resolve again.
+    #[inline(always)]
+    pub fn remove(&mut self, handle: Handle) -> Option<T> {
+        if self.raw.tables.dense.is_some() {
+            return self.remove_and_close_gap(handle);
+        }
+        let slot = self.raw.slot_of(handle)?;
+        // SAFETY: the slot is live. It keeps its record as a hole, and reading that last keeps it out of the registers
+        // for longest: the shorter this code, the more cache misses of successive removals overlap.
+        unsafe {
+            self.raw.leave_hole(slot);
+            Some(self.read(slot, 0))
+        }
+    }
+
+    #[inline(never)]
+    fn remove_and_close_gap(&mut self, handle: Handle) -> Option<T> {
+        let (slot, record) = (self.raw.slot_of(handle)?, self.get(handle)?);
+        // SAFETY: the slot is live.
+        unsafe { self.raw.close_gap(slot) };
+        Some(record)
+    }
+
+    /// Marks a record for [`Self::remove_marked`]. Until then it is there like any other. A stale handle is ignored.
+    #[inline]
+    pub fn mark_for_removal(&mut self, handle: Handle) {
+        self.raw.mark(handle);
+    }
+
+    /// Removes all the marked records at once, on rayon's threads, and returns how many there were.
+    pub fn remove_marked(&mut self) -> usize {
+        self.raw.remove_marked()
+    }
+}
+
+/// A record that is being changed. See [`Store::get_mut`].
+pub struct RecordMut<'a, T: Storable, L: LayoutType = Switchable> {
+    record: T,
+    slot: usize,
+    store: &'a mut Store<T, L>,
+}
+
+impl<T: Storable, L: LayoutType> Deref for RecordMut<'_, T, L> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        &self.record
+    }
+}
+
+impl<T: Storable, L: LayoutType> DerefMut for RecordMut<'_, T, L> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.record
+    }
+}
+
+impl<T: Storable, L: LayoutType> Drop for RecordMut<'_, T, L> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        // SAFETY: the slot was live, and the store has been borrowed since.
+        unsafe { self.store.write(self.slot, 0, self.record) }
+    }
+}

@@ -1,0 +1,19 @@
+//! The files of `assets/` that are embedded in the binary. Tests and benchmarks include this file too.
+
+use stridelab_scene::toml_file::BuiltIn;
+
+macro_rules! built_in {
+    ($folder:literal: $($name:literal),+) => {
+        &[$(BuiltIn {
+            name: $name,
+            text: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/assets/", $folder, "/", $name, ".toml")),
+        }),+]
+    };
+}
+
+/// The default comes first.
+pub const SCENES: &[BuiltIn] =
+    built_in!("scenes": "fountain", "drift", "orbits", "growth", "galaxy", "smoke", "fireworks", "tornado", "snow");
+pub const STRUCTS: &[BuiltIn] = built_in!("structs": "particle", "rigid-body", "entity", "voice");
+pub const EXPERIMENTS: &[BuiltIn] = built_in!("experiments":
+    "one-field", "tiles", "lanes", "growing", "deletion", "handles", "scratch", "cache-sets", "sorts", "expiry");

@@ -1,0 +1,4 @@
+//! The renderer on a real adapter, which may be a software one.
+
+mod losses;
+mod pixels;
