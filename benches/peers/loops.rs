@@ -4,6 +4,7 @@
 
 use std::hint::black_box;
 
+use glam::Vec4;
 use soa_rs::Soars;
 use stridelab::{Aosoa8, LayoutType, Record, Soa, Store};
 
@@ -161,8 +162,14 @@ impl Loops for Vec<Tile> {
     }
 
     fn branch(&mut self) {
-        self.iter_mut()
-            .for_each(|Tile(tile)| tile[4] = std::array::from_fn(|lane| bounced(tile[1][lane], tile[4][lane])));
+        // The compiler leaves the plain loop over a tile's lanes scalar, so this one is SIMD by hand.
+        for Tile(tile) in self {
+            let (ys, speeds) = (tile[1], &mut tile[4]);
+            for (y, vy) in ys.as_chunks::<4>().0.iter().zip(speeds.as_chunks_mut::<4>().0) {
+                let (y, speed) = (Vec4::from_array(*y), Vec4::from_array(*vy));
+                *vy = Vec4::select((y * speed).cmpgt(Vec4::splat(0.01)), -speed, speed).to_array();
+            }
+        }
     }
 
     fn digest(&mut self) -> u64 {

@@ -160,7 +160,17 @@ impl<T: Storable, S: StaticLayout> Fixed<T, S> {
                     start += 1;
                     continue;
                 }
-                for tile in tile..end >> Self::TILE_SHIFT {
+                // Four tiles at a time, the compiler vectorises even a closure with a branch.
+                let (mut tile, end_tile) = (tile, end >> Self::TILE_SHIFT);
+                while tile + 4 <= end_tile {
+                    for tile in [tile, tile + 1, tile + 2, tile + 3] {
+                        for lane in 0..width {
+                            folded = visit(folded, tile * width + lane, TileLane { tile, lane });
+                        }
+                    }
+                    tile += 4;
+                }
+                for tile in tile..end_tile {
                     for lane in 0..width {
                         folded = visit(folded, tile * width + lane, TileLane { tile, lane });
                     }
