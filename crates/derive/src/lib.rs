@@ -8,8 +8,8 @@ use syn::{Data, DeriveInput, Error, Member, Path, parse_macro_input, parse_quote
 
 /// Lets a store take a `Copy` struct apart, by implementing `Storable`.
 ///
-/// A field may be of any `Copy` type that borrows nothing: numbers, bools, enums, arrays, glam vectors, handles,
-/// other records and type parameters. Padding is allowed, and only AoS stores it.
+/// A field may be of any `Copy` and `Send` type that borrows nothing: numbers, bools, enums, arrays, glam vectors,
+/// handles, other records and type parameters. Padding is allowed, and only AoS stores it.
 ///
 /// | field | columns |
 /// |---|---|
@@ -42,9 +42,11 @@ fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
             let problem = format!("the field `{label}` borrows for `{lifetime}`, but a record owns its data");
             return Err(Error::new_spanned(field, problem + "; keep a `Handle` or an index"));
         }
-        // The check stands outside the `impl`, where neither a parameter nor `Self` has a meaning.
+        // The checks stand outside the `impl`, where neither a parameter nor `Self` has a meaning.
         if input.generics.params.is_empty() && !quote!(#ty).to_string().contains("Self") {
-            checks.push(copy_check(name, &label, ty, checks.len()));
+            for needed in ["Copy", "Send"] {
+                checks.push(field_check(name, &label, ty, needed, checks.len()));
+            }
         }
         let cold = is_cold(field)?.then(|| quote!(.cold()));
         listed.push(quote! {
@@ -55,8 +57,11 @@ fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
             )#cold
         });
     }
-    if !generics.params.is_empty() {
-        generics.make_where_clause().predicates.push(parse_quote!(Self: ::core::marker::Copy + 'static));
+    // Without parameters, a condition that does not hold is an error.
+    let conditions = &mut generics.make_where_clause().predicates;
+    conditions.push(parse_quote!(Self: ::core::marker::Send));
+    if !input.generics.params.is_empty() {
+        conditions.push(parse_quote!(Self: ::core::marker::Copy + 'static));
     }
     let (parameters, arguments, conditions) = generics.split_for_impl();
     Ok(quote! {
@@ -64,7 +69,7 @@ fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
             #[allow(unused_imports)]
             use #library::macro_support::NotARecord as _;
             #(#checks)*
-            // SAFETY: every field is listed with its own size and offset, so all else is padding.
+            // SAFETY: every field is listed with its own size and offset, so all else is padding; and it is `Send`.
             #[automatically_derived]
             unsafe impl #parameters #library::Storable for #name #arguments #conditions {
                 const STORED_FIELDS: &'static [#library::Field] = &[#(#listed),*];
@@ -94,18 +99,19 @@ fn mentions(tokens: TokenStream, lifetime: &syn::Ident) -> bool {
     })
 }
 
-/// A bound whose error names the field.
-fn copy_check(record: &syn::Ident, label: &str, ty: &syn::Type, number: usize) -> TokenStream {
-    let message = format!("the field `{label}` of `{record}` cannot be stored, because `{{Self}}` is not `Copy`");
+/// A check for a marker trait, whose error names the field.
+fn field_check(record: &syn::Ident, label: &str, ty: &syn::Type, needed: &str, number: usize) -> TokenStream {
+    let message = format!("the field `{label}` of `{record}` cannot be stored, because `{{Self}}` is not `{needed}`");
+    let needed = format_ident!("{needed}");
     let (bound, check) = (format_ident!("FieldOfARecord{number}"), format_ident!("check_field_{number}"));
     quote_spanned! {ty.span()=>
         #[diagnostic::on_unimplemented(
             message = #message,
-            note = "a store moves records as bytes; keep the value elsewhere, and store an index or a `Handle`"
+            note = "a store moves records as bytes, on any thread; keep the value elsewhere, and store an index or a `Handle`"
         )]
         trait #bound {}
         #[diagnostic::do_not_recommend]
-        impl<T: ::core::marker::Copy> #bound for T {}
+        impl<T: ::core::marker::#needed> #bound for T {}
         const fn #check<T: #bound>() {}
         const _: () = #check::<#ty>();
     }

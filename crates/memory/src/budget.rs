@@ -49,6 +49,7 @@ pub struct Budget {
 }
 
 impl Budget {
+    /// An account with nothing in use.
     pub fn new(limit_bytes: usize) -> Self {
         Self::open(limit_bytes, false)
     }
@@ -74,6 +75,7 @@ impl Budget {
         Self { account: self.account.clone(), branch_bytes: None }
     }
 
+    /// Whether it came from [`Self::counting_addresses`].
     pub fn counts_addresses(&self) -> bool {
         self.account.counts_addresses
     }
@@ -82,14 +84,17 @@ impl Budget {
         self.used_bytes().saturating_sub(self.branch_bytes.as_ref().map_or(0, |bytes| bytes.load(Relaxed)))
     }
 
+    /// An account that only counts.
     pub fn unlimited() -> Self {
         Self::new(usize::MAX)
     }
 
+    /// The most that can be in use.
     pub fn limit_bytes(&self) -> usize {
         self.account.limit_bytes
     }
 
+    /// What all its leases hold now.
     pub fn used_bytes(&self) -> usize {
         self.account.used_bytes.load(Relaxed)
     }
@@ -108,6 +113,7 @@ pub struct Lease {
 }
 
 impl Lease {
+    /// How large the share is.
     pub fn bytes(&self) -> usize {
         self.bytes
     }

@@ -48,7 +48,7 @@ use std::ops::Range;
 
 use bytemuck::Pod;
 use rayon::prelude::*;
-pub use stridelab_simd::{Floats, Isa, Kernel, Mask, Simd, UnsupportedKernel, Vec3, Words};
+pub use stridelab_simd::{Floats, Isa, Job, Kernel, Mask, Simd, UnsupportedKernel, Vec3, Words};
 
 use self::sweep::{Direct, ThroughScratch};
 use crate::raw::Span;

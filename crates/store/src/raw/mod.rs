@@ -168,7 +168,9 @@ impl RawStore {
     #[cfg(feature = "serde")]
     pub fn restore(&mut self, generations: &[u32], free_ids: &[u32], live_ids: &[u32]) -> Result<(), Error> {
         self.ids.restore(generations, free_ids)?;
-        self.tables = SlotTables::new(&self.schema, self.strategy, self.capacity.max(generations.len()), &self.budget)?;
+        if generations.len() > self.capacity {
+            self.tables = SlotTables::new(&self.schema, self.strategy, generations.len(), &self.budget)?;
+        }
         self.tables.reserve(live_ids.len(), generations.len())?;
         for &id in live_ids {
             assert!((id as usize) < generations.len());

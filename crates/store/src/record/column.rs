@@ -7,8 +7,11 @@ use std::ops::Range;
 /// Names a field of type `V` in the record `T`. Made by [`column_of!`](crate::column_of).
 pub struct Column<T, V> {
     offset: usize,
-    types: PhantomData<fn(T, V) -> Self>,
+    types: PhantomData<Exactly<(T, V)>>,
 }
+
+/// Invariant, or a field could be read or written as a type with another lifetime.
+type Exactly<T> = fn(T) -> T;
 
 impl<T, V> Column<T, V> {
     /// # Safety
@@ -54,10 +57,10 @@ impl<T, V> fmt::Debug for Column<T, V> {
 #[macro_export]
 macro_rules! column_of {
     ($record:ty, $($field:tt).+) => {{
-        // The reference refuses a union's field. The pointer, which nothing coerces, has the field's exact type.
-        let select = |record: &$record| {
+        // The reference refuses a union's field. The pointer is mutable, so it has exactly the field's type.
+        let select = |record: &mut $record| {
             _ = &record.$($field).+;
-            &raw const record.$($field).+
+            &raw mut record.$($field).+
         };
         let offset = ::core::mem::offset_of!($record, $($field).+);
         // SAFETY: the type and the offset are those of one field, which is visible here.

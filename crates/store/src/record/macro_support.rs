@@ -13,7 +13,7 @@ pub const fn field_of<T, V>(_select: fn(&T) -> &V, name: &'static str, offset: u
 ///
 /// # Safety
 /// Every `T` must hold a `V` at `offset`, which the caller may read and write.
-pub const unsafe fn column_at<T, V>(_select: fn(&T) -> *const V, offset: usize) -> Column<T, V> {
+pub const unsafe fn column_at<T, V>(_select: fn(&mut T) -> *mut V, offset: usize) -> Column<T, V> {
     // SAFETY: the caller's promise is the one needed.
     unsafe { Column::at(offset) }
 }

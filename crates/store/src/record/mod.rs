@@ -17,7 +17,8 @@ pub(crate) use self::schema::{count_columns, list_columns};
 /// Get it with [`#[derive(Record)]`](macro@crate::Record). Every [`Record`](trait@Record) has it too.
 ///
 /// # Safety
-/// If `MAY_HAVE_PADDING` is true, every byte outside `STORED_FIELDS` must be padding. The store checks the rest.
+/// If `MAY_HAVE_PADDING` is true, every byte outside `STORED_FIELDS` must be padding. The type must be `Send`, or
+/// else plain data, since chunks go to other threads. The store checks the rest.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a record",
     note = "add `#[derive(Clone, Copy, Record)]` to the struct"

@@ -64,7 +64,7 @@ impl<T: Storable, L: LayoutType> Store<T, L> {
         )
     }
 
-    /// The handles of the latest [`Self::insert_many`], in order, if nothing has been removed since.
+    /// The handles of the latest [`Self::insert_many`], in order, if nothing has been removed since. A copy has none.
     pub fn latest_batch(&self) -> impl Iterator<Item = Handle> + '_ {
         self.raw.latest_batch()
     }

@@ -98,13 +98,6 @@ impl<T: Storable> Saved<Vec<(u32, T)>> {
 
     /// Every id must be listed once, as what its generation says it is, or else be retired.
     fn check_ids(&self, live_ids: &[u32]) -> Result<(), String> {
-        if live_ids.len() as u64 > self.capacity {
-            return Err(format!(
-                "the saved store has {} records, past its capacity of {}",
-                live_ids.len(),
-                self.capacity
-            ));
-        }
         let mut unlisted = self.generations.clone();
         for (ids, parity, kind) in [(live_ids, 1, "a record"), (&self.free_ids, 0, "free")] {
             for &id in ids {
@@ -113,6 +106,10 @@ impl<T: Storable> Saved<Vec<(u32, T)>> {
                     return Err(format!("the saved store lists id {id} twice, or as {kind} against its generation"));
                 }
             }
+        }
+        let (ids, capacity) = (live_ids.len() + self.free_ids.len(), self.capacity);
+        if ids as u64 > capacity {
+            return Err(format!("the saved store has {ids} records and free ids, past its capacity of {capacity}"));
         }
         match unlisted.iter().position(|&generation| generation != 0) {
             Some(id) => Err(format!("the saved store lists id {id} neither as a record nor as free")),

@@ -50,7 +50,7 @@ fn a_saved_store_that_contradicts_itself_is_refused_by_name() {
     let cases = [
         ("format", json!(2), "has format 2"),
         ("layout", json!("zigzag"), "unknown layout, `zigzag`"),
-        ("capacity", json!(1), "2 records, past its capacity of 1"),
+        ("capacity", json!(2), "3 records and free ids, past its capacity of 2"),
         ("free_ids", json!([1, 1]), "lists id 1 twice"),
         ("free_ids", json!([0]), "lists id 0 twice"),
         ("free_ids", json!([2]), "lists id 2 twice, or as free"),
