@@ -51,7 +51,8 @@ fn a_planted_overrun_is_caught() {
     for memory in ["buffer", "store"] {
         write_at_the_end(memory, 0);
         let mut again = Command::new(std::env::current_exe().unwrap());
-        let output = again.env("FAULT", memory).env("ASAN_OPTIONS", "handle_segv=0").output().unwrap();
+        again.envs(["ASAN_OPTIONS", "TSAN_OPTIONS"].map(|options| (options, "handle_segv=0")));
+        let output = again.env("FAULT", memory).output().unwrap();
         assert!(output.status.signal().is_some(), "{memory}: {output:?}");
     }
 }
