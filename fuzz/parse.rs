@@ -3,7 +3,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use stridelab_lab::advise::{Struct, declarations};
+use stridelab_lab::advise::estimate::{Struct, declarations};
 use stridelab_lab::experiment::Experiment;
 use stridelab_lab::measure::{Recording, Summary};
 use stridelab_memory::Budget;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use stridelab::Layout;
-use stridelab_lab::advise::{Advise, Struct};
+use stridelab_lab::advise::estimate::{Advise, Struct};
 use stridelab_lab::measure::{Ratio, Stat, Verdict};
 use stridelab_memory::Budget;
 use stridelab_scene::progress::Unwatched;

@@ -13,6 +13,7 @@ mod frames;
 mod game;
 mod handwritten;
 mod loops;
+mod measured;
 mod passes;
 #[path = "../../crates/sort/tests/common/patterns.rs"]
 mod patterns;
@@ -37,8 +38,12 @@ const RACES: &[(&str, fn())] = &[
     ("game", game::all),
 ];
 
-const OTHERS: &[(&str, fn())] =
-    &[("advice", advice::all), ("overhead", calibration::overhead), ("calibration", calibration::all)];
+const OTHERS: &[(&str, fn())] = &[
+    ("advice", advice::all),
+    ("measured", measured::all),
+    ("overhead", calibration::overhead),
+    ("calibration", calibration::all),
+];
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();

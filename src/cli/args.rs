@@ -58,8 +58,10 @@ pub enum Command {
     /// Test a textbook's claim on this machine
     #[command(after_help = "Examples:\n  stridelab experiment\n  stridelab experiment one-field --out one-field.html")]
     Experiment(ExperimentArgs),
-    /// Measure which layout suits your own struct
-    #[command(after_help = "Examples:\n  stridelab advise entity\n  stridelab advise mine.toml --out mine.html")]
+    /// Measure which layout suits your own struct and loops
+    #[command(
+        after_help = "Examples:\n  stridelab advise game.cpp --type Unit -- -Iengine\n  stridelab advise unit.toml --out unit.html --emit unit_store.h\n  stridelab advise entity"
+    )]
     Advise(AdviseArgs),
     /// Show the CPU, its caches, bandwidth and kernels, the adapter, and the built-in scenes and structs
     Info(Format),
@@ -167,10 +169,22 @@ pub struct CompareArgs {
 
 #[derive(Args)]
 pub struct AdviseArgs {
-    /// A built-in name (see `stridelab info`) or a .toml file
+    /// A struct file (.toml), a built-in name (see `stridelab info`), or with --type a source file
     #[arg(value_name = "STRUCT")]
     pub subject: String,
-    /// How many threads share each sweep, or `all`
+    /// Show the bytes and holes of this type in a C, C++ or Rust source, and write a struct file to fill in
+    #[arg(long = "type", value_name = "TYPE", conflicts_with = "emit")]
+    pub record_type: Option<String>,
+    /// With --type, flags for the compiler
+    #[arg(last = true, value_name = "FLAGS", requires = "record_type")]
+    pub flags: Vec<String>,
+    /// Write the best layout's container: a header for C and C++, or for Rust the lines that adopt our store
+    #[arg(long, value_name = "FILE")]
+    pub emit: Option<PathBuf>,
+    /// Take your `setup` or one of your passes for an endless loop after this long
+    #[arg(long, value_name = "S", default_value = "20", value_parser = seconds)]
+    pub timeout: Duration,
+    /// How many threads share each sweep of an estimate, or `all`
     #[arg(long, value_name = "N", default_value = "1", value_parser = setting(Key::Threads))]
     pub threads: Setting,
     #[command(flatten)]
@@ -242,7 +256,11 @@ pub struct Page {
 
 impl Page {
     pub fn claim<'a>(&self, inputs: impl IntoIterator<Item = &'a Path>) -> Result<Option<OutputFile>, Failure> {
-        Ok(self.out.as_deref().map(|path| Claims::new(inputs).output(path)).transpose()?)
+        self.claim_among(&mut Claims::new(inputs))
+    }
+
+    pub fn claim_among(&self, claims: &mut Claims) -> Result<Option<OutputFile>, Failure> {
+        Ok(self.out.as_deref().map(|path| claims.output(path)).transpose()?)
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use stridelab_lab::advise::{Advise, Struct};
 use stridelab_lab::compare::{Compare, Variant};
 use stridelab_lab::experiment::Experiment;
 use stridelab_lab::report::command::CommandLine;
@@ -10,12 +9,12 @@ use stridelab_lab::report::{Block, Document, Table, comparison};
 use stridelab_sim::settings::Settings;
 
 use super::Failure;
-use super::args::{AdviseArgs, CompareArgs, ExperimentArgs, Switches};
+use super::args::{CompareArgs, ExperimentArgs, Switches};
 use super::output::publish;
 use super::progress::{TerminalBar, load};
-use crate::built_in::{EXPERIMENTS, SCENES, STRUCTS};
+use crate::built_in::{EXPERIMENTS, SCENES};
 
-fn command_as_typed() -> String {
+pub fn command_as_typed() -> String {
     CommandLine::new(std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned())).finish()
 }
 
@@ -31,15 +30,6 @@ pub fn compare(args: &CompareArgs) -> Result<(), Failure> {
         Compare { variants, frames: args.frames, stat: args.stat, duration: args.rounds.seconds, size: plan.size };
     let result = job.run(None, &plan.budget, &mut TerminalBar::new())?;
     publish(&result, &comparison::document(&result, command_as_typed()), args.page.format.json, page)
-}
-
-pub fn advise(args: &AdviseArgs) -> Result<(), Failure> {
-    let subject = Struct::open(&args.subject, STRUCTS)?;
-    let page = args.page.claim([Path::new(&args.subject)])?;
-    let threads = Settings::default().with(args.threads).threads;
-    let job = Advise { subject, threads, cache: args.cache.get(), duration: args.rounds.seconds };
-    let advice = job.run(&args.memory.budget(), &mut TerminalBar::new())?;
-    publish(&advice, &advice.document(&job.subject, command_as_typed()), args.page.format.json, page)
 }
 
 pub fn experiment(args: &ExperimentArgs) -> Result<(), Failure> {

@@ -3,6 +3,8 @@
 use std::io::Write;
 use std::process::ExitCode;
 
+use stridelab_harness::HarnessError;
+use stridelab_lab::advise::measured::MeasureError;
 use stridelab_lab::compare::CompareError;
 use stridelab_lab::measure::RecordingError;
 use stridelab_lab::output::{ClaimError, WriteError};
@@ -80,6 +82,25 @@ impl From<CompareError> for Failure {
             CompareError::Sim(error) => error.into(),
             CompareError::Stopped => Self::Interrupted,
             CompareError::Mismatch(..) => Self::Other(error.to_string()),
+        }
+    }
+}
+
+impl From<HarnessError> for Failure {
+    fn from(error: HarnessError) -> Self {
+        match error {
+            HarnessError::Compile(_) | HarnessError::Type(_) | HarnessError::Run(_) => Self::Input(error.to_string()),
+            HarnessError::Stopped => Self::Interrupted,
+            _ => Self::Other(error.to_string()),
+        }
+    }
+}
+
+impl From<MeasureError> for Failure {
+    fn from(error: MeasureError) -> Self {
+        match error {
+            MeasureError::Harness(error) => error.into(),
+            MeasureError::TooMany(_) => Self::Input(error.to_string()),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Arguments and subcommands. Results go to standard output; progress and messages go to standard error.
 
+mod advise;
 mod args;
 mod compare;
 mod failure;
@@ -19,6 +20,9 @@ use self::args::{Cli, Command};
 use self::failure::Failure;
 
 pub fn main() -> ExitCode {
+    if std::env::args_os().skip(1).eq([stridelab_harness::WORKER_ARGUMENT]) {
+        stridelab_harness::serve();
+    }
     let outcome = dispatch(Cli::parse())
         .and_then(|()| if process::is_interrupted() { Err(Failure::Interrupted) } else { Ok(()) });
     outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
@@ -31,7 +35,7 @@ fn dispatch(cli: Cli) -> Result<(), Failure> {
         #[cfg(feature = "gui")]
         Some(Command::Render(args)) => run::render(&args),
         Some(Command::Compare(args)) => compare::compare(&args),
-        Some(Command::Advise(args)) => compare::advise(&args),
+        Some(Command::Advise(args)) => advise::advise(&args),
         Some(Command::Experiment(args)) => compare::experiment(&args),
         Some(Command::Report(args)) => report::report(&args),
         Some(Command::Completions { shell }) => {

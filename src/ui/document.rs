@@ -3,7 +3,7 @@
 use egui::text::{LayoutJob, TextFormat};
 use egui::{Align, Align2, Color32, FontId, Layout, Rect, RichText, Sense, Stroke, Ui, pos2, vec2};
 use egui_plot::{Legend, Line, Plot, VLine};
-use stridelab_lab::report::units::{bytes, change, tick};
+use stridelab_lab::report::units::change;
 use stridelab_lab::report::{Axis, Bar, Block, Body, Document, Mark, Series, Table};
 
 use super::theme;
@@ -18,6 +18,7 @@ pub fn show(ui: &mut Ui, document: &Document) {
             Block::Facts(facts) => theme::facts(ui, facts.iter().cloned()),
             Block::Table(table) => _ = egui::ScrollArea::horizontal().show(ui, |ui| show_table(ui, table)),
             Block::Code(code) => _ = ui.add(egui::Label::new(RichText::new(code).monospace()).selectable(true).wrap()),
+            Block::Bytes(map) => _ = ui.monospace(map.to_text()),
             Block::Chart(chart) => {
                 ui.weak(&chart.title);
                 match &chart.body {
@@ -81,11 +82,8 @@ fn show_bars(ui: &mut Ui, bars: &[Bar]) {
 
 fn show_lines(ui: &mut Ui, axis: Axis, all: &[Series], marks: &[Mark]) {
     let plot = Plot::new("lines").height(220.0).allow_scroll(false).include_y(0.0).legend(Legend::default());
-    let plot = plot.x_axis_formatter(|mark, _| match axis {
-        Axis::Frames => tick(mark.value),
-        Axis::WorkingSet => bytes(mark.value.exp2() as u64),
-    });
-    plot.y_axis_label(if axis == Axis::Frames { "ms" } else { "ns" }).show(ui, |plot| {
+    let plot = plot.x_axis_formatter(|mark, _| axis.label(mark.value));
+    plot.y_axis_label(axis.unit()).show(ui, |plot| {
         for series in all {
             plot.line(Line::new(&series.name, series.points.clone()).color(theme::color(series.color)));
         }

@@ -1,6 +1,6 @@
 use serde_json::json;
 use stridelab::Layout;
-use stridelab_lab::advise::{Struct, declarations};
+use stridelab_lab::advise::estimate::{Struct, declarations};
 use strum::VariantArray;
 
 use crate::workspace::{Workspace, keys, succeed};
@@ -28,17 +28,17 @@ fn the_advice_has_the_shape_of_a_comparison_with_scalar_aos_first() {
 
 /// Whatever the times turn out to be, the advice must follow from them.
 #[test]
-fn the_best_layout_is_near_the_fastest_of_those_that_clearly_beat_aos() {
+fn the_best_layout_is_near_the_fastest_of_those_that_beat_aos_by_more_than_the_models_error() {
     let here = Workspace::new();
     let fields = "fields = [{ name = 'age', type = 'f32' }, { name = 'rest', type = 'u8x4092' }]";
     here.write("s.toml", format!("count = 4096\n{fields}\n[[pass]]\nname = 'age'\nupdates = 'age'\nrepeat = 4"));
     let advice = here.json("advise s.toml --seconds 0.01 --cache warm");
     let cases = advice["cases"].as_array().unwrap().iter().filter(|case| case["settings"]["kernel"] == "scalar");
-    let worthwhile = cases.filter(|case| case["total"]["high"].as_f64().unwrap() < 0.95);
+    let worthwhile = cases.filter(|case| case["total"]["high"].as_f64().unwrap() * 1.45 < 1.0);
     let ratios: Vec<_> =
         worthwhile.map(|it| (&it["settings"]["layout"], it["total"]["ratio"].as_f64().unwrap())).collect();
     match ratios.iter().find(|(layout, _)| **layout == advice["best_scalar"]) {
-        Some((_, chosen)) => assert!(ratios.iter().all(|(_, ratio)| *chosen <= ratio * 1.05), "{ratios:?}"),
+        Some((_, chosen)) => assert!(ratios.iter().all(|(_, ratio)| *chosen <= ratio * 1.45), "{ratios:?}"),
         None => assert!(ratios.is_empty() && advice["best_scalar"] == "aos", "{ratios:?}"),
     }
     assert_eq!(advice["other_counts"].as_array().unwrap().len(), 1, "there was no time for ten times the count");

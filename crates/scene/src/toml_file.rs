@@ -112,6 +112,14 @@ impl Source<'_> {
     }
 }
 
+/// A place in a file.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Position {
+    pub lines_before: usize,
+    /// In characters.
+    pub columns_before: usize,
+}
+
 /// A value, and the key under which it was found.
 #[derive(Clone, Copy)]
 pub struct Entry<'a> {
@@ -214,6 +222,19 @@ impl<'a> Entry<'a> {
 
     pub fn quoted(self) -> Result<&'a str, FileError> {
         self.text().ok_or_else(|| self.must_be("text in quotes"))
+    }
+
+    /// Where the first character of this text stands, after its quotes.
+    pub fn start_of_text(self) -> Position {
+        let (start, text) = (self.value.span().start, self.source.text);
+        // A line break right after three quotes is not part of the text.
+        let inside = match text[start..].strip_prefix("\"\"\"").or(text[start..].strip_prefix("'''")) {
+            Some(rest) => rest.strip_prefix("\r\n").or(rest.strip_prefix('\n')).unwrap_or(rest),
+            None => text.get(start + 1..).unwrap_or_default(),
+        };
+        let before = &text[..text.len() - inside.len()];
+        let columns_before = before.chars().rev().take_while(|&letter| letter != '\n').count();
+        Position { lines_before: before.matches('\n').count(), columns_before }
     }
 
     /// Text without its quotes, and anything else as it was written.

@@ -3,6 +3,7 @@
 use stridelab_sim::cost::Timer;
 
 use super::palette::{self, Color};
+use super::units::{bytes, count, tick};
 use crate::measure::{Bin, Ratio, Verdict, histogram};
 
 /// About one for each column of pixels.
@@ -32,6 +33,24 @@ pub enum Axis {
     Frames,
     /// Nanoseconds a particle against the base-two logarithm of bytes.
     WorkingSet,
+    /// Nanoseconds a record against the base-two logarithm of their number.
+    Records,
+}
+
+impl Axis {
+    /// The label of a value on the horizontal axis.
+    pub fn label(self, value: f64) -> String {
+        match self {
+            Self::Frames => tick(value),
+            Self::WorkingSet => bytes(value.exp2() as u64),
+            Self::Records => count(value.exp2().round() as u64),
+        }
+    }
+
+    /// Of the vertical axis.
+    pub fn unit(self) -> &'static str {
+        if self == Self::Frames { "ms" } else { "ns" }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

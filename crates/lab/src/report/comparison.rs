@@ -128,19 +128,23 @@ fn scaling(comparison: &Comparison) -> Option<Vec<Block>> {
 
 /// How the figures were made, and on what.
 pub fn method(comparison: &Comparison) -> [Block; 3] {
-    let Comparison { cases, rounds, frames, stat, .. } = comparison;
-    let mut shared = cases[0].settings.0.clone();
-    shared.retain(|key, text| cases.iter().all(|case| case.settings.0.get(key) == Some(text)));
-    let agree = cases.iter().all(|case| case.checksum == cases[0].checksum);
+    let Comparison { rounds, frames, stat, .. } = comparison;
     let text = format!(
         "Each of {rounds} rounds ran every case for {frames} frames, in shuffled order and newly allocated memory. A ratio \
          is the median over rounds of a case's {stat} over the first case's; its interval assumes no distribution. \
          `of limit` is the time that main memory needs for the bytes touched, over the time taken."
     );
-    let facts = Block::facts([
-        ("machine", comparison.machine.name.clone()),
+    [Block::Heading("Method".into()), Block::Text(text), Block::facts(facts(comparison))]
+}
+
+/// The machine, and what all the cases share.
+pub fn facts(Comparison { cases, machine, .. }: &Comparison) -> Vec<(&'static str, Option<String>)> {
+    let mut shared = cases[0].settings.0.clone();
+    shared.retain(|key, text| cases.iter().all(|case| case.settings.0.get(key) == Some(text)));
+    let agree = cases.iter().all(|case| case.checksum == cases[0].checksum);
+    vec![
+        ("machine", machine.name.clone()),
         ("settings", settings_text(&SettingTexts(shared))),
         ("checksum", agree.then(|| format!("{} in every case", cases[0].checksum))),
-    ]);
-    [Block::Heading("Method".into()), Block::Text(text), facts]
+    ]
 }

@@ -1,6 +1,6 @@
 //! What a result says, apart from how it is shown.
 
-use super::Chart;
+use super::{ByteMap, Chart};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Document {
@@ -20,6 +20,7 @@ pub enum Block {
     Table(Table),
     /// The terminal leaves these out, so a table must carry their figures.
     Chart(Chart),
+    Bytes(ByteMap),
     Code(String),
 }
 

@@ -7,7 +7,7 @@ use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use super::units::{bytes, change, tick};
+use super::units::{change, tick};
 use super::{Axis, Bar, Body, Chart, Mark, Series, palette};
 use crate::measure::Bin;
 
@@ -91,11 +91,7 @@ fn draw_lines<B: DrawingBackend>(area: &DrawingArea<B, Shift>, axis: Axis, all: 
     let points = all.iter().flat_map(|series| &series.points);
     let across = extent(points.clone().map(|point| point[0]).chain(marks.iter().map(|mark| mark.at)));
     let top = extent(points.map(|point| point[1])).end;
-    let labels: [&dyn Fn(&f64) -> String; 2] = match axis {
-        Axis::Frames => [&|frame| tick(*frame), &|time| format!("{} ms", tick(*time))],
-        Axis::WorkingSet => [&|power| bytes(power.exp2() as u64), &|time| format!("{} ns", tick(*time))],
-    };
-    let mut plot = axes(area, across, top, labels)?;
+    let mut plot = axes(area, across, top, [&|x| axis.label(*x), &|time| format!("{} {}", tick(*time), axis.unit())])?;
     for (series, row) in all.iter().zip(0..) {
         let (line, style) = (series.points.iter().map(|&[x, y]| (x, y)), rgb(series.color).filled());
         let dots = if series.points.len() < 40 { 3 } else { 0 };

@@ -2,7 +2,7 @@
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::{Block, Document, Table};
+use super::{Block, ByteMap, Document, Table};
 
 impl Document {
     pub fn to_html(&self) -> String {
@@ -38,6 +38,7 @@ fn markup(block: &Block) -> Markup {
             Block::Facts(facts) => dl { @for (name, value) in facts { dt { (name) } dd { (value) } } },
             Block::Table(figures) => .scrolls { (table(figures)) },
             Block::Chart(chart) => figure role="img" aria-label=(chart.title) { (PreEscaped(chart.to_svg())) },
+            Block::Bytes(map) => (byte_map(map)),
             Block::Code(code) => pre { (code) },
         }
     }
@@ -48,6 +49,21 @@ fn prose(text: &str) -> Markup {
         @for (index, part) in text.split('`').enumerate() {
             @if index % 2 == 1 { code { (part) } } @else { (part) }
         }
+    }
+}
+
+fn byte_map(map: &ByteMap) -> Markup {
+    html! {
+        .bytes {
+            @for line in &map.lines {
+                .offset { (line[0].bytes.start) }
+                @for span in line {
+                    div class=(<&str>::from(span.kind)) style={ "grid-column: span " (span.bytes.len()) }
+                        title={ (span.label) " at byte " (span.bytes.start) } { (span.label) }
+                }
+            }
+        }
+        p.legend { @for kind in map.legend().map(<&str>::from) { span class=(kind) {} (kind) } }
     }
 }
 

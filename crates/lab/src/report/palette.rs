@@ -35,5 +35,5 @@ pub fn of(timer: Timer) -> Color {
 
 /// For cases and recordings, which have no colour of their own.
 pub fn nth(index: usize) -> Color {
-    [BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILION, YELLOW][index % 7]
+    [BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILION, YELLOW, of(Timer::Total)][index % 8]
 }

@@ -18,6 +18,7 @@ impl Document {
             }
             Block::Table(figures) => Some(table(figures.labels, figures.rows.iter().cloned())),
             Block::Code(code) => Some(code.trim_end().to_owned()),
+            Block::Bytes(map) => Some(map.to_text()),
             Block::Chart(_) => None,
         });
         // Names come from users' files, and a terminal would obey their escape codes.

@@ -51,6 +51,15 @@ pub fn bytes(bytes: u64) -> String {
     bytesize::ByteSize(bytes).to_string()
 }
 
+/// As in "`a`, `b` and `c`".
+pub fn names(names: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
+    let quoted = Vec::from_iter(names.into_iter().map(|name| format!("`{name}`")));
+    match quoted.split_last() {
+        Some((last, others @ [_, ..])) => format!("{} and {last}", others.join(", ")),
+        _ => quoted.concat(),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

@@ -34,8 +34,10 @@ impl Field {
         if align == LANE_BYTES { whole.split_into(LANE_BYTES) } else { whole }
     }
 
-    pub(super) const fn split_into(self, column_bytes: usize) -> Self {
-        let is_short = self.bytes <= MAX_COLUMNS_PER_FIELD * column_bytes;
+    /// Makes each `column_bytes` of the field a column, as the derive does with eight for a vector of doubles. A field
+    /// that this does not divide into at most 16 columns stays as it was.
+    pub const fn split_into(self, column_bytes: usize) -> Self {
+        let is_short = column_bytes > 0 && self.bytes / column_bytes <= MAX_COLUMNS_PER_FIELD;
         if is_short && self.bytes.is_multiple_of(column_bytes) { Self { column_bytes, ..self } } else { self }
     }
 

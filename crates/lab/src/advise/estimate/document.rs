@@ -5,23 +5,25 @@ use stridelab_simd::Isa;
 use stridelab_store::Layout;
 
 use super::file::{PassModel, Struct};
-use super::{Advice, Candidate, Contest, LeftOut};
+use super::{Advice, Candidate, Contest, KNOWN_ERROR, LeftOut};
 use crate::measure::{Ratio, Stat};
-use crate::report::units::{bytes, count, interval, ms, speed, three_digits};
+use crate::report::units::{bytes, count, interval, ms, names, speed, three_digits};
 use crate::report::{Bar, Block, Body, Chart, Document, Table, comparison};
 
 const LIMITS: &str = "A pass here is a model of your code: it touches the fields that you listed and does that much \
     arithmetic. It stops holding where time goes elsewhere: mispredicted branches, calls, pointers that lead out of the \
     record, division and square roots, or data that an earlier system left in the cache. Passes through handles run on \
     one thread and one lane. The model is interpreted, which adds time of its own: trust its ratios more than its \
-    milliseconds. A ratio can be off by almost half, so take two close layouts as a tie.";
+    milliseconds.";
+const ONLY_AN_ESTIMATE: &str = "This is a quick estimate from a model of your passes, and its ratios can be off by almost \
+    half. To measure your own code instead, start with `stridelab advise FILE --type NAME`.";
 const IN_CACHE: &str = "With a warm cache, the model's own overhead can outweigh the memory traffic of a small count, \
     and it may rank close layouts wrongly.";
 
 impl Advice {
     pub fn document(&self, subject: &Struct, command: String) -> Document {
         let contest = &self.contest;
-        let mut blocks = vec![Block::Finding(contest.recommendation(subject))];
+        let mut blocks = vec![Block::Finding(contest.recommendation(subject)), Block::Text(ONLY_AN_ESTIMATE.into())];
         blocks.extend(Block::warnings(&contest.comparison.warnings));
         let is_warm = contest.comparison.cases[0].settings.0.get(&Key::Cache) == Some(&Cache::Warm.to_string());
         blocks.extend(is_warm.then(|| Block::Warning(IN_CACHE.into())));
@@ -126,17 +128,30 @@ impl Contest {
             };
             stage.map_or(String::new(), |stage| format!(": {}", describe(stage)))
         };
+        let choice = |winner: Candidate| match &self.leaders(winner.isa)[..] {
+            [only] => format!("`{only}`"),
+            tied => format!(
+                "`{}`, the easiest to adopt of {}, which the model cannot tell apart",
+                winner.layout,
+                names(tied)
+            ),
+        };
         let by_storage = match alone.layout {
-            Layout::Aos => "With scalar code, no layout clearly beats `aos`.".to_owned(),
+            Layout::Aos => {
+                format!("With scalar code, no layout beats `aos` by more than the model's error of {KNOWN_ERROR}×.")
+            }
             layout => format!("By storage alone, `{layout}` is {}.", gain(alone)),
         };
         match best.layout {
-            Layout::Aos if alone.layout == Layout::Aos => {
-                format!("Keep AoS{}. No layout clearly beats it, with or without SIMD.", reason(best, Layout::Soa))
-            }
-            Layout::Aos => format!("Keep AoS if you write SIMD, which makes it {}. {by_storage}", gain(best)),
-            layout => format!(
-                "Use `{layout}`{}. With SIMD a frame is {} as in scalar `aos`. {by_storage}",
+            Layout::Aos if alone.layout == Layout::Aos => format!(
+                "Estimate: no reason to leave AoS{}. With or without SIMD, no layout beats it by more than the model's \
+                error of {KNOWN_ERROR}×.",
+                reason(best, Layout::Soa)
+            ),
+            Layout::Aos => format!("Estimate: keep AoS if you write SIMD, which makes it {}. {by_storage}", gain(best)),
+            _ => format!(
+                "Estimate: use {}{}. With SIMD a frame is {} as in scalar `aos`. {by_storage}",
+                choice(best),
                 reason(best, Layout::Aos),
                 gain(best)
             ),

@@ -41,13 +41,20 @@ impl Struct {
 impl Member {
     /// Whether each element is a column.
     pub fn is_split(&self) -> bool {
-        self.scalar.bytes() == LANE_BYTES && Field::sized("", 0, self.bytes(), LANE_BYTES).column_bytes() == LANE_BYTES
+        let width = self.scalar.bytes();
+        width >= LANE_BYTES && field(0, self.bytes(), width).column_bytes() == width
     }
 
-    /// Whether a pass computes with it, and does not only read or write its bytes.
-    pub fn is_arithmetic(&self) -> bool {
-        self.scalar == Scalar::F32 && self.is_split()
+    /// `F32` or `F64` if a pass computes with it, and does not only read or write its bytes.
+    pub fn arithmetic(&self) -> Option<Scalar> {
+        Some(self.scalar).filter(|scalar| matches!(scalar, Scalar::F32 | Scalar::F64) && self.is_split())
     }
+}
+
+/// An array of numbers of this width. Those of four or eight bytes get a column each, as in a derived record.
+fn field(offset: usize, bytes: usize, width: usize) -> Field {
+    let whole = Field::sized("", offset, bytes, width);
+    if width == size_of::<f64>() { whole.split_into(width) } else { whole }
 }
 
 impl Arrangement {
@@ -60,7 +67,7 @@ impl Arrangement {
             let members = subject.fields.iter().enumerate().filter(|(_, member)| group_of(member) == group);
             let start = end;
             let mut append = |end: &mut usize, bytes: usize, align: usize| {
-                fields.push(Field::sized("", *end, bytes, align).in_group(group));
+                fields.push(field(*end, bytes, align).in_group(group));
                 *end += bytes;
             };
             for (index, member) in members.clone() {

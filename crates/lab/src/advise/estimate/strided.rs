@@ -14,12 +14,13 @@ use stridelab_store::bytes::ByteChunk;
 use stridelab_store::{LANE_BYTES, Place};
 
 pub const MAX_STRIP_VECTORS: usize = 32;
+pub const MAX_STRIP_SLOTS: usize = 64;
 
 pub const fn strip_vectors<S: Simd>() -> usize {
-    if S::LANES == 1 { MAX_STRIP_VECTORS } else { 64 / S::LANES }
+    if S::LANES == 1 { MAX_STRIP_VECTORS } else { MAX_STRIP_SLOTS / S::LANES }
 }
 
-/// A power of two, and at most 64.
+/// A power of two.
 pub const fn strip_slots<S: Simd>() -> usize {
     strip_vectors::<S>() * S::LANES
 }
@@ -27,6 +28,13 @@ pub const fn strip_slots<S: Simd>() -> usize {
 /// Within eight slots, or two vectors, every layout has one stride.
 const fn group_vectors<S: Simd>() -> usize {
     if S::LANES == 1 { 8 } else { 2 }
+}
+
+/// The same value. With one lane, it keeps the compiler from making a vector of it and its neighbours.
+#[inline(always)]
+pub fn keep_scalar<S: Simd>(value: f64) -> f64 {
+    // SAFETY: the reference is to a local that holds a value.
+    if S::LANES == 1 { unsafe { std::ptr::read_volatile(&value) } } else { value }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -157,6 +165,35 @@ impl<'a, S: Simd> Strided<'a, S> {
                     simd.store_strided(at.add(column * LANE_BYTES), stride, word);
                 }
             );
+        }
+    }
+
+    /// Calls `visit` with the number and the value of each slot of a strip. A column only written comes as zeroes.
+    #[inline(always)]
+    pub fn each_double(&self, strip: usize, usage: Use, mut visit: impl FnMut(usize, &mut f64)) {
+        assert!(self.place.bytes == size_of::<f64>());
+        let first = self.first_of(strip);
+        macro_rules! sweep {
+            ($step:expr) => {
+                for group in (0..strip_slots::<S>()).step_by(8) {
+                    let first = first.wrapping_add(self.place.distance(group));
+                    let at = |slot: usize| first.wrapping_add(slot * $step).cast::<f64>();
+                    let mut values = [0.0; 8];
+                    for slot in (0..8).filter(|_| usage != Use::Write) {
+                        // SAFETY: the strip is inside the view, and within eight slots every layout has one stride.
+                        values[slot] = unsafe { at(slot).read_unaligned() };
+                    }
+                    values.iter_mut().enumerate().for_each(|(slot, value)| visit(group + slot, value));
+                    for slot in (0..8).filter(|_| usage != Use::Read) {
+                        // SAFETY: as above, and the view is exclusive.
+                        unsafe { at(slot).write_unaligned(values[slot]) };
+                    }
+                }
+            };
+        }
+        match self.place.distance(1) {
+            8 => sweep!(8),
+            step => sweep!(step),
         }
     }
 

@@ -15,7 +15,7 @@ use strum::VariantArray;
 use super::Candidate;
 use super::access::{Sweep, Visit};
 use super::arrangement::Arrangement;
-use super::file::{PassModel, Struct};
+use super::file::{PassModel, Scalar, Struct};
 use super::program::Program;
 use super::strided::Use;
 
@@ -92,14 +92,18 @@ impl<'a> Trial<'a> {
             .fields
             .iter()
             .zip(&record.columns)
-            .map(|(field, columns)| (field.is_arithmetic(), record.bytes_of(columns)));
+            .map(|(field, columns)| (field.arithmetic(), record.bytes_of(columns)));
         let (fields, record_bytes) = (Vec::from_iter(fields), record.schema.record_bytes());
         Ok(store.insert_many(count, |first, records| {
             for (number, record) in (first..).zip(records.chunks_exact_mut(record_bytes)) {
                 record.fill(number as u8);
-                for (index, (_, bytes)) in fields.iter().enumerate().filter(|(_, (is_arithmetic, _))| *is_arithmetic) {
-                    let value = 1.0 + ((number + index) % 1021) as f32 / 1024.0;
-                    record[bytes.clone()].as_chunks_mut().0.fill(value.to_ne_bytes());
+                for (index, (arithmetic, bytes)) in fields.iter().enumerate() {
+                    let (value, field) = (1.0 + ((number + index) % 1021) as f32 / 1024.0, &mut record[bytes.clone()]);
+                    match arithmetic {
+                        Some(Scalar::F32) => field.as_chunks_mut().0.fill(value.to_ne_bytes()),
+                        Some(_) => field.as_chunks_mut().0.fill(f64::from(value).to_ne_bytes()),
+                        None => {}
+                    }
                 }
             }
         })?)
@@ -213,7 +217,7 @@ mod tests {
 
     const MIXED: &str = "count = 5003\nchurn = 0.02
         fields = [{ name = 'a', type = 'bool' }, { name = 'p', type = 'f32x3' }, { name = 'q', type = 'f32x7', group = 'x' },
-            { name = 'd', type = 'f64' }, { name = 'n', type = 'u8x13', group = 'y' }, { name = 'i', type = 'i32x2' },
+            { name = 'd', type = 'f64x3' }, { name = 'n', type = 'u8x13', group = 'y' }, { name = 'i', type = 'i32x2' },
             { name = 'h', type = 'u16' }, { name = 'w', type = 'f32x2' }, { name = 'big', type = 'f32x20', group = 'y' }]";
     const PASSES: [&str; 5] = [
         "reads = ['q', 'n'], updates = 'p', work = 30, repeat = 2, output_bytes = 12",
@@ -222,6 +226,22 @@ mod tests {
         "updates = ['w', 'h', 'q'], reads = 'd', writes = 'i', access = 'random', share = 0.1, output_bytes = 3",
         "updates = ['q', 'w'], simd = false",
     ];
+
+    #[test]
+    fn doubles_get_a_column_each_and_the_work_of_their_pass() {
+        let text =
+            "count = 64\nfields = [{ name = 'd', type = 'f64x3' }]\npass = [{ name = 'it', updates = 'd', work = 10 }]";
+        let subject = Struct::parse("s", text).unwrap();
+        let candidate = Candidate { layout: Layout::Soa, isa: Isa::best() };
+        let mut trial = Trial::new(&subject, candidate, 64, &Budget::unlimited()).unwrap();
+        assert_eq!(trial.record.columns[0], 0..3);
+        trial.frame().unwrap();
+        let mut record = [0; 24];
+        trial.store.read(0, &mut record);
+        // Three additions to sum the ones and three to update them leave four operations: two links.
+        let expected = 1.0 + ((3.0 * 0.5 + 0.25) * 0.5 + 0.25) * f64::from(1e-3f32 / 4.0);
+        assert_eq!(record.as_chunks().0, [expected.to_ne_bytes(); 3]);
+    }
 
     #[test]
     fn each_kind_of_pass_leaves_every_layout_with_the_same_changed_data() {

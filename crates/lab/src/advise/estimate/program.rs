@@ -8,25 +8,49 @@ use std::ops::Range;
 use stridelab_simd::{Floats, Simd, Words};
 
 use super::arrangement::Arrangement;
-use super::file::{PassModel, Struct};
+use super::doubles;
+use super::file::{PassModel, Scalar, Struct};
 use super::strided::{MAX_STRIP_VECTORS, Strided, Use, strip_slots, strip_vectors};
 
 /// Adjacent columns that are used in one way.
 pub struct Operand {
     pub columns: Range<usize>,
     pub usage: Use,
-    is_arithmetic: bool,
+    arithmetic: Option<Scalar>,
+}
+
+/// The work on the operands of one precision, which are those read, then those updated, then those written.
+pub struct Arithmetic {
+    operands: Range<usize>,
+    /// Within those.
+    pub updated: Range<usize>,
+    /// Each is a multiplication and an addition.
+    pub links: usize,
+    /// Keeps the values from growing by more than a thousandth a pass.
+    pub gain: f32,
+}
+
+impl Arithmetic {
+    /// The two precisions share a pass's `work` by their numbers of columns.
+    fn new(all: &[Operand], scalar: Scalar, work: usize) -> Self {
+        let start = all.iter().position(|operand| operand.arithmetic == Some(scalar)).unwrap_or(0);
+        let operands = start..start + all.iter().filter(|operand| operand.arithmetic == Some(scalar)).count();
+        let own = &all[operands.clone()];
+        let updated = own.partition_point(|operand| operand.usage == Use::Read)
+            ..own.partition_point(|operand| operand.usage != Use::Write);
+        let count = |operands: &[Operand]| operands.iter().map(|operand| operand.columns.len()).sum::<usize>();
+        let (inputs, updates) = (count(&own[..updated.end]), count(&own[updated.clone()]));
+        let both = count(&all[..all.partition_point(|operand| operand.arithmetic.is_some())]);
+        let links = (work * count(own) / both.max(1)).saturating_sub(inputs + updates).div_ceil(2);
+        Self { operands, updated, links, gain: 1e-3 / (inputs + 1) as f32 }
+    }
 }
 
 pub struct Program {
-    /// The floats that are read, updated and written, and then all else.
+    /// The floats, the doubles, and then all else.
     pub operands: Vec<Operand>,
-    updated: Range<usize>,
-    floats: usize,
-    /// Each is a multiplication and an addition.
-    links: usize,
-    /// Keeps the values from growing by more than a thousandth a pass.
-    gain: f32,
+    floats: Arithmetic,
+    doubles: Arithmetic,
     pub output_bytes: usize,
 }
 
@@ -39,32 +63,26 @@ impl Program {
         are_adjacent: impl Fn(Range<usize>) -> bool,
     ) -> Self {
         let mut operands: Vec<Operand> = Vec::new();
-        for (is_arithmetic, usage) in
-            [true, false].into_iter().flat_map(|kind| [Use::Read, Use::Update, Use::Write].map(|usage| (kind, usage)))
-        {
-            let fields = (0..pass.uses.len()).filter(|&field| {
-                pass.uses[field] == Some(usage) && subject.fields[field].is_arithmetic() == is_arithmetic
-            });
-            for column in fields.flat_map(|field| record.columns[field].clone()) {
-                let takes_it = |last: &&mut Operand| {
-                    (last.usage, last.is_arithmetic, last.columns.end) == (usage, is_arithmetic, column)
-                        && (!is_arithmetic || last.columns.len() < 4)
-                        && are_adjacent(last.columns.start..column + 1)
-                };
-                match operands.last_mut().filter(takes_it) {
-                    Some(last) => last.columns.end += 1,
-                    None => operands.push(Operand { columns: column..column + 1, usage, is_arithmetic }),
+        for (arithmetic, max_columns) in [(Some(Scalar::F32), 4), (Some(Scalar::F64), 1), (None, usize::MAX)] {
+            for usage in [Use::Read, Use::Update, Use::Write] {
+                let fields = (0..pass.uses.len()).filter(|&field| {
+                    pass.uses[field] == Some(usage) && subject.fields[field].arithmetic() == arithmetic
+                });
+                for column in fields.flat_map(|field| record.columns[field].clone()) {
+                    let takes_it = |last: &&mut Operand| {
+                        (last.usage, last.arithmetic, last.columns.end) == (usage, arithmetic, column)
+                            && last.columns.len() < max_columns
+                            && are_adjacent(last.columns.start..column + 1)
+                    };
+                    match operands.last_mut().filter(takes_it) {
+                        Some(last) => last.columns.end += 1,
+                        None => operands.push(Operand { columns: column..column + 1, usage, arithmetic }),
+                    }
                 }
             }
         }
-        let floats = &operands[..operands.partition_point(|operand| operand.is_arithmetic)];
-        let updated = floats.partition_point(|operand| operand.usage == Use::Read)
-            ..floats.partition_point(|operand| operand.usage != Use::Write);
-        let count = |operands: &[Operand]| operands.iter().map(|operand| operand.columns.len()).sum::<usize>();
-        let (inputs, updates) = (count(&floats[..updated.end]), count(&floats[updated.clone()]));
-        let links = if floats.is_empty() { 0 } else { pass.work.saturating_sub(inputs + updates).div_ceil(2) };
-        let (floats, gain) = (floats.len(), 1e-3 / (inputs + 1) as f32);
-        Self { operands, updated, floats, links, gain, output_bytes: pass.output_bytes }
+        let [floats, doubles] = [Scalar::F32, Scalar::F64].map(|scalar| Arithmetic::new(&operands, scalar, pass.work));
+        Self { operands, floats, doubles, output_bytes: pass.output_bytes }
     }
 
     /// Runs over the first `slots` of `views`, one for each operand. `key` is what other fields are changed with.
@@ -96,8 +114,9 @@ impl Program {
         key: u8,
         output: &mut [u8],
     ) {
-        let (floats, others) = views.split_at(self.floats);
-        let columns = floats[..self.updated.end].iter().map(Strided::words).sum();
+        let (floats, doubles) = (&views[self.floats.operands.clone()], &views[self.doubles.operands.clone()]);
+        let first_other = floats.len() + doubles.len();
+        let columns = floats[..self.floats.updated.end].iter().map(Strided::words).sum();
         let mut scratch = vec![[simd.float(0.0); VECTORS]; if through_scratch { columns } else { 0 }];
         let (mut seen, mut seen_floats, key_bytes) = (0, simd.word(0), u64::from_ne_bytes([key; 8]));
         for strip in 0..slots.div_ceil(strip_slots::<S>()) {
@@ -105,7 +124,10 @@ impl Program {
             if !floats.is_empty() {
                 seen_floats = seen_floats ^ self.compute(simd, floats, strip, &mut scratch);
             }
-            for (view, operand) in others.iter().zip(&self.operands[self.floats..]) {
+            if !doubles.is_empty() {
+                doubles::compute(&self.doubles, doubles, strip);
+            }
+            for (view, operand) in views.iter().zip(&self.operands).skip(first_other) {
                 match operand.usage {
                     Use::Read => view.each_word(
                         strip,
@@ -172,7 +194,7 @@ impl Program {
             };
         }
         let (mut sums, vectors, mut first) = ([simd.float(0.0); VECTORS], 0..strip_vectors::<S>(), 0);
-        for view in &floats[..self.updated.end] {
+        for view in &floats[..self.floats.updated.end] {
             if scratch.is_empty() {
                 each!(view, Use::Read, |vector, _, word| sums[vector] = simd.apart(sums[vector] + word.as_floats()));
             } else {
@@ -185,17 +207,17 @@ impl Program {
                 sums[vector] = simd.apart(sums[vector] + column[vector]);
             }
         }
-        for _ in 0..self.links {
+        for _ in 0..self.floats.links {
             for vector in vectors.clone() {
                 sums[vector] = simd.apart(sums[vector] * simd.float(0.5) + simd.float(0.25));
             }
         }
         let mut digest = simd.word(0);
         for vector in vectors {
-            sums[vector] = simd.apart(sums[vector] * simd.float(self.gain));
+            sums[vector] = simd.apart(sums[vector] * simd.float(self.floats.gain));
             digest = digest ^ sums[vector].to_bits();
         }
-        for view in floats[self.updated.clone()].iter().rev() {
+        for view in floats[self.floats.updated.clone()].iter().rev() {
             if scratch.is_empty() {
                 each!(view, Use::Update, |vector, _, word| *word =
                     simd.apart(word.as_floats() + sums[vector]).to_bits());
@@ -205,7 +227,7 @@ impl Program {
                     simd.apart(scratch[first + column][vector] + sums[vector]).to_bits());
             }
         }
-        for view in &floats[self.updated.end..] {
+        for view in &floats[self.floats.updated.end..] {
             each!(view, Use::Write, |vector, _, word| *word = (sums[vector] + simd.float(1.0)).to_bits());
         }
         digest

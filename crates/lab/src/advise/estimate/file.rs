@@ -1,20 +1,17 @@
-//! The struct format: its keys, their defaults and their limits.
+//! The struct file that lists fields: its keys, their defaults and their limits.
 
-use stridelab_scene::toml_file::{self, BuiltIn, Entry, FileError};
+use stridelab_scene::toml_file::{self, Entry, FileError};
 use strum::VariantArray;
 
 use super::declarations::identifier;
 use super::strided::Use;
+use crate::advise::{MAX_PASSES, Read, TOTAL, no_passes, read_count, read_repeat};
 
+pub const KEYS: [&str; 4] = ["count", "churn", "fields", "pass"];
 const MAX_FIELDS: usize = 256;
-const MAX_PASSES: usize = 64;
 const MAX_RECORD_BYTES: usize = 4096;
-const MAX_COUNT: u64 = 400_000_000;
-/// What the stages are called that are not passes.
+/// The stage that is no pass.
 const CHURN: &str = "churn";
-const TOTAL: &str = "total";
-
-type Read<T> = Result<T, FileError>;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Struct {
@@ -87,13 +84,8 @@ impl Member {
 }
 
 impl Struct {
-    /// Opens a built-in name or a `.toml` file.
-    pub fn open(name: &str, built_in: &[BuiltIn]) -> Read<Self> {
-        toml_file::open(name, "struct", built_in, Self::parse)
-    }
-
     pub fn parse(name: &str, text: &str) -> Read<Self> {
-        toml_file::parse(name, text, &["count", "churn", "fields", "pass"], |root| Self::read(name, root))
+        toml_file::parse(name, text, &KEYS, |root| Self::read(name, root))
     }
 
     /// The passes, the churn and the total.
@@ -101,10 +93,10 @@ impl Struct {
         self.passes.iter().map(|pass| &*pass.name).chain([CHURN, TOTAL]).collect()
     }
 
-    fn read(name: &str, root: Entry) -> Read<Self> {
+    pub(in crate::advise) fn read(name: &str, root: Entry) -> Read<Self> {
         let mut subject = Self {
             name: name.to_owned(),
-            count: root.required("count")?.whole(1..=MAX_COUNT)? as usize,
+            count: read_count(root)?,
             churn: root.or("churn", 0.0, Entry::share)?,
             fields: Vec::new(),
             groups: vec!["hot".to_owned()],
@@ -112,11 +104,11 @@ impl Struct {
         };
         root.each("fields", MAX_FIELDS, |table| subject.read_field(table))?;
         if subject.fields.is_empty() {
-            return Err(FileError::new(name, "a struct needs `fields = [{ name = …, type = … }]`".into()));
+            return Err(FileError::new(name, "a struct needs `source`, or `fields = [{ name = …, type = … }]`".into()));
         }
         root.each("pass", MAX_PASSES, |table| subject.read_pass(table))?;
         if subject.passes.is_empty() {
-            return Err(FileError::new(name, "a struct needs a `[[pass]]`: the best layout depends on its use".into()));
+            return Err(no_passes(name));
         }
         if subject.groups.len() == 1 {
             subject.group_by_use();
@@ -177,7 +169,7 @@ impl Struct {
             name: name.quoted()?.to_owned(),
             uses,
             work: table.or("work", 0, |work| work.whole(0..=10_000))? as usize,
-            repeat: table.or("repeat", 1, |repeat| repeat.whole(1..=1000))? as usize,
+            repeat: read_repeat(table)?,
             output_bytes: table.or("output_bytes", 0, |bytes| bytes.whole(0..=MAX_RECORD_BYTES as u64))? as usize,
             at_random: access != "sequential",
             share,
