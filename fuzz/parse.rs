@@ -3,7 +3,8 @@
 
 use std::sync::{Arc, LazyLock};
 
-use stridelab_lab::advise::estimate::{Struct, declarations};
+use stridelab_lab::advise::Subject;
+use stridelab_lab::advise::estimate::declarations;
 use stridelab_lab::experiment::Experiment;
 use stridelab_lab::measure::{Recording, Summary};
 use stridelab_memory::Budget;
@@ -30,7 +31,8 @@ fn report(recording: Recording) {
     assert!(!document.to_text().is_empty() && !document.to_html().contains("<script"));
 }
 
-fn declare(subject: Struct) {
+fn declare(subject: Subject) {
+    let Subject::Fields(subject) = subject else { return };
     for layout in [stridelab_store::Layout::Aosoa8, stridelab_store::Layout::HotCold, stridelab_store::Layout::Soa] {
         assert!(declarations::rust(&subject, layout).contains("pub struct"));
     }
@@ -40,7 +42,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let text = String::from_utf8_lossy(bytes);
     match FORMAT.as_str() {
         "scene" => Scene::parse("fuzz", &text).into_iter().for_each(run),
-        "struct" => Struct::parse("fuzz", &text).into_iter().for_each(declare),
+        "struct" => Subject::parse("fuzz", &text).into_iter().for_each(declare),
         "experiment" => drop(Experiment::parse("fuzz", &text, &[BuiltIn { name: "fountain", text: "[[emitter]]\nrate = 9" }])),
         "recording" => Recording::parse(&text).into_iter().for_each(report),
         "cloud" => {

@@ -15,6 +15,8 @@ mod workspace;
 #[cfg(target_os = "linux")]
 mod interruptions;
 #[cfg(target_os = "linux")]
+mod measured;
+#[cfg(target_os = "linux")]
 mod outputs;
 #[cfg(all(feature = "gui", target_os = "linux"))]
 mod window;

@@ -78,8 +78,8 @@ static inline @Store@ @Store@_in(void* memory, size_t count) {
     return (@Store@_Record*)((uintptr_t)store->origin + i * sizeof(@Store@_Record));
 }
 
-@Store@_INLINE size_t @Store@_index(const @Store@* store, const void* record) {
-    return ((uintptr_t)record - (uintptr_t)store->origin) / sizeof(@Store@_Record);
+@Store@_INLINE size_t @Store@_index(const @Store@* store, const @Store@_Record* record) {
+    return (size_t)(record - (const @Store@_Record*)(const void*)store->origin);
 }
 
 // A float is stored as one, which tells the compiler that it is no element of an array of integers.

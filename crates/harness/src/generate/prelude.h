@@ -37,7 +37,10 @@ typedef struct StridelabContext {
 } StridelabContext;
 
 #define STRIDELAB_AT(j) ((StridelabRecord*)((uintptr_t)stridelab_context.origin + (size_t)(j) * sizeof(StridelabRecord)))
+// A pointer to a base class or a member may point inside a record. One to the record itself divides exactly, and faster.
 #define STRIDELAB_INDEX_OF(pointer) (((uintptr_t)(pointer) - (uintptr_t)stridelab_context.origin) / sizeof(StridelabRecord))
+#define STRIDELAB_EXACT_INDEX_OF(pointer) \
+    ((size_t)((const StridelabRecord*)(uintptr_t)(pointer) - (const StridelabRecord*)stridelab_context.origin))
 
 #define STRIDELAB_READ(Access, j, slot) { \
     size_t stridelab_k = j; \
@@ -61,7 +64,9 @@ typedef struct StridelabContext {
     struct Access##_code { \
         StridelabContext stridelab_context; \
         STRIDELAB_INLINE size_t stridelab_index(size_t j) const { return j; } \
-        template <class T> STRIDELAB_INLINE size_t stridelab_index(T* j) const { return STRIDELAB_INDEX_OF(j); } \
+        template <class T> STRIDELAB_INLINE size_t stridelab_index(T* j) const { \
+            return __is_same(const T, const StridelabRecord) ? STRIDELAB_EXACT_INDEX_OF(j) : STRIDELAB_INDEX_OF(j); \
+        } \
         STRIDELAB_INLINE StridelabRecord* at(size_t j) const { return STRIDELAB_AT(j); } \
         template <class J, class Record = StridelabRecord> STRIDELAB_INLINE Record get(J j) const { \
             StridelabSlot slot; \
@@ -81,7 +86,10 @@ typedef struct StridelabContext {
 #else
 
 // `get`, `set`, `at` and `each` are macros, which are defined only round the user's code.
-#define STRIDELAB_INDEX(j) (__builtin_classify_type(j) == 5 ? STRIDELAB_INDEX_OF(j) : (size_t)(j))
+#define STRIDELAB_INDEX(j) __extension__ _Generic(j, \
+    StridelabRecord*: STRIDELAB_EXACT_INDEX_OF(j), \
+    const StridelabRecord*: STRIDELAB_EXACT_INDEX_OF(j), \
+    default: __builtin_classify_type(j) == 5 ? STRIDELAB_INDEX_OF(j) : (size_t)(j))
 #define STRIDELAB_GET(Access, j) \
     __extension__({ StridelabSlot stridelab_slot; \
        STRIDELAB_READ(Access, STRIDELAB_INDEX(j), stridelab_slot) stridelab_slot.record; })

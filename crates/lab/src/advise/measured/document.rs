@@ -174,6 +174,6 @@ impl Contest {
             others.filter_map(|case| Some(Bar { label: case.label.clone(), ratio: case.total().ratio? })),
         );
         let title = "A frame's time over that in your array, with 95% intervals".into();
-        (!bars.is_empty()).then(|| Chart { title, body: Body::Bars(bars) })
+        (!bars.is_empty()).then_some(Chart { title, body: Body::Bars(bars) })
     }
 }

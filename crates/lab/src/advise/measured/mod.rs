@@ -71,6 +71,15 @@ pub struct Measurement {
     build: Build,
 }
 
+/// Names the phase, and keeps the short contests from each announcing how long they will take.
+struct OtherCounts<'a>(&'a mut dyn Progress);
+
+impl Progress for OtherCounts<'_> {
+    fn report(&mut self, _: &'static str, done: u64, of: u64) -> bool {
+        self.0.report("more counts", done, of)
+    }
+}
+
 impl Measure {
     pub fn run(&self, budget: &Budget, progress: &mut dyn Progress) -> Result<Measurement, MeasureError> {
         let (count, machine) = (self.subject.count, Machine::probe());
@@ -125,6 +134,7 @@ impl Measure {
         progress: &mut dyn Progress,
     ) -> Result<(), MeasureError> {
         let Measurement { build, other_counts, left_out, .. } = measurement;
+        let progress = &mut OtherCounts(progress);
         let (record_bytes, memory_bytes) = (build.harness.shape.bytes, machine.cache_flush_bytes());
         // The user's own count stands for memory, if it is that large.
         let own_bytes = self.subject.count * record_bytes;
@@ -142,7 +152,7 @@ impl Measure {
             if needed > allowed.saturating_sub(start.elapsed()) {
                 let enough = (start.elapsed() + needed).as_secs_f64() / OTHER_COUNTS_SHARE;
                 *left_out = Some(format!(
-                    "Larger counts would take too long. `--seconds {}` adds the next.",
+                    "More counts would take too long. `--seconds {}` adds the next.",
                     enough.ceil() + 1.0
                 ));
                 break;

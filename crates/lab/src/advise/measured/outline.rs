@@ -6,6 +6,7 @@ use serde::Serialize;
 use stridelab_harness::{Harness, HarnessError, Language, Layout, Program, Shape, Snippet, Storage};
 use stridelab_scene::progress::Progress;
 
+use super::passes::each_example;
 use crate::measure::FORMAT;
 use crate::report::units::names;
 use crate::report::{Block, ByteKind, ByteMap, ByteSpan, Document, Table};
@@ -131,6 +132,7 @@ impl Outline {
             Language::Cpp => ("a reference to it", "integrate(p, 0.016f);"),
             Language::Rust => ("a `&mut` to it", "integrate(p, 0.016);"),
         };
+        let each = each_example(*language);
         format!(
             "# Fill in `setup` and `code`, then give this file to `stridelab advise`, which compiles and runs them.\n\
             format = 1\nsource = {source}\ntype = {record_type}\ncount = 1_000_000\nflags = {flags}\n\n\
@@ -138,6 +140,7 @@ impl Outline {
             setup = \"\"\n\n\
             # One [[pass]] for each loop of a frame. Its code runs for record i of n, and p is {p}.\n\
             # get(j) copies another record out, and set(j, copy) puts it back.\n\
+            # To visit all records: {each}\n\
             [[pass]]\nname = \"update\"\ncode = \"\"    # such as \"{example}\"\n"
         )
     }

@@ -20,6 +20,23 @@ pub struct PassFacts {
     pub compiled: BTreeMap<Layout, MachineCode>,
     #[serde(skip)]
     usage: PassUse,
+    #[serde(skip)]
+    counts_through_all: bool,
+}
+
+/// Whether the code seems to call `get` in a loop up to `n`.
+fn counts_through_all(code: &str) -> bool {
+    let code: String = code.split_whitespace().collect();
+    code.contains("get(") && ["<n;", "!=n;", "..n{", "..n)"].iter().any(|bound| code.contains(bound))
+}
+
+/// A loop over all records, within a pass.
+pub fn each_example(language: Language) -> &'static str {
+    match language {
+        Language::C => "each(other, j, ...);",
+        Language::Cpp => "each([&](const auto& other, size_t j) { ... });",
+        Language::Rust => "each(|other, j| { ... });",
+    }
 }
 
 fn used_bytes(shape: &Shape, accesses: &[Access]) -> usize {
@@ -68,6 +85,7 @@ impl PassFacts {
                 .map(|(it, code)| (it.layout, code[index].clone()))
                 .collect(),
             usage: usage.clone(),
+            counts_through_all: counts_through_all(&pass.code.text),
         });
         Ok(facts.collect())
     }
@@ -131,6 +149,13 @@ impl PassFacts {
             warnings.push(format!(
                 "`{name}` calls {} in a library, which hinders vectorising.{cost}{cure}",
                 names(imports)
+            ));
+        }
+        if self.counts_through_all {
+            warnings.push(format!(
+                "`{name}` seems to `get` every record by its index, which makes tiles look slower than they need be. \
+                This goes tile by tile: `{}`",
+                each_example(language)
             ));
         }
         if used_bytes(shape, &self.usage.own) + used_bytes(shape, &self.usage.others) == 0 {
