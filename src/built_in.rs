@@ -12,8 +12,7 @@ macro_rules! built_in {
 }
 
 /// The default comes first.
-pub const SCENES: &[BuiltIn] =
-    built_in!("scenes": "fountain", "drift", "orbits", "growth", "galaxy", "smoke", "fireworks", "tornado", "snow");
+pub const SCENES: &[BuiltIn] = built_in!("scenes": "fountain", "drift", "orbits", "growth", "galaxy", "smoke", "fireworks", "tornado", "snow", "flock", "splash");
 pub const STRUCTS: &[BuiltIn] = built_in!("structs": "particle", "rigid-body", "entity", "voice");
 pub const EXPERIMENTS: &[BuiltIn] = built_in!("experiments":
-    "one-field", "tiles", "lanes", "growing", "deletion", "handles", "scratch", "cache-sets", "sorts", "expiry");
+    "one-field", "tiles", "lanes", "growing", "deletion", "handles", "scratch", "cache-sets", "sorts", "expiry", "order", "indices");

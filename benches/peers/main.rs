@@ -14,6 +14,7 @@ mod game;
 mod handwritten;
 mod loops;
 mod measured;
+mod neighbours;
 mod passes;
 #[path = "../../crates/sort/tests/common/patterns.rs"]
 mod patterns;
@@ -31,6 +32,7 @@ const RACES: &[(&str, fn())] = &[
     ("handwritten", passes::against_handwritten),
     ("frame", frames::whole_frame),
     ("scale", frames::scale),
+    ("neighbours", neighbours::all),
     ("kernels", strategies::kernels),
     ("strategies", strategies::all),
     ("records", records::all),

@@ -12,6 +12,7 @@ use stridelab_lab::report::{Document, comparison};
 use stridelab_memory::Budget;
 use stridelab_scene::progress::Progress;
 use stridelab_sim::Simulation;
+use stridelab_sim::settings::Key;
 
 use crate::built_in::{EXPERIMENTS, SCENES};
 use crate::ui::{Event, Task};
@@ -57,7 +58,7 @@ pub fn compare(running: &Simulation, vary: Vary, stat: Stat, progress: &mut dyn 
     let command = CommandLine::new(["compare"])
         .scene(&running.scene().name)
         .flags("up", running.scene().unusual_up())
-        .settings(&(&running.settings()).into())
+        .settings(&(&running.settings()).into(), &Key::named_by(running.scene()))
         .flag("vary", format!("{}={}", vary.0[0].key(), values.join(",")))
         .flags("stat", Some(stat).filter(|&stat| stat != Stat::default()));
     let variants = Variant::grid(running.scene(), running.settings(), &[vary])?;

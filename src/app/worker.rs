@@ -229,7 +229,10 @@ impl Worker {
             &mut Loading { budget: &budget, progress: &mut self.watched(), built_in: SCENES },
         )?;
         let scene = Scene { warmup: self.options.plan.warmup.unwrap_or(scene.warmup), ..scene };
-        let mut settings = self.simulation.settings();
+        // What the user has switched stays, unless this scene and the last open differently in it.
+        let opening = |scene: &Scene| Settings::opening(scene, &self.options.plan.given);
+        let (before, after) = (opening(self.simulation.scene())?, opening(&scene)?);
+        let mut settings = after.changes_from(&before).fold(self.simulation.settings(), Settings::with);
         if scene.cloud.is_some() && name != self.simulation.scene().name {
             // A count that was chosen for another scene would thin or repeat its points.
             (settings.particles, settings.capacity) = Default::default();

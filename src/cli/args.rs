@@ -323,11 +323,12 @@ impl SceneArgs {
         let scene = load(&budget, |loading| Scene::load_with_up(&self.scene, up, loading))?;
         let scene = Arc::new(Scene { warmup: self.warmup.unwrap_or(scene.warmup), ..scene });
         Ok(RunPlan {
+            settings: Settings::opening(&scene, &self.settings.0)?,
+            given: self.settings.0.clone(),
             scene,
             warmup: self.warmup,
             up,
             frames,
-            settings: self.settings.0,
             switches,
             size: self.size,
             budget,

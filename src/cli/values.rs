@@ -6,7 +6,8 @@ use std::time::Duration;
 use clap::{Arg, ArgMatches, Args, FromArgMatches};
 use stridelab_sim::settings::{Key, Setting, Settings, parse_count};
 
-pub struct SettingArgs(pub Settings);
+/// The settings that were given.
+pub struct SettingArgs(pub Vec<Setting>);
 
 impl Args for SettingArgs {
     fn augment_args(command: clap::Command) -> clap::Command {
@@ -30,7 +31,7 @@ impl Args for SettingArgs {
 impl FromArgMatches for SettingArgs {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let given = Key::all().filter_map(|key| matches.get_one::<Setting>(key.column()).copied());
-        Ok(Self(given.fold(Settings::default(), Settings::with)))
+        Ok(Self(given.collect()))
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {

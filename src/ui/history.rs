@@ -119,6 +119,7 @@ impl SwitchMark {
     pub fn stage(&self) -> Option<Stage> {
         self.changes.iter().find_map(|change| match change.key() {
             Key::Sort | Key::Threads => Some(Stage::Sort),
+            Key::Order => Some(Stage::Interact),
             Key::Deletion => Some(Stage::Remove),
             Key::Allocation => Some(Stage::Spawn),
             Key::Expiry => Some(Stage::Expire),

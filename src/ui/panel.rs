@@ -15,7 +15,7 @@ use crate::render::DrawLimit;
 enum Fold {
     #[strum(serialize = "Kernel, sort and threads")]
     Compute,
-    #[strum(serialize = "Deletion and allocation")]
+    #[strum(serialize = "Order, deletion and allocation")]
     Storage,
     #[strum(serialize = "Passes, expiry and look-ups")]
     Work,
@@ -28,7 +28,7 @@ impl Fold {
         match key {
             Key::Layout | Key::Cache => None,
             Key::Kernel | Key::Sort | Key::Threads => Some(Self::Compute),
-            Key::Deletion | Key::Allocation | Key::BlockSize | Key::ColumnPadding => Some(Self::Storage),
+            Key::Order | Key::Deletion | Key::Allocation | Key::BlockSize | Key::ColumnPadding => Some(Self::Storage),
             Key::Passes | Key::Expiry | Key::Lookups => Some(Self::Work),
             Key::Particles | Key::Capacity | Key::Occupancy | Key::Seed => Some(Self::Scene),
         }

@@ -11,7 +11,7 @@ use stridelab_lab::report::command::CommandLine;
 use stridelab_lab::report::{Chart, Document};
 use stridelab_scene::{Scene, Up};
 use stridelab_sim::cost::{FrameCost, Timer};
-use stridelab_sim::settings::{Setting, Settings};
+use stridelab_sim::settings::{Key, Setting, Settings};
 use stridelab_sim::{ColorBy, Followed, Occupation, Simulation, SweptBytes, SweptColumns};
 use stridelab_store::Mapping;
 
@@ -185,7 +185,9 @@ impl Snapshot {
 
     /// Opens the window on this scene with these settings.
     pub fn command_line(&self) -> String {
-        let line = CommandLine::new([""; 0]).scene(&self.scene.name).settings(&(&self.settings).into());
+        let line = CommandLine::new([""; 0])
+            .scene(&self.scene.name)
+            .settings(&(&self.settings).into(), &Key::named_by(&self.scene));
         let own_warmup = Some(self.scene.warmup).filter(|_| self.warmup_is_given);
         line.flags("warmup", own_warmup)
             .flags("up", self.scene.unusual_up())

@@ -57,7 +57,7 @@ fn a_click_or_a_key_asks_for_its_switch() {
     assert_eq!(press(&mut harness, Key::Num2), [Command::Switch(Setting::Layout(Layout::Aos))]);
     assert_eq!(click(&mut harness, "Record"), [Command::Record(true)]);
     assert!(harness.query_by_label("shift").is_none());
-    click(&mut harness, "Deletion and allocation");
+    click(&mut harness, "Order, deletion and allocation");
     assert_eq!(click(&mut harness, "shift"), [Command::Switch(Setting::Deletion(Deletion::Shift))]);
 }
 

@@ -61,5 +61,5 @@ fn a_teachers_experiment_is_judged_by_its_figures() {
     let outcomes: Vec<&Value> = result["claims"].as_array().unwrap().iter().map(|it| &it["outcome"]).collect();
     assert_eq!(outcomes, ["held", "not_held"]);
     assert!(here.read("page.html").contains("did not hold"));
-    assert_eq!(here.json("experiment")["experiments"].as_array().unwrap().len(), 10);
+    assert_eq!(here.json("experiment")["experiments"].as_array().unwrap().len(), 12);
 }

@@ -140,3 +140,17 @@ fn up_turns_a_cloud_and_is_refused_for_other_scenes() {
     assert_eq!(plain["cloud"], turned["cloud"]);
     here.refuses("run fountain --frames 1 --up z", 2, "--up turns a .ply file");
 }
+
+#[test]
+fn a_scene_opens_with_its_own_settings_unless_a_flag_says_otherwise_and_a_report_repeats_that() {
+    let here = Workspace::new();
+    here.write(
+        "s.toml",
+        "[settings]\nlayout = 'soa'\norder = 'cell'\n[[emitter]]\nburst = 50\n[[force]]\nkind = 'flock'",
+    );
+    let result = here.json("run s.toml --frames 3 --layout aosoa8 --record run.csv");
+    assert_eq!([&result["settings"]["layout"], &result["settings"]["order"]], ["aosoa8", "cell"]);
+    assert!(["grid", "reorder", "interact"].iter().all(|stage| result["stages"][stage]["p50_ms"].is_number()));
+    here.json("report run.csv --out run.html");
+    assert!(here.read("run.html").contains("--layout aosoa8 --order cell"));
+}

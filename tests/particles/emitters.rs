@@ -66,3 +66,22 @@ fn the_natural_capacity_holds_repeated_bursts() {
         assert_eq!((0..300).map(|_| simulation.frame(&mut NoSink).unwrap().dropped).max(), Some(0));
     });
 }
+
+#[test]
+fn a_lattice_has_one_particle_in_the_middle_of_each_cell() {
+    for (extent, cells) in [([4.0, 3.0, 5.0], [4, 3, 5]), ([6.0, 0.0, 7.0], [6, 1, 7])] {
+        let count: usize = cells.iter().product();
+        with_defaults(
+            &format!("[[emitter]]\nshape = 'lattice'\nextent = {extent:?}\nburst = {count}\nspeed = 0"),
+            |simulation| {
+                let particles = after(simulation, 1);
+                assert_eq!(particles.len(), count);
+                for (index, particle) in particles.iter().enumerate() {
+                    let cell = [index % cells[0], index / (cells[0] * cells[2]), index / cells[0] % cells[2]];
+                    let expected = [0, 1, 2].map(|axis| cell[axis] as f32 - (cells[axis] - 1) as f32 / 2.0);
+                    assert!(wide(particle.position).distance(wide(expected)) < 1e-6, "{particle:?}");
+                }
+            },
+        );
+    }
+}

@@ -10,6 +10,7 @@ mod emitters;
 mod failures;
 mod fields;
 mod looks;
+mod neighbours;
 mod physics;
 
 use std::sync::Arc;

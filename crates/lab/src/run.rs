@@ -54,6 +54,8 @@ pub struct RunPlan {
     /// How many frames follow the warm-up, if that is known.
     pub frames: Option<u64>,
     pub settings: Settings,
+    /// What flags gave, which wins over what a scene names.
+    pub given: Vec<Setting>,
     /// In order of frame.
     pub switches: Vec<Switch>,
     pub size: Size,
@@ -97,7 +99,8 @@ fn kept_through_a_switch(old: &Footprint, before: Settings, after: Settings) -> 
         let allocates_at_once = matches!(after.allocation, Allocation::Fixed | Allocation::Reserve);
         return if allocates_at_once || after.lookups.0 > 0 { old.bytes() } else { 0 };
     }
-    let migrated = if after.strategy() == before.strategy() { 0 } else { old.store.migrated_bytes };
+    let rewrites = after.strategy() != before.strategy() || after.order != before.order;
+    let migrated = if rewrites { old.store.migrated_bytes } else { 0 };
     let rebuilds = after.expiry != before.expiry || after.lookups != before.lookups;
     migrated + if rebuilds { old.bookkeeping_bytes } else { 0 }
 }

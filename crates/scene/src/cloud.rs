@@ -187,7 +187,9 @@ impl Scene {
             grid: false,
             emitters: vec![emitter],
             forces: Vec::new(),
+            pair_forces: Vec::new(),
             colliders: Vec::new(),
+            settings: Vec::new(),
             cloud: Some(cloud),
         }
     }

@@ -39,6 +39,10 @@ pub enum Shape {
     Box {
         extent: DVec3,
     },
+    /// A box that each burst fills on a regular grid, layer by layer from below.
+    Lattice {
+        extent: DVec3,
+    },
     /// From the emitter's position.
     Line {
         span: DVec3,

@@ -23,7 +23,7 @@ pub use self::parse::MAX_WARMUP_FRAMES;
 pub use self::ply::write_ply;
 pub use self::up::Up;
 use crate::progress::{Progress, Unwatched};
-use crate::toml_file::{BuiltIn, FileError, has_extension};
+use crate::toml_file::{BuiltIn, FileError, Unchecked, has_extension};
 
 pub const STEPS_PER_SECOND: f64 = 60.0;
 
@@ -39,7 +39,10 @@ pub struct Scene {
     pub grid: bool,
     pub emitters: Vec<Emitter>,
     pub forces: Vec<Force>,
+    pub pair_forces: Vec<PairForce>,
     pub colliders: Vec<Collider>,
+    /// The settings that it opens with. The simulation knows what they mean.
+    pub settings: Vec<Unchecked>,
     /// Set if the scene is a point cloud's file.
     pub cloud: Option<Arc<Cloud>>,
 }
@@ -86,6 +89,34 @@ pub enum Force {
         scale: f64,
         period: f64,
     },
+}
+
+/// A force between all particles that are closer than `radius`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct PairForce {
+    pub radius: f64,
+    pub kind: PairKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum PairKind {
+    Flock(Flocking),
+    /// `viscosity` is the share of the difference from the neighbours' velocity that is lost in a step.
+    Fluid {
+        viscosity: f64,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Flocking {
+    /// The acceleration away from one neighbour, at the distance where it is greatest.
+    pub separation: f64,
+    /// The share of the difference from the neighbours' velocity that is lost a second.
+    pub alignment: f64,
+    /// The acceleration towards the neighbours' centre, if that were a radius away.
+    pub cohesion: f64,
+    /// The speed that each returns to.
+    pub speed: Option<f64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -10,6 +10,7 @@ use toml::de::{DeTable, DeValue};
 /// The newest version of scene, struct and experiment files.
 const FORMAT: u64 = 1;
 const MAX_FILE_BYTES: u64 = 1 << 20;
+const MAX_UNCHECKED_KEYS: usize = 64;
 
 /// A file that is embedded in the binary.
 pub struct BuiltIn {
@@ -120,6 +121,20 @@ pub struct Position {
     pub columns_before: usize,
 }
 
+/// A key and its value as they were typed, for a reader that knows what they mean.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Unchecked {
+    pub key: String,
+    pub value: String,
+    place: FileError,
+}
+
+impl Unchecked {
+    pub fn error(&self, message: impl ToString) -> FileError {
+        FileError { message: message.to_string(), ..self.place.clone() }
+    }
+}
+
 /// A value, and the key under which it was found.
 #[derive(Clone, Copy)]
 pub struct Entry<'a> {
@@ -164,6 +179,19 @@ impl<'a> Entry<'a> {
         let Some(key) = unknown else { return Ok(self) };
         let message = format!("unknown key `{}` in {}; {}", key.get_ref(), self.key, suggestion(key.get_ref(), keys));
         Err(self.source.error(Some(key.span()), message))
+    }
+
+    /// What this table holds.
+    pub fn unchecked(self) -> Result<Vec<Unchecked>, FileError> {
+        let table = self.value.get_ref().as_table().ok_or_else(|| self.must_be("a table"))?;
+        if table.len() > MAX_UNCHECKED_KEYS {
+            return Err(self.error(format!("`{}` may have at most {MAX_UNCHECKED_KEYS} keys", self.key)));
+        }
+        let entries = table.iter().map(|(key, value)| {
+            let entry = Self { value, ..self };
+            Unchecked { key: key.get_ref().to_string(), value: entry.as_typed().to_owned(), place: entry.error("") }
+        });
+        Ok(entries.collect())
     }
 
     pub fn items(self) -> Option<Vec<Self>> {

@@ -9,6 +9,9 @@ use strum::{EnumCount, VariantArray};
 #[derive(strum::Display, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum Stage {
+    Grid,
+    Reorder,
+    Interact,
     Spawn,
     Expire,
     Age,

@@ -13,7 +13,7 @@ use crate::cost::{FrameCost, Stage, Timer, Times};
 use crate::drawing::buffers::{Extracted, Extraction};
 use crate::drawing::looks::{ColorBy, Palette};
 use crate::inspect::checksum::{self, Checksum, Checksums};
-use crate::settings::Passes;
+use crate::settings::{Order, Passes};
 use crate::step::passes::{Age, Expire, Move};
 use crate::{DrawRecord, IMMORTAL, NoSink, Picture, SimError, Simulation, Sink};
 
@@ -46,9 +46,11 @@ impl Simulation {
             let (mut times, start) = (Times::default(), Instant::now());
             let (fused, limit) = (this.settings.passes == Passes::Fused, sink.limit());
             let births = this.births()?;
+            this.build_grid(&mut times)?;
             let pages = this.reserve_picture(sink, births, fused, &mut times)?;
             this.reserve_step(births, &mut times)?;
 
+            this.interact(&mut times);
             this.spawn_and_expire(&mut times);
             if !fused {
                 this.age_and_move(&mut times);
@@ -78,7 +80,9 @@ impl Simulation {
         }
         self.on_pool(|this| {
             let mut times = Times::default();
+            this.build_grid(&mut times)?;
             this.reserve_step(this.births()?, &mut times)?;
+            this.interact(&mut times);
             this.spawn_and_expire(&mut times);
             this.age_and_move(&mut times);
             this.store.remove_marked();
@@ -122,7 +126,7 @@ impl Simulation {
         self.extracted.segments()
     }
 
-    fn on_pool<R: Send>(&mut self, work: impl FnOnce(&mut Self) -> R + Send) -> R {
+    pub(crate) fn on_pool<R: Send>(&mut self, work: impl FnOnce(&mut Self) -> R + Send) -> R {
         self.pool.clone().install(|| work(self))
     }
 
@@ -132,6 +136,22 @@ impl Simulation {
             return Err(SimError::ClockRanOut);
         }
         Ok(admitted_births(&self.store, &self.emission, self.clock))
+    }
+
+    /// Reordering replaces the store's memory, so this comes before any is reserved for births.
+    pub(crate) fn build_grid(&mut self, times: &mut Times) -> Result<(), SimError> {
+        let Some(neighbours) = &mut self.neighbours else { return Ok(()) };
+        times.measure(Stage::Grid, || neighbours.build_grid(&self.store, self.isa))?;
+        if self.settings.order == Order::Cell {
+            times.measure(Stage::Reorder, || neighbours.reorder(&mut self.store))?;
+        }
+        Ok(())
+    }
+
+    fn interact(&mut self, times: &mut Times) {
+        if let Some(neighbours) = &mut self.neighbours {
+            times.measure(Stage::Interact, || neighbours.interact(&mut self.store, self.isa));
+        }
     }
 
     fn reserve_step(&mut self, births: usize, times: &mut Times) -> Result<(), SimError> {

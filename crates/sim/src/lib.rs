@@ -4,7 +4,7 @@
 //! only what IEEE 754 rounds exactly, set-up included, and random numbers depend on a particle's birth and never on
 //! its slot.
 //!
-//! `frame.rs` runs the folders in turn: `birth`, `step` and `drawing`. `inspect` looks on from outside every timer.
+//! `frame.rs` runs the folders in turn: `neighbours`, `birth`, `step` and `drawing`. `inspect` looks on from outside every timer.
 
 pub mod cost;
 pub mod settings;
@@ -15,6 +15,7 @@ mod error;
 mod frame;
 mod inspect;
 mod math;
+mod neighbours;
 mod particle;
 mod simulation;
 mod sizing;

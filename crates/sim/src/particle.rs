@@ -30,6 +30,7 @@ pub const IMMORTAL: u32 = u32::MAX;
 pub(crate) const COLUMNS: usize = size_of::<Particle>() / 4;
 
 pub const POSITION: ColumnSet = ColumnSet::of(0..3);
+pub const VELOCITY: ColumnSet = ColumnSet::of(3..6);
 /// Position and velocity.
 pub const MOTION: ColumnSet = ColumnSet::of(0..6);
 pub const AGE: ColumnSet = ColumnSet::of(6..7);

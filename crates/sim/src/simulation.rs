@@ -11,11 +11,13 @@ use stridelab_sort::Engine;
 use stridelab_store::Store;
 
 use crate::birth::emission::Emission;
+use crate::cost::Times;
 use crate::drawing::buffers::Extracted;
 use crate::drawing::looks::{ColorBy, Looks};
 use crate::drawing::previous_order::PreviousOrder;
 use crate::drawing::thinning::Thinning;
-use crate::settings::{Capacity, Key, Particles, Seed, Setting, Settings, Threads};
+use crate::neighbours::Neighbours;
+use crate::settings::{Capacity, Key, Order, Particles, Seed, Setting, Settings, Threads};
 use crate::sizing::{Setup, Sizing, admit};
 use crate::step::expiry::Schedule;
 use crate::step::lookups::Watchers;
@@ -42,6 +44,7 @@ pub struct Simulation {
     pub(crate) dropped: u64,
     pub(crate) schedule: Option<Schedule>,
     pub(crate) watchers: Watchers,
+    pub(crate) neighbours: Option<Neighbours>,
     /// The time of switches since the last frame, which the next one is charged.
     pub(crate) migration: Option<Duration>,
 
@@ -91,15 +94,24 @@ impl Simulation {
     /// The same particles at the same step, in newly allocated memory. `settings` must not change the particles.
     pub fn fork(&self, settings: Settings) -> Result<Self, SimError> {
         assert!(settings.gives_the_particles_of(&self.settings));
-        let store = self.pool.install(|| self.store.duplicate(settings.strategy()))?;
+        let mut store = self.pool.install(|| self.store.duplicate(settings.strategy()))?;
+        if self.goes_back_to_birth_order(settings) {
+            self.pool.install(|| store.reorder_by_id())?;
+        }
         let pool = if settings.threads == self.settings.threads {
             self.pool.clone()
         } else {
             start_threads(settings.threads)?
         };
-        let fork = Self::around(store, self.clock, self.scene.clone(), settings, self.view, pool, &self.budget)?;
+        let mut fork = Self::around(store, self.clock, self.scene.clone(), settings, self.view, pool, &self.budget)?;
+        // So its first frame finds the order and the buffers of a run that has been going for a while.
+        fork.on_pool(|fork| fork.build_grid(&mut Times::default()))?;
         let (physics, swirling) = (self.physics.clone(), self.swirling);
         Ok(Self { dropped: self.dropped, physics, swirling, color_by: self.color_by, ..fork })
+    }
+
+    fn goes_back_to_birth_order(&self, settings: Settings) -> bool {
+        self.neighbours.is_some() && (self.settings.order, settings.order) == (Order::Cell, Order::Birth)
     }
 
     fn around(
@@ -121,6 +133,7 @@ impl Simulation {
             isa: Isa::new(settings.kernel)?,
             schedule: Schedule::new(settings.expiry, &store, clock, budget)?,
             watchers: Watchers::new(settings.lookups.0, budget)?,
+            neighbours: Neighbours::new(&scene, &sizing, &pool, budget),
             extracted: Extracted::new(sizing.expected_slots, budget),
             undrawn: Buffer::new(sizing.expected_slots, budget),
             ordering: Ordering::new(&sizing, &pool, budget),
@@ -152,11 +165,16 @@ impl Simulation {
         Self::admit(&self.scene, settings, &self.budget)?;
         self.ordering.engine.release_optional_memory();
         let strategy = settings.strategy();
-        let migrates = strategy != self.store.strategy() || setting.key() == Key::Expiry;
+        let restores_order = self.goes_back_to_birth_order(settings);
+        let migrates = strategy != self.store.strategy() || restores_order || setting.key() == Key::Expiry;
         self.pool.install(|| self.store.migrate(strategy))?;
         match setting {
             Setting::Kernel(kernel) => self.isa = Isa::new(kernel)?,
-            Setting::Threads(threads) => self.pool = start_threads(threads)?,
+            Setting::Order(_) if restores_order => self.pool.install(|| self.store.reorder_by_id())?,
+            Setting::Threads(threads) => {
+                self.pool = start_threads(threads)?;
+                self.neighbours = Neighbours::new(&self.scene, &self.sizing, &self.pool, &self.budget);
+            }
             Setting::Expiry(expiry) => self.schedule = Schedule::new(expiry, &self.store, self.clock, &self.budget)?,
             Setting::Lookups(lookups) => self.watchers = Watchers::new(lookups.0, &self.budget)?,
             _ => {}
@@ -186,6 +204,7 @@ impl Simulation {
         let slots = self.sizing.expected_slots;
         (self.extracted, self.undrawn) = (Extracted::new(slots, &self.budget), Buffer::new(slots, &self.budget));
         self.ordering = Ordering::new(&self.sizing, &self.pool, &self.budget);
+        self.neighbours = Neighbours::new(&self.scene, &self.sizing, &self.pool, &self.budget);
     }
 
     /// Starts or stops stirring a point cloud. Stopping keeps the drag, which brings it to rest.

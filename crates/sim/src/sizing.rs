@@ -4,14 +4,15 @@ use stridelab_memory::{Budget, Buffer};
 use stridelab_scene::{STEPS_PER_SECOND, Scene};
 use stridelab_simd::Isa;
 use stridelab_sort::{Engine, Sort};
-use stridelab_store::{MAX_RECORDS, MemoryEstimate, Schema};
+use stridelab_store::{Deletion, MAX_RECORDS, MemoryEstimate, Schema};
 
 use crate::SimError;
 use crate::drawing::buffers::Extracted;
 use crate::drawing::previous_order::PreviousOrder;
 use crate::drawing::sink::DrawRecord;
+use crate::neighbours::Neighbours;
 use crate::particle::Particle;
-use crate::settings::{Capacity, Expiry, Particles, Settings};
+use crate::settings::{Capacity, Expiry, Order, Particles, Settings};
 use crate::step::expiry;
 
 /// The addresses that a worker's stack takes.
@@ -63,7 +64,7 @@ pub struct Footprint {
     pub store: MemoryEstimate,
     /// The schedule of deaths and the handles that are looked up. A switch builds new ones beside the old.
     pub bookkeeping_bytes: u64,
-    /// Keys, draw records and the sort's buffers.
+    /// Keys, draw records, the sort's buffers, the grid, and the second copy of a reordered store.
     pub frame_bytes: u64,
 }
 
@@ -77,17 +78,19 @@ impl Footprint {
         let scheduled = peak_slots(scene, scale, MAX_RECORDS, frames);
         let bookkeeping = when(settings.expiry != Expiry::Scan, scheduled * expiry::BYTES_PER_ENTRY)
             + Buffer::<u64>::peak_bytes(settings.lookups.0, settings.lookups.0, budget);
+        let interacts = !scene.pair_forces.is_empty();
+        let reorders = interacts && settings.order == Order::Cell;
+        // A reordered store has the look-up tables of `Swap`.
+        let strategy = if reorders { settings.strategy().with_deletion(Deletion::Swap) } else { settings.strategy() };
+        let store = MemoryEstimate::new(&schema, capacity, strategy, slots, budget);
         let frame = Extracted::peak_bytes(slots, expected_slots, budget)
             + Buffer::<DrawRecord>::peak_bytes(slots, expected_slots, budget)
             + Engine::peak_bytes(settings.sort, slots, expected_slots, threads, budget)
             + when(settings.sort == Sort::Stable, PreviousOrder::peak_bytes(slots, expected_slots, budget))
+            + when(interacts, Neighbours::peak_bytes(slots, expected_slots, threads, budget))
+            + when(reorders, store.migrated_bytes as usize)
             + when(budget.counts_addresses(), threads * STACK_BYTES);
-        Ok(Self {
-            slots: slots as u64,
-            store: MemoryEstimate::new(&schema, capacity, settings.strategy(), slots, budget),
-            bookkeeping_bytes: bookkeeping as u64,
-            frame_bytes: frame as u64,
-        })
+        Ok(Self { slots: slots as u64, store, bookkeeping_bytes: bookkeeping as u64, frame_bytes: frame as u64 })
     }
 
     pub fn bytes(&self) -> u64 {

@@ -56,6 +56,16 @@ impl Floats<Avx2> for F32x8 {
     }
 
     #[inline(always)]
+    fn at_least(self, floor: Self) -> Self {
+        Self(proven!(_mm256_max_ps(self.0, floor.0)))
+    }
+
+    #[inline(always)]
+    fn at_most(self, ceiling: Self) -> Self {
+        Self(proven!(_mm256_min_ps(self.0, ceiling.0)))
+    }
+
+    #[inline(always)]
     fn abs(self) -> Self {
         Self(proven!(_mm256_andnot_ps(_mm256_set1_ps(-0.0), self.0)))
     }

@@ -83,6 +83,16 @@ impl Floats<Avx512> for F32x16 {
     }
 
     #[inline(always)]
+    fn at_least(self, floor: Self) -> Self {
+        Self(proven!(_mm512_max_ps(self.0, floor.0)))
+    }
+
+    #[inline(always)]
+    fn at_most(self, ceiling: Self) -> Self {
+        Self(proven!(_mm512_min_ps(self.0, ceiling.0)))
+    }
+
+    #[inline(always)]
     fn abs(self) -> Self {
         Self(proven!(_mm512_abs_ps(self.0)))
     }

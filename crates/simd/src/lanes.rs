@@ -16,6 +16,20 @@ pub trait Floats<S: Simd>:
     fn to_bits(self) -> S::Words;
     /// Rounds towards zero after clamping to `0..=most`; NaN gives 0. `most` must be below 2³¹.
     fn to_words_clamped(self, most: Self) -> S::Words;
+
+    /// The greater of the two, and `floor` if they are equal or either is NaN.
+    #[inline(always)]
+    fn at_least(self, floor: S::Floats) -> S::Floats {
+        let value = self.to_bits().as_floats();
+        floor.lt(value).select(value, floor)
+    }
+
+    /// The lesser of the two, and `ceiling` if they are equal or either is NaN.
+    #[inline(always)]
+    fn at_most(self, ceiling: S::Floats) -> S::Floats {
+        let value = self.to_bits().as_floats();
+        value.lt(ceiling).select(value, ceiling)
+    }
 }
 
 /// `u32` lanes. Arithmetic wraps.
@@ -37,7 +51,7 @@ pub trait Words<S: Simd>:
     fn eq(self, other: Self) -> S::Mask;
     /// The floats that have these bits.
     fn as_floats(self) -> S::Floats;
-    /// The nearest floats to these integers, which must be below 2³¹.
+    /// The nearest floats to these integers, taken as signed.
     fn to_floats(self) -> S::Floats;
     /// Moves the lanes whose bit is set in `keep` to the front, in order. The other lanes hold anything.
     fn compress(self, keep: u32) -> Self;
@@ -162,6 +176,14 @@ pub trait Simd: crate::kernel::Sealed + Copy + Send + Sync {
     fn write(self, to: &mut [u32], words: Self::Words) {
         // SAFETY: the slicing checks the length.
         unsafe { self.store(to[..Self::LANES].as_mut_ptr().cast(), words) }
+    }
+
+    /// Reads lane *i* of the four columns from `from[i * stride..][..4]`.
+    #[inline(always)]
+    fn read_quads(self, from: &[u32], stride: usize) -> [Self::Words; 4] {
+        let rows = &from[..stride.saturating_mul(Self::LANES - 1).saturating_add(4)];
+        // SAFETY: the slicing checks that the last row is inside.
+        unsafe { self.load_quads(rows.as_ptr().cast(), stride.wrapping_mul(4)) }
     }
 
     /// Writes lane *i* of the four columns to `to[i * stride..][..4]`.

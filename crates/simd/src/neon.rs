@@ -108,7 +108,7 @@ impl Words<Neon> for U32x4 {
 
     #[inline(always)]
     fn to_floats(self) -> F32x4 {
-        F32x4(proven!(vcvtq_f32_u32(self.0)))
+        F32x4(proven!(vcvtq_f32_s32(vreinterpretq_s32_u32(self.0))))
     }
 
     #[inline(always)]

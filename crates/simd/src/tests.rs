@@ -37,9 +37,11 @@ impl Job for Arithmetic {
             words(a.min(b), &Ord::min);
             words(a.max(b), &Ord::max);
             words(a.le(b).select_words(a, simd.word(7)), &|a, b| if a <= b { a } else { 7 });
-            words(a.shr(1).to_floats().to_bits(), &|a, _| ((a >> 1) as f32).to_bits());
+            words(a.to_floats().to_bits(), &|a, _| (a as i32 as f32).to_bits());
             let (x, y) = (a.as_floats(), b.as_floats());
             words(x.to_words_clamped(simd.float(255.0)), &|a, _| u32::from(f32::from_bits(a) as u8));
+            floats(x.at_least(y), &|x, y| if x > y { x } else { y });
+            floats(x.at_most(y), &|x, y| if x < y { x } else { y });
             floats(x + y, &|x, y| x + y);
             floats(x - y, &|x, y| x - y);
             floats(x * y, &|x, y| x * y);

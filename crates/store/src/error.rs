@@ -17,6 +17,10 @@ pub enum Error {
     /// This text or number is no [`BlockSize`](crate::BlockSize).
     #[error("`{0}` is not a block size from 16KiB to 2MiB")]
     BlockSize(String),
+    /// The list for [`Store::reorder`](crate::Store::reorder) has this slot twice, lacks it, or names it though it is
+    /// no record's.
+    #[error("an order must list each record's slot once, and no other; slot {0} breaks that")]
+    Order(usize),
     /// The [`Record`](trait@crate::Record) implementation is wrong.
     #[error(transparent)]
     Schema(#[from] SchemaError),

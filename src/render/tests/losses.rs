@@ -26,6 +26,7 @@ impl Progress for LoseAtFrame<'_> {
 fn a_lost_device_ends_a_run_with_an_error_and_a_whole_recording() {
     let (gpu, folder) = (gpu(), tempfile::tempdir().unwrap());
     let plan = RunPlan {
+        given: Vec::new(),
         scene: Arc::new(Scene::parse("test", "[[emitter]]\nburst = 100").unwrap()),
         warmup: None,
         up: Default::default(),

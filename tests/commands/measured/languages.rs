@@ -107,7 +107,8 @@ fn a_rust_file_and_a_cargo_library_end_alike_whatever_their_enums_pad_with() {
     here.write("Cargo.toml", "[package]\nname = 'my-fleet'\nedition = '2021'\n[lib]\npath = 'ship.rs'\n");
     let checksums = ["ship.rs", "Cargo.toml"].map(|source| {
         here.describe(source, "Ship", "launch(i, n)", &SHIP_PASSES);
-        let result = json(&mut here.advise(MEASURE));
+        // With a warm cache, how often a pass is repeated depends on its speed, and so does the checksum.
+        let result = json(&mut here.advise(&MEASURE.replace("warm", "cold")));
         check_all_layouts_agree(&result);
         assert_eq!(joined(&result["passes"], "writes"), r#"["position[0]"] ["order"] []"#);
         assert_eq!(result["passes"][2]["sets"], json!(["speed"]));

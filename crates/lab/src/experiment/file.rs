@@ -103,8 +103,8 @@ fn variant(root: Entry, case: Entry, earlier: &[Variant], scenes: &mut Scenes) -
     let opened = scenes.get(name).map_err(|error| scene.unwrap_or(case).error(error.to_string()))?;
     Ok(Variant {
         label,
+        settings: Settings::opening(&opened, &[settings_in(root)?, own].concat())?,
         scene: Arc::new(Scene { warmup: warmup.map_or(opened.warmup, |frames| frames as u32), ..opened }),
-        settings: settings_in(root)?.into_iter().chain(own).fold(Settings::default(), Settings::with),
         turn_degrees: turn.map_or(Ok(0.0), |turn| turn.number(-180.0..=180.0))?,
     })
 }

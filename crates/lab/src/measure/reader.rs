@@ -8,7 +8,7 @@ use csv::StringRecord;
 use stridelab_sim::cost::Timer;
 use stridelab_sim::settings::Key;
 
-use super::recording::{COUNTS, WARMING_UP};
+use super::recording::{COUNTS, SCENE_KEYS, WARMING_UP};
 use super::{FORMAT, Heading, Recording, RecordingError, SettingTexts, default_budget};
 
 /// How far down the header may be, under titles and notes.
@@ -178,7 +178,8 @@ impl Columns {
         }
         let text = |name| Self::cell(last, find(name)).map(|text| text.strip_prefix('\'').unwrap_or(text).to_owned());
         let warmup = self.count(last, find("warmup"))?.and_then(|frames: u64| frames.try_into().ok());
-        recording.heading = Heading { scene: text("scene"), warmup, machine: text("machine") };
+        let scene_keys = text(SCENE_KEYS).unwrap_or_default().split_whitespace().flat_map(Key::named).collect();
+        recording.heading = Heading { scene: text("scene"), warmup, machine: text("machine"), scene_keys };
         Ok(())
     }
 }

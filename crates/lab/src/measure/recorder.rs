@@ -11,7 +11,7 @@ use std::time::Duration;
 use stridelab_sim::cost::Timer;
 use stridelab_sim::settings::Key;
 
-use super::recording::{COUNTS, WARMING_UP};
+use super::recording::{COUNTS, SCENE_KEYS, WARMING_UP};
 use super::{FORMAT, Heading, Recording, Row, Summary};
 use crate::output::{ClaimError, Claims, OutputFile, WriteError};
 
@@ -63,7 +63,7 @@ impl Recorder {
         summary.discard_contents()?;
         let counts = ["frame"].into_iter().chain(COUNTS).map(String::from);
         let times = Timer::all().map(|timer| format!("{}_ms", timer.name()));
-        let rest = Key::all().map(Key::column).chain(["format", "scene", "warmup", "machine", WARMING_UP]);
+        let rest = Key::all().map(Key::column).chain(["format", "scene", "warmup", "machine", WARMING_UP, SCENE_KEYS]);
         let ((rows, waiting), (wake, woken)) = (sync_channel(MAX_WAITING_ROWS), channel());
         let writer = write_record(&mut csv, counts.chain(times).chain(rest.map(String::from)))
             .and_then(|()| csv.flush())
@@ -125,6 +125,7 @@ fn write_rows(mut csv: csv::Writer<File>, waiting: &Receiver<QueuedRow>, woken: 
                 heading.warmup.map(|frames| frames.to_string()).unwrap_or_default(),
                 as_text(heading.machine.as_deref()),
                 u8::from(row.is_warmup).to_string(),
+                Vec::from_iter(heading.scene_keys.iter().map(|key| key.column())).join(" "),
             ];
             write_record(&mut csv, counts.chain(times).chain(settings).chain(rest))?;
             recording.push(&row);

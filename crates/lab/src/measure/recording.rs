@@ -17,6 +17,8 @@ pub(super) const COUNTS: [&str; 5] = ["live", "visible", "drawn", "dropped", "co
 
 /// The column that is 1 in the rows of a warm-up.
 pub(super) const WARMING_UP: &str = "warming_up";
+/// The column of [`Heading::scene_keys`], with spaces between them.
+pub(super) const SCENE_KEYS: &str = "scene_keys";
 
 /// Why a recording cannot be read.
 #[derive(Debug, thiserror::Error)]
@@ -32,11 +34,18 @@ pub struct Heading {
     pub scene: Option<String>,
     pub warmup: Option<u32>,
     pub machine: Option<String>,
+    /// The settings that the scene's file names. To run it again they must be given even at their defaults.
+    pub scene_keys: Vec<Key>,
 }
 
 impl Heading {
     pub fn new(scene: &Scene, machine: &Machine) -> Self {
-        Self { scene: Some(scene.name.clone()), warmup: Some(scene.warmup), machine: Some(machine.to_string()) }
+        Self {
+            scene: Some(scene.name.clone()),
+            warmup: Some(scene.warmup),
+            machine: Some(machine.to_string()),
+            scene_keys: Key::named_by(scene),
+        }
     }
 }
 

@@ -25,9 +25,10 @@ impl CommandLine {
         values.into_iter().fold(self, |line, value| line.flag(name, value))
     }
 
-    /// A flag for each setting that is not at its default.
-    pub fn settings(self, settings: &SettingTexts) -> Self {
-        let is_default = |key: Key, text: &str| Settings::default().get(key).to_string() == text;
+    /// A flag for each setting that is not at its default, or that the scene names.
+    pub fn settings(self, settings: &SettingTexts, named_by_scene: &[Key]) -> Self {
+        let is_default =
+            |key: Key, text: &str| Settings::default().get(key).to_string() == text && !named_by_scene.contains(&key);
         let changed = settings.0.iter().filter(|&(&key, text)| !is_default(key, text));
         changed.fold(self, |line, (key, text)| line.flag(key, text))
     }

@@ -18,6 +18,9 @@ pub const PURPLE: Color = [0xcc, 0x79, 0xa7];
 
 pub fn of(timer: Timer) -> Color {
     match timer {
+        Timer::Stage(Stage::Grid) => [0x7a, 0x5c, 0xc8],
+        Timer::Stage(Stage::Reorder) => [0xf0, 0xd0, 0xb0],
+        Timer::Stage(Stage::Interact) => [0xc8, 0x4a, 0x6c],
         Timer::Stage(Stage::Spawn) => YELLOW,
         Timer::Stage(Stage::Expire) => PURPLE,
         Timer::Stage(Stage::Age) => ORANGE,

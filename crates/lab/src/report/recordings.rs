@@ -144,7 +144,7 @@ fn command(recording: &Recording) -> Option<String> {
         let frame = recording.frames[pair[1].rows.start];
         pair[1].settings.changes_from(&pair[0].settings).map(move |(key, text)| format!("{frame}:{key}={text}"))
     });
-    let line = line.settings(&stretches[0].settings).flags("switch", switches);
+    let line = line.settings(&stretches[0].settings, &recording.heading.scene_keys).flags("switch", switches);
     (recording.stretches.len() <= MAX_STRETCHES).then(|| line.finish())
 }
 

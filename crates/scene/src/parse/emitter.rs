@@ -21,6 +21,7 @@ const SHAPES: Kinds = Kinds(&[
     ("disc", &["radius"]),
     ("ring", &["radius"]),
     ("box", &["extent"]),
+    ("lattice", &["extent"]),
     ("line", &["end"]),
     ("cloud", &["file", "scale", "up"]),
 ]);
@@ -54,6 +55,9 @@ pub fn read(table: Entry, clouds: &mut Clouds) -> Read<Emitter> {
     let kind = SHAPES.choose(table, "shape", &Vec::from_iter(KEYS.split(' ')))?;
     if table.get("rate").or(table.get("burst")).is_none() {
         return Err(table.error("an emitter needs a `rate`, a `burst` or both"));
+    }
+    if let ("lattice", Some(rate)) = (kind, table.get("rate")) {
+        return Err(rate.error("a lattice is filled by a `burst`, and takes no `rate`"));
     }
     let needs = [("every", "burst"), ("scatter", "burst")];
     let curves = ["color_over_life", "opacity_over_life", "size_over_life"].map(|key| (key, "life"));
@@ -106,6 +110,7 @@ fn shape(table: Entry, kind: &str, position: DVec3, clouds: &mut Clouds) -> Read
         "disc" => Shape::Disc { radius },
         "ring" => Shape::Ring { radius },
         "box" => Shape::Box { extent: table.or("extent", DVec3::ONE, sides)? },
+        "lattice" => Shape::Lattice { extent: table.or("extent", DVec3::ONE, sides)? },
         "line" => Shape::Line { span: table.or("end", position + DVec3::X, vector)? - position },
         _ => {
             let (file, scale) = (table.required("file")?, table.or("scale", 1.0, positive)?);

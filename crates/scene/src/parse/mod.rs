@@ -7,6 +7,7 @@ mod values;
 use glam::DVec3;
 
 use self::emitter::Clouds;
+use self::physics::AnyForce;
 use self::values::vector;
 use super::{Camera, Emitter, Loading, STEPS_PER_SECOND, Scene};
 use crate::toml_file::{self, Entry, FileError};
@@ -20,7 +21,7 @@ type Read<T> = Result<T, FileError>;
 
 impl Scene {
     pub(super) fn read(name: &str, text: &str, loading: &mut Loading) -> Read<Self> {
-        let keys = ["seed", "warmup", "grid", "camera", "emitter", "force", "collider"];
+        let keys = ["seed", "warmup", "grid", "camera", "settings", "emitter", "force", "collider"];
         toml_file::parse(name, text, &keys, |root| {
             let mut clouds = Clouds::beside(name, loading);
             let emitters = root.each("emitter", MAX_EMITTERS, |table| emitter::read(table, &mut clouds))?;
@@ -28,6 +29,14 @@ impl Scene {
                 return Err(FileError::new(name, "a scene needs an `[[emitter]]` with a `rate` or a `burst`".into()));
             }
             let natural_warmup = natural_warmup(&emitters);
+            let (mut forces, mut pair_forces) = (Vec::new(), Vec::new());
+            root.each("force", MAX_FORCES, |table| {
+                match physics::force(table)? {
+                    AnyForce::Field(force) => forces.push(force),
+                    AnyForce::Pair(force) => pair_forces.push(force),
+                }
+                Ok(())
+            })?;
             Ok(Self {
                 name: name.to_owned(),
                 seed: root.or("seed", 0, |seed| seed.whole(0..=u64::MAX))?,
@@ -35,8 +44,10 @@ impl Scene {
                 camera: root.or("camera", DEFAULT_CAMERA, camera)?,
                 grid: root.or("grid", true, Entry::flag)?,
                 emitters,
-                forces: root.each("force", MAX_FORCES, physics::force)?,
+                forces,
+                pair_forces,
                 colliders: root.each("collider", MAX_COLLIDERS, physics::collider)?,
+                settings: root.or("settings", Vec::new(), Entry::unchecked)?,
                 cloud: None,
             })
         })

@@ -5,7 +5,7 @@ use glam::DVec3;
 use super::Read;
 use super::values::{Kinds, amount, direction, positive, signed, vector};
 use crate::toml_file::Entry;
-use crate::{Collider, Contact, Force, Solid};
+use crate::{Collider, Contact, Flocking, Force, PairForce, PairKind, Solid};
 
 const FORCES: Kinds = Kinds(&[
     ("gravity", &["acceleration"]),
@@ -14,14 +14,35 @@ const FORCES: Kinds = Kinds(&[
     ("wind", &["velocity", "strength"]),
     ("vortex", &["position", "axis", "radius", "strength", "pull", "lift"]),
     ("turbulence", &["strength", "scale", "period"]),
+    ("flock", &["radius", "separation", "alignment", "cohesion", "speed"]),
+    ("fluid", &["radius", "viscosity"]),
 ]);
 const SOLIDS: Kinds = Kinds(&[("plane", &["point", "normal"]), ("sphere", &["position", "radius"])]);
 
-pub fn force(table: Entry) -> Read<Force> {
+pub enum AnyForce {
+    Field(Force),
+    Pair(PairForce),
+}
+
+pub fn force(table: Entry) -> Read<AnyForce> {
     if table.get("kind").is_none() {
         return Err(table.error(format!("a force needs a `kind`: one of {}", FORCES.names().join(", "))));
     }
-    Ok(match FORCES.choose(table, "kind", &[])? {
+    let kind = match FORCES.choose(table, "kind", &[])? {
+        "flock" => PairKind::Flock(Flocking {
+            separation: table.or("separation", 4.0, amount)?,
+            alignment: table.or("alignment", 0.9, Entry::share)?,
+            cohesion: table.or("cohesion", 20.0, amount)?,
+            speed: table.get("speed").map(amount).transpose()?,
+        }),
+        "fluid" => PairKind::Fluid { viscosity: table.or("viscosity", 0.1, Entry::share)? },
+        kind => return field(table, kind).map(AnyForce::Field),
+    };
+    Ok(AnyForce::Pair(PairForce { radius: table.or("radius", 1.0, positive)?, kind }))
+}
+
+fn field(table: Entry, kind: &str) -> Read<Force> {
+    Ok(match kind {
         "gravity" => Force::Gravity { acceleration: table.or("acceleration", DVec3::new(0.0, -9.8, 0.0), vector)? },
         "drag" => Force::Drag { strength: table.or("strength", 0.1, Entry::share)? },
         "attractor" => Force::Attractor {

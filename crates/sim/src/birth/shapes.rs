@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use glam::DVec3;
 use stridelab_scene::{Cloud, Emitter, Shape};
 use stridelab_simd::{Floats, MAX_LANES, Mask, Simd, Vec3, Words};
 
@@ -18,6 +19,7 @@ enum Figure {
     Disc(f32),
     Ring(f32),
     Box([f32; 3]),
+    Lattice(DVec3),
     Line([f32; 3]),
     Cloud(Arc<Cloud>, f32),
 }
@@ -48,6 +50,7 @@ impl BirthShape {
             Shape::Disc { radius } => Figure::Disc(narrow(*radius)),
             Shape::Ring { radius } => Figure::Ring(narrow(*radius)),
             Shape::Box { extent } => Figure::Box(narrow3(*extent)),
+            Shape::Lattice { extent } => Figure::Lattice(*extent),
             Shape::Line { span } => Figure::Line(narrow3(*span)),
             Shape::Cloud { cloud, scale } => Figure::Cloud(cloud.clone(), narrow(*scale)),
         };
@@ -80,6 +83,7 @@ impl BirthShape {
                 let (x, y, z) = (unit_interval(simd, first), unit_interval(simd, second), unit_interval(simd, third));
                 (Vec3 { x, y, z } - Vec3::splat(simd, [0.5; 3])).times(Vec3::splat(simd, *extent))
             }
+            Figure::Lattice(extent) => on_lattice(simd, *extent, index, burst.unwrap_or(1)),
             Figure::Line(span) => Vec3::splat(simd, *span) * unit_interval(simd, first),
             Figure::Cloud(cloud, scale) => {
                 let [x, y, z, color] = match burst {
@@ -126,6 +130,30 @@ impl BirthShape {
         let turning = circles.select(speed_squared / distance_squared, zero).sqrt();
         *velocity = *velocity + axis.cross(outward) * (turning * simd.float(self.orbit));
     }
+}
+
+/// The middles of these cells of a box that is cut into at least `count`, as close to cubes as can be.
+#[inline(always)]
+fn on_lattice<S: Simd>(simd: S, extent: DVec3, index: S::Words, count: u64) -> Vec3<S> {
+    let cells_at = |spacing: f64| (extent / spacing).round().max(DVec3::ONE);
+    let (mut fine, mut coarse) = (0.0, extent.max_element().max(1e-12));
+    for _ in 0..40 {
+        let spacing = (fine + coarse) / 2.0;
+        if cells_at(spacing).element_product() > count as f64 { fine = spacing } else { coarse = spacing }
+    }
+    let [across, _, deep] = cells_at(coarse).to_array().map(|cells| cells as u64);
+    let cells = DVec3::from([across, count.div_ceil(across * deep).max(1), deep].map(|cells| cells as f64));
+    let (mut indices, mut columns) = ([0; MAX_LANES], [[0; MAX_LANES]; 3]);
+    simd.write(&mut indices, index);
+    for (lane, index) in indices[..S::LANES].iter().copied().map(u64::from).enumerate() {
+        let cell =
+            DVec3::from([index % across, index / (across * deep), index / across % deep].map(|cell| cell as f64));
+        for (column, value) in columns.iter_mut().zip(narrow3(((cell + 0.5) / cells - 0.5) * extent)) {
+            column[lane] = value.to_bits();
+        }
+    }
+    let (x, y, z) = (simd.read(&columns[0]), simd.read(&columns[1]), simd.read(&columns[2]));
+    Vec3 { x: x.as_floats(), y: y.as_floats(), z: z.as_floats() }
 }
 
 /// The columns of the points that lie `rank / of` of the way through the cloud.

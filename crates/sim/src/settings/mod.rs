@@ -7,13 +7,16 @@ mod values;
 use std::fmt;
 
 use stridelab_memory::Allocation;
+use stridelab_scene::Scene;
+use stridelab_scene::toml_file::FileError;
 use stridelab_simd::Kernel;
 use stridelab_sort::Sort;
 use stridelab_store::{BlockSize, Deletion, Layout, Strategy};
 
 use self::values::Value;
 pub use self::values::{
-    Cache, Capacity, Expiry, Lookups, Occupancy, Padding, Particles, Passes, Seed, Threads, parse_count, short_count,
+    Cache, Capacity, Expiry, Lookups, Occupancy, Order, Padding, Particles, Passes, Seed, Threads, parse_count,
+    short_count,
 };
 
 macro_rules! settings {
@@ -95,6 +98,8 @@ macro_rules! settings {
 settings! {
     /// How the fields of the particles are arranged in memory.
     layout: Layout(Layout),
+    /// The order in which the particles are stored.
+    order: Order(Order),
     /// What becomes of a dead particle's slot.
     deletion: Deletion(Deletion),
     /// Where the store gets memory as it grows.
@@ -145,6 +150,11 @@ impl Key {
         <Self as strum::VariantArray>::VARIANTS.iter().copied()
     }
 
+    /// The keys in a scene's `[settings]`.
+    pub fn named_by(scene: &Scene) -> Vec<Self> {
+        scene.settings.iter().filter_map(|named| Self::named(&named.key).ok()).collect()
+    }
+
     /// A key of a run.
     pub fn named(name: &str) -> Result<Self, SettingError> {
         Self::named_among(name, Self::all())
@@ -181,6 +191,15 @@ impl Setting {
 }
 
 impl Settings {
+    /// The defaults, under what the scene's `[settings]` name, under `given`.
+    pub fn opening(scene: &Scene, given: &[Setting]) -> Result<Self, FileError> {
+        let named = scene.settings.iter().try_fold(Self::default(), |settings, named| {
+            let setting = Key::named(&named.key).and_then(|key| key.parse(&named.value));
+            setting.map(|setting| settings.with(setting)).map_err(|error| named.error(error))
+        });
+        Ok(given.iter().copied().fold(named?, Self::with))
+    }
+
     pub fn strategy(&self) -> Strategy {
         let strategy = Strategy::default().with_layout(self.layout).with_deletion(self.deletion);
         let strategy = strategy.with_allocation(self.allocation).with_block_size(self.block_size);

@@ -44,7 +44,7 @@ macro_rules! words {
     )+};
 }
 
-words!(Layout, Deletion, Allocation, Kernel, Passes, Sort, Expiry, Padding, Cache);
+words!(Layout, Deletion, Allocation, Kernel, Passes, Order, Sort, Expiry, Padding, Cache);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::Display, strum::EnumString, EnumMessage, VariantArray)]
 #[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
@@ -54,6 +54,16 @@ pub enum Passes {
     Separate,
     /// One sweep does all three while the particles are in cache, and is booked under move.
     Fused,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::Display, strum::EnumString, EnumMessage, VariantArray)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+pub enum Order {
+    /// Each particle stays where its birth put it, so neighbours in space are scattered in memory.
+    #[default]
+    Birth,
+    /// The store is rewritten in the grid's order as often as that pays; never in a scene without a flock or a fluid.
+    Cell,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::Display, strum::EnumString, EnumMessage, VariantArray)]

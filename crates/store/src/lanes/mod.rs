@@ -51,8 +51,10 @@ use rayon::prelude::*;
 pub use stridelab_simd::{Floats, Isa, Job, Kernel, Mask, Simd, UnsupportedKernel, Vec3, Words};
 
 use self::sweep::{Direct, ThroughScratch};
+use self::transfer::prefetch_slot;
 use crate::raw::Span;
-use crate::{Layout, LayoutType, Storable, Store, Switchable};
+use crate::typed::access::read;
+use crate::{LANE_BYTES, Layout, LayoutType, Storable, Store, Switchable};
 
 /// Some of a record's columns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -125,6 +127,33 @@ impl<T: Storable + Pod + Send, L: LayoutType> Store<T, L> {
     /// Runs a copy of `pass` over each chunk, on rayon's threads.
     pub fn run_lanes(&mut self, isa: Isa, pass: impl LanePass<T> + Copy + Sync) {
         self.par_lane_chunks().for_each(|mut chunk| _ = chunk.run(isa, pass));
+    }
+
+    /// Copies the `N` columns from `FIRST` on, out of each of `slots` into a row: neighbours, read through indices.
+    /// A hole gives whatever it holds. [`Simd::read_quads`] turns rows into vectors.
+    ///
+    /// # Panics
+    /// If a slot is past the [count](crate::Slots::count), or there are fewer rows than slots.
+    pub fn gather<const FIRST: usize, const N: usize>(&self, slots: &[u32], rows: &mut [[u32; N]]) {
+        const { assert!((FIRST + N) * LANE_BYTES <= size_of::<T>(), "the record has no such column") };
+        let (table, extent, rows) = (&self.raw.tables.table, self.raw.extent(), &mut rows[..slots.len()]);
+        with_static_layout!(L, table.mapping().layout(), |fixed| for (row, &slot) in rows.iter_mut().zip(slots) {
+            assert!((slot as usize) < extent, "the store has no such slot");
+            // SAFETY: the table holds `T` in this layout, and `&self` keeps writers away. In a store of plain data
+            // every slot below the extent is initialised, and any bytes make a row.
+            *row = unsafe { read::<T, [u32; N], _>(fixed, table, slot as usize, FIRST * LANE_BYTES) };
+        })
+    }
+
+    /// Asks for the cache lines that [`Self::gather`] will need for these slots, and does not wait for them.
+    pub fn prefetch<const FIRST: usize, const N: usize>(&self, slots: &[u32]) {
+        let (table, extent) = (&self.raw.tables.table, self.raw.extent());
+        with_static_layout!(L, table.mapping().layout(), |fixed| for &slot in slots {
+            if (slot as usize) < extent {
+                // SAFETY: the table holds `T` in this layout, and has memory for every slot below the extent.
+                unsafe { prefetch_slot::<T, _, FIRST, N>(fixed, table, slot as usize) };
+            }
+        })
     }
 
     /// Every chunk, empty ones too. Chunk *i* starts at *i* times [`Mapping::chunk_slots`](crate::Mapping::chunk_slots).

@@ -5,6 +5,7 @@ use stridelab_simd::Simd;
 
 use super::ColumnSet;
 use crate::layout::fixed::{Fixed, MAX_UNROLLED};
+use crate::raw::SlotTable;
 use crate::typed::access::Bases;
 use crate::{LANE_BYTES, Place, StaticLayout, Storable};
 
@@ -224,5 +225,23 @@ impl<T: Storable, L: StaticLayout> Fixed<T, L> {
             let place = &Self::PLACES[column];
             prefetch(bases[place.array].wrapping_add(place.distance(first_slot + prefetch_slots(place)) + line));
         }
+    }
+}
+
+/// Asks for the lines on which a slot has the `N` columns from `FIRST` on.
+///
+/// # Safety
+/// The table must hold `T` at the addresses of `L`, and have memory for the slot.
+#[inline(always)]
+pub(super) unsafe fn prefetch_slot<T: Storable, L: StaticLayout, const FIRST: usize, const N: usize>(
+    _: L,
+    table: &SlotTable,
+    slot: usize,
+) {
+    // SAFETY: as the caller promises.
+    let bases = unsafe { table.block_of(slot, Fixed::<T, L>::ARRAYS) };
+    let step = const { if N > 1 && Fixed::<T, L>::are_in_a_row(FIRST, N) && N <= 16 { N - 1 } else { 1 } };
+    for place in Fixed::<T, L>::PLACES[FIRST..FIRST + N].iter().step_by(step) {
+        prefetch(bases[place.array].wrapping_add(place.offset(slot)));
     }
 }

@@ -28,7 +28,7 @@ impl Batch<'_> {
     pub fn slots(&self) -> impl Iterator<Item = usize> {
         self.numbers.clone().map(|number| {
             self.holes.get(number + 4).inspect(|&&ahead| self.table.prefetch(ahead as usize));
-            self.holes.get(number).map_or_else(|| self.first_fresh_slot + number - self.holes.len(), |&id| id as usize)
+            self.holes.get(number).map_or_else(|| self.first_fresh_slot + number - self.holes.len(), |&at| at as usize)
         })
     }
 }
@@ -48,8 +48,15 @@ impl RawStore {
         self.fresh = 0..0;
         let mut recycled = std::mem::take(&mut self.recycled);
         let (fresh, first_slot) = (self.ids.peek_many(count, &mut recycled), self.len);
-        let (holes, first_fresh_slot) =
-            if self.tables.dense.is_some() { (&[][..], first_slot) } else { (&recycled[..], fresh.start) };
+        let looked_up: Vec<u32>;
+        let (holes, first_fresh_slot) = match &self.tables.look_ups {
+            _ if self.tables.is_packed => (&[][..], first_slot),
+            None => (&recycled[..], fresh.start),
+            Some(look_ups) => {
+                looked_up = recycled.iter().map(|&id| look_ups.slot_of[id as usize]).collect();
+                (&looked_up[..], fresh.start)
+            }
+        };
         let (table, batches) = (&self.tables.table, (0..count.div_ceil(BATCH_RECORDS)).into_par_iter());
         batches.with_min_len(4).for_each_init(
             || buffer(BATCH_RECORDS.min(count)),
@@ -68,12 +75,16 @@ impl RawStore {
         let slots = self.len..self.len + count;
         self.ids.take_many(recycled, fresh.clone());
         self.len = slots.end;
-        let Some(dense) = &mut tables.dense else {
-            recycled.iter().for_each(|&id| tables.live.set(id as usize, true));
+        let Some(look_ups) = tables.look_ups.as_mut().filter(|_| tables.is_packed) else {
+            for &id in &*recycled {
+                // SAFETY: the id has just been taken.
+                let slot = unsafe { tables.slot_of(id) };
+                tables.live.set(slot, true);
+            }
             return tables.live.fill(fresh.clone(), true);
         };
-        let slot_of = dense.slot_of.as_atomic();
-        let new_ids = dense.id_of[slots.clone()].par_iter_mut().enumerate();
+        let slot_of = look_ups.slot_of.as_atomic();
+        let new_ids = look_ups.id_of[slots.clone()].par_iter_mut().enumerate();
         new_ids.with_min_len(UPDATES_PER_TASK).for_each(|(number, id)| {
             *id = recycled.get(number).copied().unwrap_or_else(|| (fresh.start + number - recycled.len()) as u32);
             slot_of[*id as usize].store((slots.start + number) as u32, Relaxed);

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use rayon::prelude::*;
 
 use super::ids::UPDATES_PER_TASK;
-use super::tables::{Dense, SlotTables};
+use super::tables::{LookUps, SlotTables};
 use super::{RawStore, Slots, set_bits};
 use crate::{Deletion, Handle};
 
@@ -27,12 +27,12 @@ impl RawStore {
     /// Removes one record under `Holes`.
     ///
     /// # Safety
-    /// The slot must be live, and the deletion `Holes`.
+    /// The slot must be live and have this id, and the deletion must be `Holes`.
     #[inline(always)]
-    pub unsafe fn leave_hole(&mut self, slot: usize) {
-        // SAFETY: the slot is its record's id, and the bitmaps cover every live slot.
+    pub unsafe fn leave_hole(&mut self, id: u32, slot: usize) {
+        // SAFETY: a live slot's id is in use, and the bitmaps cover every live slot.
         unsafe {
-            self.release(slot as u32);
+            self.release(id);
             self.tables.live.set_unchecked(slot, false);
             if self.may_have_marks {
                 self.tables.marked.set_unchecked(slot, false);
@@ -43,12 +43,12 @@ impl RawStore {
     /// Removes one record under `Swap` or `Shift`. Any other that moves takes its mark along.
     ///
     /// # Safety
-    /// The slot must be live.
+    /// The slot must be live, and the deletion one of those.
     pub unsafe fn close_gap(&mut self, gap: usize) {
         // SAFETY: a live slot's id is in use.
         unsafe { self.release(self.tables.id_of(gap)) };
-        let SlotTables { table, live, marked, dense: Some(dense) } = &mut self.tables else {
-            unreachable!("it is dense")
+        let SlotTables { table, live, marked, look_ups: Some(look_ups), .. } = &mut self.tables else {
+            unreachable!("packed records have look-ups")
         };
         let last = self.len;
         let movers = if self.strategy.deletion == Deletion::Swap { last.max(gap + 1) } else { gap + 1 }..last + 1;
@@ -60,8 +60,8 @@ impl RawStore {
             }
         }
         for (from, to) in movers.zip(gap..) {
-            let id = dense.id_of[from];
-            (dense.id_of[to], dense.slot_of[id as usize]) = (id, to as u32);
+            let id = look_ups.id_of[from];
+            (look_ups.id_of[to], look_ups.slot_of[id as usize]) = (id, to as u32);
             if self.may_have_marks {
                 marked.set(to, marked.get(from));
             }
@@ -105,8 +105,8 @@ impl RawStore {
         });
         self.release_doomed();
 
-        let SlotTables { live, marked, dense, .. } = &mut self.tables;
-        let (live, leaves_holes) = (live.words_mut(extent).par_chunks_mut(WORDS_PER_TASK), dense.is_none());
+        let SlotTables { live, marked, is_packed, .. } = &mut self.tables;
+        let (live, leaves_holes) = (live.words_mut(extent).par_chunks_mut(WORDS_PER_TASK), !*is_packed);
         live.zip(marked.words_mut(extent).par_chunks_mut(WORDS_PER_TASK)).for_each(|(live, marked)| {
             if leaves_holes {
                 live.iter_mut().zip(&*marked).for_each(|(live, marked)| *live &= !marked);
@@ -123,7 +123,7 @@ impl RawStore {
         }
         let (marked, extent) = (self.marked_handles(), self.extent());
         self.release_doomed();
-        if self.tables.dense.is_none() {
+        if !self.tables.is_packed {
             self.doomed.iter().for_each(|&slot| self.tables.live.set(slot as usize, false));
         }
         if !marked.is_empty() {
@@ -136,13 +136,13 @@ impl RawStore {
     fn release_doomed(&mut self) {
         let (doomed, old_len) = (&self.doomed[..], self.len);
         (self.len, self.room) = (old_len - doomed.len(), 0);
-        let Some(dense) = &self.tables.dense else { return self.ids.release_many(doomed) };
-        let ids = doomed.par_iter().with_min_len(UPDATES_PER_TASK).map(|&slot| dense.id_of[slot as usize]);
+        let Some(look_ups) = &self.tables.look_ups else { return self.ids.release_many(doomed) };
+        let ids = doomed.par_iter().with_min_len(UPDATES_PER_TASK).map(|&slot| look_ups.id_of[slot as usize]);
         self.ids.release_many(&ids.collect::<Vec<_>>());
-        if self.strategy.deletion == Deletion::Swap {
-            self.tables.fill_from_the_end(doomed, old_len);
-        } else {
-            self.tables.close_up(doomed, old_len);
+        match self.strategy.deletion {
+            Deletion::Holes => return,
+            Deletion::Swap => self.tables.fill_from_the_end(doomed, old_len),
+            Deletion::Shift => self.tables.close_up(doomed, old_len),
         }
         self.tables.live.fill(self.len..old_len, false);
     }
@@ -151,8 +151,8 @@ impl RawStore {
 impl SlotTables {
     /// Moves the survivors past the new length, last first, into the gaps before it.
     fn fill_from_the_end(&mut self, doomed: &[u32], old_len: usize) {
-        let Self { table, dense: Some(dense), .. } = self else { unreachable!("swap is dense") };
-        let (table, id_of, slot_of) = (&*table, dense.id_of.as_atomic(), dense.slot_of.as_atomic());
+        let Self { table, look_ups: Some(look_ups), .. } = self else { unreachable!("swap has look-ups") };
+        let (table, id_of, slot_of) = (&*table, look_ups.id_of.as_atomic(), look_ups.slot_of.as_atomic());
         let (tail, mut last_doomed) = ((old_len - doomed.len()) as u32..old_len as u32, doomed.iter().rev().peekable());
         let movers: Vec<u32> = tail.rev().filter(|slot| last_doomed.next_if_eq(&slot).is_none()).collect();
         doomed.par_iter().zip(&movers).with_min_len(UPDATES_PER_TASK / 4).for_each(|(&gap, &mover)| {
@@ -168,7 +168,9 @@ impl SlotTables {
     ///
     /// A stretch cannot move before the one below it has, so threads share the work by array, not by slot.
     fn close_up(&mut self, doomed: &[u32], old_len: usize) {
-        let Self { table, dense: Some(Dense { id_of, slot_of }), .. } = self else { unreachable!("shift is dense") };
+        let Self { table, look_ups: Some(LookUps { id_of, slot_of, .. }), .. } = self else {
+            unreachable!("shift has look-ups")
+        };
         let stretches = || {
             doomed.iter().enumerate().map(|(gaps_below, &gap)| {
                 let end = doomed.get(gaps_below + 1).map_or(old_len, |&next| next as usize);

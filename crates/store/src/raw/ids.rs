@@ -62,6 +62,11 @@ impl Ids {
         [&self.ring[self.head..][..before_wrap], &self.ring[..count - before_wrap]]
     }
 
+    /// The ids whose generations pass a test, ascending.
+    pub fn with(&self, test: fn(u32) -> bool) -> impl Iterator<Item = u32> {
+        self.generations().iter().zip(0..).filter_map(move |(&generation, id)| test(generation).then_some(id))
+    }
+
     /// Bit *i* tells whether id `first + i` is in use.
     pub fn in_use(&self, first: usize) -> u64 {
         let generations = self.generations[first..self.minted.min(first + 64)].iter().enumerate();

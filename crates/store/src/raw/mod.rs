@@ -1,4 +1,4 @@
-//! What every store does, whatever its record's type: ids, slots, growth, removal and migration.
+//! What every store does, whatever its record's type: ids, slots, growth, removal, migration and reordering.
 
 mod batch;
 mod bitmap;
@@ -6,6 +6,7 @@ mod deletion;
 mod estimate;
 mod ids;
 mod migration;
+mod reordering;
 mod slots;
 mod span;
 mod table;
@@ -19,6 +20,7 @@ pub(crate) use self::bitmap::next_run;
 pub use self::bitmap::set_bits;
 pub use self::estimate::MemoryEstimate;
 use self::ids::Ids;
+use self::migration::Order;
 pub use self::slots::Slots;
 pub use self::span::MAX_CHUNK_SLOTS;
 pub(crate) use self::span::{Runs, Span};
@@ -38,6 +40,8 @@ pub(crate) struct RawStore {
     room: usize,
     pub ids: Ids,
     pub tables: SlotTables,
+    /// Empty tables with look-ups, left by a reordering for the next.
+    spare: Option<Box<SlotTables>>,
     /// False if no slot is marked for removal.
     pub may_have_marks: bool,
     budget: Budget,
@@ -54,7 +58,7 @@ impl RawStore {
             return Err(Error::Capacity(capacity));
         }
         let (ids, tables) =
-            (Ids::new(&schema, capacity, budget), SlotTables::new(&schema, strategy, capacity, budget)?);
+            (Ids::new(&schema, capacity, budget), SlotTables::new(&schema, strategy, capacity, false, budget)?);
         Ok(Self::assemble(schema, capacity, strategy, ids, tables, budget))
     }
 
@@ -74,6 +78,7 @@ impl RawStore {
             room: 0,
             ids,
             tables,
+            spare: None,
             may_have_marks: false,
             budget: budget.clone(),
             recycled: Vec::new(),
@@ -99,7 +104,8 @@ impl RawStore {
     }
 
     pub fn committed_bytes(&self) -> usize {
-        self.tables.committed_bytes() + self.ids.committed_bytes()
+        let spare_bytes = self.spare.as_deref().map_or(0, SlotTables::committed_bytes);
+        self.tables.committed_bytes() + spare_bytes + self.ids.committed_bytes()
     }
 
     /// Makes sure that `count` more records can be inserted.
@@ -112,7 +118,7 @@ impl RawStore {
         self.ids.reserve(ids)?;
         if self.tables.extent(self.len + count, ids) > self.tables.table.max_slots() {
             // Retired ids have taken the place of those that the capacity allowed for.
-            self.rebuild_tables(self.strategy, ids)?;
+            self.rebuild_tables(self.strategy, ids, Order::Kept)?;
         }
         self.tables.reserve(self.len + count, ids)?;
         // Every id is in use, free or retired, and a new one is minted only when none is free.
@@ -169,7 +175,7 @@ impl RawStore {
     pub fn restore(&mut self, generations: &[u32], free_ids: &[u32], live_ids: &[u32]) -> Result<(), Error> {
         self.ids.restore(generations, free_ids)?;
         if generations.len() > self.capacity {
-            self.tables = SlotTables::new(&self.schema, self.strategy, generations.len(), &self.budget)?;
+            self.tables = SlotTables::new(&self.schema, self.strategy, generations.len(), false, &self.budget)?;
         }
         self.tables.reserve(live_ids.len(), generations.len())?;
         for &id in live_ids {

@@ -185,8 +185,8 @@ impl<T: Storable, S: StaticLayout> Fixed<T, S> {
 /// The `V` that lies `offset` bytes into the record in a slot.
 ///
 /// # Safety
-/// The table must hold `T` at the addresses of `S`. The slot must be live, and nothing may write it meanwhile.
-/// Every `T` must have a `V` there.
+/// The table must hold `T` at the addresses of `S`. The slot must be live, or a hole among plain data, and nothing may
+/// write it meanwhile. Every `T` must have a `V` there.
 #[inline(always)]
 pub(crate) unsafe fn read<T: Storable, V, S: StaticLayout>(_: S, table: &SlotTable, slot: usize, offset: usize) -> V {
     let mut value = MaybeUninit::<V>::uninit();

@@ -126,6 +126,31 @@ impl<T: Storable, L: LayoutType> Store<T, L> {
         self.raw.migrate(Self::own(strategy))
     }
 
+    /// Moves the record in `slots[i]` to slot `i`, on rayon's threads, and keeps every handle. The list must have
+    /// each of the [live slots](Slots::live) once.
+    ///
+    /// It takes memory for a second copy, and keeps that for the next call, until a migration or
+    /// [`Self::reorder_by_id`]. Under [`Holes`](crate::Deletion::Holes) a handle then takes
+    /// one more look-up, and the order is lost when the store is saved.
+    pub fn reorder(&mut self, slots: &[u32]) -> Result<(), Error> {
+        self.raw.reorder(slots, |moves| {
+            with_static_layout!(L, moves.source.mapping().layout(), |fixed| for (to, &from) in
+                (moves.first_slot..).zip(moves.from)
+            {
+                // SAFETY: both tables hold `T` in this layout, and `Moves` vouches for the slots.
+                unsafe {
+                    let record = access::read::<T, T, _>(fixed, moves.source, from as usize, 0);
+                    access::write::<T, T, _>(fixed, moves.target, to, 0, record);
+                }
+            })
+        })
+    }
+
+    /// Puts the records in the order of their [ids](crate::Handle::id), which undoes [`Self::reorder`] under `Holes`.
+    pub fn reorder_by_id(&mut self) -> Result<(), Error> {
+        self.raw.reorder_by_id()
+    }
+
     /// A copy in another strategy, in which the same handles resolve.
     pub fn duplicate(&self, strategy: Strategy) -> Result<Self, Error> {
         self.duplicate_as(strategy)

@@ -130,23 +130,25 @@ impl<T: Storable, L: LayoutType> Store<T, L> {
     /// Takes a record out. Its handle will never resolve again.
     #[inline(always)]
     pub fn remove(&mut self, handle: Handle) -> Option<T> {
-        if self.raw.tables.dense.is_some() {
-            return self.remove_and_close_gap(handle);
+        if self.raw.tables.look_ups.is_some() {
+            return self.remove_through_look_ups(handle);
         }
         let slot = self.raw.slot_of(handle)?;
         // SAFETY: the slot is live. It keeps its record as a hole, and reading that last keeps it out of the registers
         // for longest: the shorter this code, the more cache misses of successive removals overlap.
         unsafe {
-            self.raw.leave_hole(slot);
+            self.raw.leave_hole(handle.id(), slot);
             Some(self.read(slot, 0))
         }
     }
 
     #[inline(never)]
-    fn remove_and_close_gap(&mut self, handle: Handle) -> Option<T> {
+    fn remove_through_look_ups(&mut self, handle: Handle) -> Option<T> {
         let (slot, record) = (self.raw.slot_of(handle)?, self.get(handle)?);
-        // SAFETY: the slot is live.
-        unsafe { self.raw.close_gap(slot) };
+        // SAFETY: the slot is live, and each call is made under its own deletions.
+        unsafe {
+            if self.raw.tables.is_packed { self.raw.close_gap(slot) } else { self.raw.leave_hole(handle.id(), slot) }
+        };
         Some(record)
     }
 

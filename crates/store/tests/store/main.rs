@@ -5,6 +5,7 @@ extern crate stridelab_store as stridelab;
 mod derived;
 mod loops;
 mod marks;
+mod order;
 #[cfg(feature = "serde")]
 mod saved;
 
@@ -89,7 +90,13 @@ fn agrees_with_a_hash_map<T: Record + PartialEq + std::fmt::Debug + Send + Sync>
                     store.retain(|_, record| bytemuck::bytes_of(record)[0] > share).unwrap();
                     model.retain(|_, record| bytemuck::bytes_of(record)[0] > share);
                 }
-                (11..300, Some(handle)) => assert_eq!(store.remove(handle), model.remove(&handle)),
+                (11..15, _) => {
+                    let mut slots: Vec<u32> = store.slots().live().map(|slot| slot as u32).collect();
+                    random.shuffle(&mut slots);
+                    store.reorder(&slots).unwrap();
+                }
+                (15, _) => store.reorder_by_id().unwrap(),
+                (16..300, Some(handle)) => assert_eq!(store.remove(handle), model.remove(&handle)),
                 (300..450, Some(handle)) => assert_eq!(store.get(handle), model.get(&handle).copied()),
                 (450..550, Some(handle)) => {
                     let new = random_record(&mut random);

@@ -10,7 +10,8 @@ use glam::DVec3;
 use stridelab_scene::{Force, STEPS_PER_SECOND, Scene, Solid};
 use stridelab_simd::{Floats, Simd, Vec3, Words};
 
-use self::colliders::{Ball, Wall};
+use self::colliders::Ball;
+pub use self::colliders::Wall;
 use self::fields::{Vortex, Wave, Wind};
 use crate::math::{narrow, narrow3, root};
 
@@ -42,7 +43,7 @@ pub struct Physics {
 }
 
 /// The share kept in one step of something that keeps this share in a second.
-fn kept_in_a_step(share: f64) -> f64 {
+pub fn kept_in_a_step(share: f64) -> f64 {
     root(share, STEPS_PER_SECOND as u32)
 }
 

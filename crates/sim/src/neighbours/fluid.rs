@@ -1,0 +1,122 @@
+//! A weakly compressible fluid, by smoothed-particle hydrodynamics with Wendland's C2 kernel.
+//!
+//! One search sums each particle's density, and a second the pressure and the viscosity. Pressure is the gradient of
+//! an energy, at walls too, and never pulls. The stiffness follows from the radius and the step, so it is stable
+//! at every radius and viscosity.
+
+use stridelab_simd::{Floats, Simd, Vec3};
+
+use super::search::{FIXED_POINT_ONE, Interaction, Reach, Seen};
+use crate::step::physics::Wall;
+
+/// The sum of the kernel, which is 1 at a particle itself, where each fills a cube of half a radius.
+const REST_DENSITY: f32 = 2.49;
+/// In radii per step. It sets the stiffness, and at 0.6 a splash boils over.
+const SPEED_OF_SOUND: f32 = 0.5;
+/// A denser fluid pushes no harder, which keeps a crowd from exploding.
+const MAX_COMPRESSION: f32 = 0.4;
+
+/// What is left of the radius at a distance of `q` radii, and the kernel there.
+#[inline(always)]
+fn kernel<S: Simd>(simd: S, q: S::Floats) -> [S::Floats; 2] {
+    let left = (simd.float(1.0) - q).at_least(simd.float(0.0));
+    let squared = left * left;
+    [left, squared * squared * (simd.float(5.0) - simd.float(4.0) * left)]
+}
+
+#[inline(always)]
+fn compression<S: Simd>(simd: S, density: S::Floats) -> S::Floats {
+    let excess = density * simd.float(1.0 / REST_DENSITY) - simd.float(1.0);
+    excess.at_least(simd.float(0.0)).at_most(simd.float(MAX_COMPRESSION))
+}
+
+/// In radii, and zero inside the wall.
+#[inline(always)]
+fn height<S: Simd>(simd: S, reach: Reach, wall: &Wall, own: &Seen<S>) -> S::Floats {
+    let height = Vec3::splat(simd, wall.normal).dot(own.position) - simd.float(wall.offset / 2.0);
+    (height * simd.float(1.0 / reach.radius)).at_least(simd.float(0.0))
+}
+
+fn bouncing(walls: &[Wall]) -> Vec<Wall> {
+    walls.iter().copied().filter(|wall| wall.rebound.is_some()).collect()
+}
+
+pub struct Density {
+    reach: Reach,
+    walls: Vec<Wall>,
+}
+
+impl Density {
+    pub fn new(radius: f64, walls: &[Wall]) -> Self {
+        Self { reach: Reach::new(radius), walls: bouncing(walls) }
+    }
+}
+
+impl Interaction<3, 1, 1> for Density {
+    fn reach(&self) -> Reach {
+        self.reach
+    }
+
+    #[inline(always)]
+    fn terms<S: Simd>(&self, simd: S, _: &Seen<S>, _: &Seen<S>, distance_squared: S::Floats) -> [S::Floats; 1] {
+        let [_, weight] = kernel(simd, distance_squared.sqrt() * simd.float(1.0 / self.reach.radius));
+        [weight * simd.float(FIXED_POINT_ONE)]
+    }
+
+    /// A wall counts as fluid at rest: about ½(1 − q)⁵(1 + 2q) of the kernel lies in one that is q radii away.
+    #[inline(always)]
+    fn finish<S: Simd>(&self, simd: S, own: &Seen<S>, [mut density]: [S::Floats; 1]) -> [S::Floats; 1] {
+        for wall in &self.walls {
+            let [left, _] = kernel(simd, height(simd, self.reach, wall, own));
+            let fifth_power = left * left * left * left * left;
+            density = density + fifth_power * (simd.float(1.5) - left) * simd.float(REST_DENSITY);
+        }
+        [density]
+    }
+}
+
+pub struct Pressure {
+    reach: Reach,
+    viscosity: f32,
+    walls: Vec<Wall>,
+}
+
+impl Pressure {
+    pub fn new(radius: f64, viscosity: f64, walls: &[Wall]) -> Self {
+        Self { reach: Reach::new(radius), viscosity: crate::math::narrow(viscosity), walls: bouncing(walls) }
+    }
+}
+
+impl Interaction<6, 3, 3> for Pressure {
+    const READS_DENSITY: bool = true;
+
+    fn reach(&self) -> Reach {
+        self.reach
+    }
+
+    /// The kernel's slope is −20q(1 − q)³.
+    #[inline(always)]
+    fn terms<S: Simd>(&self, simd: S, own: &Seen<S>, other: &Seen<S>, distance_squared: S::Floats) -> [S::Floats; 3] {
+        let (offset, per_radius) = (other.position - own.position, 1.0 / self.reach.radius);
+        let [left, weight] = kernel(simd, distance_squared.sqrt() * simd.float(per_radius));
+        let stiffness = 20.0 * SPEED_OF_SOUND * SPEED_OF_SOUND / REST_DENSITY * FIXED_POINT_ONE * per_radius;
+        let pressure = compression(simd, own.density) + compression(simd, other.density);
+        let drag = simd.float(self.viscosity * FIXED_POINT_ONE) / own.density.at_least(simd.float(1.0));
+        let Vec3 { x, y, z } = (other.velocity - own.velocity) * (weight * drag)
+            - offset * (left * left * left * (pressure * simd.float(stiffness)));
+        [x, y, z]
+    }
+
+    /// The slope of a wall's share of the density is −1.5 times the kernel.
+    #[inline(always)]
+    fn finish<S: Simd>(&self, simd: S, own: &Seen<S>, [x, y, z]: [S::Floats; 3]) -> [S::Floats; 3] {
+        let mut kick = Vec3::<S> { x, y, z };
+        let pressure = compression(simd, own.density) * simd.float(1.5 * SPEED_OF_SOUND * SPEED_OF_SOUND);
+        for wall in &self.walls {
+            let [_, weight] = kernel(simd, height(simd, self.reach, wall, own));
+            kick = kick + Vec3::splat(simd, wall.normal) * (pressure * weight);
+        }
+        let Vec3 { x, y, z } = kick * simd.float(self.reach.speed_unit);
+        [x, y, z]
+    }
+}

@@ -1,0 +1,224 @@
+//! The particles in the order of their cells' keys. A particle's place in that order is its *rank*.
+//!
+//! There is no table of cells: a row of cells is a range of keys, and so of ranks. Memory follows the particles.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+use stridelab_memory::{Budget, Buffer, MemoryError};
+use stridelab_simd::Isa;
+use stridelab_sort::{Engine, Segments, Sort};
+use stridelab_store::{MAX_CHUNK_SLOTS, Store, set_bits};
+
+use super::cells::{Cells, ROW_OFFSETS};
+use crate::math::mix;
+use crate::particle::Particle;
+
+/// Of a cell with more particles, only this many act on others. All still feel those, so time stays linear.
+pub const MAX_ACTING_PER_CELL: usize = 64;
+const SEGMENT_SLOTS: usize = MAX_CHUNK_SLOTS;
+const RANKS_PER_TASK: usize = 1 << 14;
+/// How far past a hint a key is looked for, before all keys are.
+const HINT_REACH: usize = 127;
+
+pub struct Grid {
+    cells: Cells,
+    engine: Engine,
+    /// The sort's input: each segment of slots packs its live ones at its own start.
+    unsorted: Listing,
+    segment_lens: Vec<u32>,
+    /// By rank.
+    sorted: Listing,
+    len: usize,
+    /// The ranks of crowded cells that act on no other, ascending.
+    passive: Vec<Range<usize>>,
+}
+
+struct Listing {
+    keys: Buffer<u32>,
+    slots: Buffer<u32>,
+}
+
+/// Where each row of cells began and ended last time. Consecutive ranks have their rows close by.
+#[derive(Default)]
+pub struct Hints([[usize; 2]; ROW_OFFSETS.len()]);
+
+impl Hints {
+    /// The ranks at which the next candidates begin that have not been read lately: in the last row of each plane.
+    pub fn leading_ranks(&self) -> [usize; 3] {
+        [2, 5, 8].map(|row| self.0[row][1])
+    }
+}
+
+impl Grid {
+    pub fn new(radius: f64, expected_slots: usize, threads: usize, budget: &Budget) -> Self {
+        let buffer = || Buffer::new(expected_slots, budget);
+        let [unsorted, sorted] = [(); 2].map(|()| Listing { keys: buffer(), slots: buffer() });
+        let (cells, engine) = (Cells::new(radius), Engine::new(expected_slots, threads, budget));
+        Self { cells, engine, unsorted, segment_lens: Vec::new(), sorted, len: 0, passive: Vec::new() }
+    }
+
+    pub fn peak_bytes(slots: usize, expected_slots: usize, threads: usize, budget: &Budget) -> usize {
+        4 * Buffer::<u32>::peak_bytes(slots, expected_slots, budget)
+            + Engine::peak_bytes(Sort::Radix, slots, expected_slots, threads, budget)
+    }
+
+    pub fn build(&mut self, store: &Store<Particle>, isa: Isa) -> Result<(), MemoryError> {
+        self.len = 0;
+        self.list(store)?;
+        let Self { unsorted, sorted, .. } = self;
+        let (keys, slots) = (sorted.keys.scratch(store.len())?, sorted.slots.scratch(store.len())?);
+        let order =
+            self.engine.sort(Sort::Radix, isa, Segments::new(&unsorted.keys, SEGMENT_SLOTS, &self.segment_lens))?;
+        let tasks = keys.par_chunks_mut(RANKS_PER_TASK).zip(slots.par_chunks_mut(RANKS_PER_TASK));
+        tasks.zip(order.par_chunks(RANKS_PER_TASK)).for_each(|((keys, slots), order)| {
+            for ((key, slot), &index) in keys.iter_mut().zip(slots).zip(order) {
+                (*key, *slot) = (unsorted.keys[index as usize], unsorted.slots[index as usize]);
+            }
+        });
+        // Crowded keys may have taken more than the estimate, which the rest of the frame could miss.
+        self.engine.release_optional_memory();
+        self.len = store.len();
+        self.thin_crowds(store);
+        Ok(())
+    }
+
+    fn list(&mut self, store: &Store<Particle>) -> Result<(), MemoryError> {
+        let (cells, count, Listing { keys, slots }) = (self.cells, store.slots().count(), &mut self.unsorted);
+        let segments = keys.scratch(count)?.par_chunks_mut(SEGMENT_SLOTS);
+        let segments = segments.zip(slots.scratch(count)?.par_chunks_mut(SEGMENT_SLOTS));
+        let segments = segments.zip(store.slots().live_mask().par_chunks(SEGMENT_SLOTS / 64)).enumerate();
+        let lens = segments.map(|(segment, ((keys, slots), live))| {
+            let (mut len, mut positions) = (0, [[0; 3]; 256]);
+            set_bits(live).for_each(|bit| {
+                slots[len] = (segment * SEGMENT_SLOTS + bit) as u32;
+                len += 1;
+            });
+            for (keys, slots) in keys[..len].chunks_mut(positions.len()).zip(slots[..len].chunks(positions.len())) {
+                store.gather::<0, 3>(slots, &mut positions);
+                keys.iter_mut().zip(&positions).for_each(|(key, &position)| *key = cells.at(position).key());
+            }
+            len as u32
+        });
+        lens.collect_into_vec(&mut self.segment_lens);
+        Ok(())
+    }
+
+    /// Brings to the front of each crowded cell the particles with the lowest hash of position and velocity. Those that
+    /// tie are alike in both, so which of them act makes no difference.
+    fn thin_crowds(&mut self, store: &Store<Particle>) {
+        let (cells, keys) = (self.cells, &self.sorted.keys[..self.len]);
+        let motion = |slot: u32| {
+            let mut row = [[0; 6]];
+            store.gather::<0, 6>(&[slot], &mut row);
+            row[0]
+        };
+        let cell = |&slot: &u32| cells.at(motion(slot).as_chunks().0[0]);
+        let priority = |&slot: &u32| {
+            let motion = motion(slot);
+            (bytemuck::cast::<_, [u64; 3]>(motion).into_iter().fold(0, |hash, bits| mix(hash ^ bits)), motion)
+        };
+
+        // A longer run of one key covers two consecutive probes.
+        const STEP: usize = MAX_ACTING_PER_CELL / 2;
+        let (mut crowds, mut rest, mut passed, mut probe) = (Vec::new(), &mut self.sorted.slots[..], 0, 0);
+        while let Some(&later) = keys.get(probe + STEP) {
+            if keys[probe] == later {
+                let run = first_at_least(keys, probe.saturating_sub(STEP), later)..first_above(keys, probe, later);
+                if run.len() > MAX_ACTING_PER_CELL {
+                    let through = rest.split_off_mut(..run.end - passed).expect("runs ascend");
+                    crowds.push((run.start, &mut through[run.start - passed..]));
+                    passed = run.end;
+                }
+                probe = run.end;
+            } else {
+                probe += STEP;
+            }
+        }
+        let passive = crowds.into_par_iter().flat_map_iter(|(mut first, slots)| {
+            slots.sort_unstable_by_key(cell);
+            let mut passive = Vec::new();
+            for crowd in slots.chunk_by_mut(|a, b| cell(a) == cell(b)) {
+                if crowd.len() > MAX_ACTING_PER_CELL {
+                    crowd.select_nth_unstable_by_key(MAX_ACTING_PER_CELL, priority);
+                    passive.push(first + MAX_ACTING_PER_CELL..first + crowd.len());
+                }
+                first += crowd.len();
+            }
+            passive
+        });
+        self.passive = passive.collect();
+    }
+
+    /// By rank.
+    pub fn slots(&self) -> &[u32] {
+        &self.sorted.slots[..self.len]
+    }
+
+    /// Notes that each particle's slot is now its rank.
+    pub fn follow_reordering(&mut self) {
+        self.sorted.slots[..self.len].iter_mut().zip(0..).for_each(|(slot, rank)| *slot = rank);
+    }
+
+    /// Lists, once each, the ranks of the acting particles in all cells that touch those of `ranks`.
+    pub fn candidates(&self, ranks: Range<usize>, hints: &mut Hints, found: &mut Vec<Range<usize>>) {
+        let (keys, len) = (&self.sorted.keys[..self.len], self.len as i64);
+        let (lowest, highest) = (i64::from(keys[ranks.start]), i64::from(keys[ranks.end - 1]));
+        // Keys and ranks count on past both ends, as if the list repeated there. Once round is enough.
+        let mut uncovered = lowest - 1 + ROW_OFFSETS[0];
+        let limit = uncovered + (1 << 32);
+        let mut rows = [[0; 2]; ROW_OFFSETS.len()];
+        for ((offset, hints), row) in ROW_OFFSETS.into_iter().zip(&mut hints.0).zip(&mut rows) {
+            let bounds = [uncovered.max(lowest - 1 + offset), limit.min(highest + 2 + offset)];
+            uncovered = bounds[1];
+            // Every search comes before any push, so that they overlap.
+            for side in 0..2 {
+                hints[side] = first_at_least(keys, hints[side], bounds[side] as u32);
+                row[side] = (bounds[side] >> 32) * len + hints[side] as i64;
+            }
+        }
+        found.clear();
+        for [start, end] in rows {
+            if start >= 0 && end <= len {
+                self.push_acting(start as usize..end as usize, found);
+            } else {
+                for shift in [len, 0, -len] {
+                    let [start, end] = [start, end].map(|rank| (rank + shift).clamp(0, len) as usize);
+                    self.push_acting(start..end, found);
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn push_acting(&self, Range { mut start, end }: Range<usize>, found: &mut Vec<Range<usize>>) {
+        let later = &self.passive[self.passive.partition_point(|passive| passive.end <= start)..];
+        for passive in later.iter().take_while(|passive| passive.start < end) {
+            found.push(start..passive.start);
+            start = passive.end;
+        }
+        if start < end {
+            found.push(start..end);
+        }
+    }
+}
+
+/// The first rank whose key is at least `key`. It is found sooner if it lies a little past `hint`.
+#[inline(always)]
+fn first_at_least(keys: &[u32], hint: usize, key: u32) -> usize {
+    match keys[hint.saturating_sub(1)..].first_chunk::<{ HINT_REACH + 1 }>() {
+        Some(near) if near[0] < key && key <= near[HINT_REACH] => {
+            // Two rounds of independent loads, where a binary search has seven in a chain.
+            let (groups, _) = near.as_chunks::<16>();
+            let group = groups.iter().filter(|group| group[15] < key).count();
+            hint.saturating_sub(1)
+                + 16 * group
+                + groups[group % groups.len()].iter().filter(|&&other| other < key).count()
+        }
+        _ => keys.partition_point(|&other| other < key),
+    }
+}
+
+fn first_above(keys: &[u32], hint: usize, key: u32) -> usize {
+    key.checked_add(1).map_or(keys.len(), |next| first_at_least(keys, hint, next))
+}

@@ -1,0 +1,115 @@
+//! The search, against one that tries every pair.
+
+use glam::Vec3 as Point;
+use stridelab_simd::Mask;
+use stridelab_store::{Layout, Strategy};
+use strum::VariantArray;
+
+use super::grid::MAX_ACTING_PER_CELL;
+use super::search::{FIXED_POINT_ONE, Interaction, Reach, Seen};
+use super::*;
+use crate::math::{mix, unit_of};
+
+/// Counts the neighbours, and adds up their tags, which they carry as their densities.
+struct Census(Reach);
+
+impl Interaction<3, 2, 2> for Census {
+    const READS_DENSITY: bool = true;
+
+    fn reach(&self) -> Reach {
+        self.0
+    }
+
+    fn terms<S: Simd>(&self, simd: S, _: &Seen<S>, other: &Seen<S>, distance_squared: S::Floats) -> [S::Floats; 2] {
+        let is_near = distance_squared.lt(simd.float(self.0.radius * self.0.radius));
+        [is_near.select(simd.float(1.0), simd.float(0.0)), is_near.select(other.density, simd.float(0.0))]
+    }
+
+    fn finish<S: Simd>(&self, simd: S, _: &Seen<S>, [count, tags]: [S::Floats; 2]) -> [S::Floats; 2] {
+        [count * simd.float(FIXED_POINT_ONE), tags * simd.float(FIXED_POINT_ONE)]
+    }
+}
+
+fn tag(point: Point) -> f32 {
+    (point.to_array().iter().fold(0, |hash, value| mix(hash ^ u64::from(value.to_bits()))) % 9973) as f32
+}
+
+/// Each point's count and sum of tags, from a store in which every other slot is a hole.
+fn census(points: &[Point], radius: f32, layout: Layout, isa: Isa) -> Vec<[f32; 2]> {
+    let budget = Budget::unlimited();
+    let mut store = Store::new(2 * points.len(), Strategy::default().with_layout(layout)).unwrap();
+    let doubled = Vec::from_iter(points.iter().flat_map(|&point| [point; 2]));
+    for point in &doubled {
+        store.insert(Particle { position: point.to_array(), ..bytemuck::Zeroable::zeroed() }).unwrap();
+    }
+    store.retain(|handle, _| handle.id() % 2 == 0).unwrap();
+    let (mut grid, mut results) = (Grid::new(radius.into(), doubled.len(), 2, &budget), Buffer::<u32>::new(0, &budget));
+    grid.build(&store, isa).unwrap();
+    results.grow(2 * doubled.len()).unwrap();
+    let tags = Vec::from_iter(doubled.iter().map(|&point| tag(point).to_bits()));
+    Search { store: &store, grid: &grid, isa, densities: &tags }
+        .run(&Census(Reach::new(radius.into())), results.as_atomic());
+    results.chunks(4).take(points.len()).map(|words| [words[0], words[1]].map(f32::from_bits)).collect()
+}
+
+fn scattered(seed: u64, count: u64, centre: Point, sides: Point) -> Vec<Point> {
+    let draw = |number: u64| Point::from([0, 1, 2].map(|axis| unit_of(mix(seed << 32 | (3 * number + axis))) as f32));
+    (0..count).map(|number| centre + (draw(number) - 0.5) * sides).collect()
+}
+
+#[test]
+fn the_neighbours_are_those_of_a_search_through_every_pair() {
+    for radius in [1.0, 0.3] {
+        let cell = radius * 1.0001;
+        let lattice =
+            |step: f32| (0..343).map(move |n| (Point::from([n % 7, n / 7 % 7, n / 49].map(|n| n as f32)) - 3.0) * step);
+        let around =
+            |seed, centre: [f32; 3]| scattered(seed, 150, Point::from(centre) * cell, Point::splat(4.0 * radius));
+        let kinds: [(&str, Vec<Point>); 7] = [
+            ("even", scattered(1, 2500, Point::ZERO, Point::splat(8.0 * radius))),
+            (
+                "a thread longer than a row of keys",
+                scattered(2, 2500, Point::ZERO, Point::new(4000.0, 2.0, 0.1) * radius),
+            ),
+            ("on borders", lattice(cell / 2.0).chain(lattice(radius)).chain(lattice(radius.next_down())).collect()),
+            ("coincident", [-2.5, 0.0, 0.4].into_iter().flat_map(|at| [Point::splat(at); 30]).collect()),
+            // The key of this cell is zero.
+            (
+                "where keys wrap",
+                [around(3, [-1492.0, -401.0, -811.0]), around(4, [0.0; 3]), around(5, [1627.0, -1.0, 0.0])].concat(),
+            ),
+            ("far out", [-1e6, 4e6, 2e7].into_iter().flat_map(|far| around(6, [far, -far, 0.0])).collect()),
+            (
+                "huge",
+                [1e16, -1e30, f32::MAX, f32::MIN]
+                    .into_iter()
+                    .flat_map(|far| around(7, [0.0; 3]).into_iter().map(move |point| point.with_x(far)))
+                    .collect(),
+            ),
+        ];
+        for (kind, points) in kinds {
+            let expected = Vec::from_iter(points.iter().map(|own| {
+                let near = points.iter().filter(|other| own.distance_squared(**other) < radius * radius);
+                near.fold([0.0; 2], |[count, tags], &other| [count + 1.0, tags + tag(other)])
+            }));
+            assert!(expected.iter().any(|[count, _]| *count > 2.0), "{kind}");
+            for (isa, &layout) in Isa::available().flat_map(|isa| Layout::VARIANTS.iter().map(move |it| (isa, it))) {
+                assert!(census(&points, radius, layout, isa) == expected, "{kind}, {radius}, {layout}, {isa:?}");
+            }
+        }
+    }
+    assert_eq!(cells::Cells::new(1.0).at([-1492.0, -401.0, -811.0].map(|n: f32| (n * 1.0001).to_bits())).key(), 0);
+}
+
+#[test]
+fn only_64_of_a_crowded_cell_act_and_the_same_64_in_any_order() {
+    // Two crowds whose cells share a key, and a lone particle beside one of them.
+    let crowd = |seed, centre: [f32; 3]| scattered(seed, 3000, Point::from(centre) * 1.0001, Point::splat(0.2));
+    let mut points = [crowd(1, [0.0; 3]), crowd(2, [1627.0, -1.0, 0.0]), vec![Point::X * 0.6]].concat();
+    let forwards = census(&points, 1.0, Layout::Soa, Isa::best());
+    let counts = |range: std::ops::Range<usize>, count: usize| forwards[range].iter().all(|it| it[0] == count as f32);
+    assert!(counts(0..3000, MAX_ACTING_PER_CELL + 1) && counts(3000..6000, MAX_ACTING_PER_CELL));
+    assert_eq!(forwards[6000], forwards[0]);
+    points.reverse();
+    assert!(census(&points, 1.0, Layout::Aos, Isa::best()).into_iter().rev().eq(forwards));
+}
