@@ -67,7 +67,7 @@ fn vertex(@builtin(vertex_index) vertex: u32) -> Corner {
     let corner = f32(vertex % 3u) - 1.0;
     let offset = vec2(corner * sqrt(3.0), 2.0 - 3.0 * abs(corner));
     let clip = vec4(centre.xy / centre.w + offset * pixels / view.half_size, 0.5, 1.0);
-    return Corner(clip, offset, vec4(linear_from_srgb(color.rgb), 1.0) * alpha);
+    return Corner(clip, offset, vec4(linear_from_srgb(color.rgb), view.hiding) * alpha);
 }
 
 @fragment

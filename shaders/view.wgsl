@@ -14,6 +14,8 @@ struct View {
     half_size: vec2<f32>,
     // A page holds 2^page_bits records.
     page_bits: u32,
+    // 1 where a particle hides what is behind it, and 0 where it only adds its light.
+    hiding: f32,
 }
 
 @group(0) @binding(0) var<uniform> view: View;

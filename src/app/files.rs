@@ -11,12 +11,14 @@ use super::tasks::Outcome;
 use crate::render::{Gpu, Image, Offscreen};
 use crate::ui::Keepsake;
 
+const SLIDE_PIXELS: u32 = 1920;
 const LOOK_PERIOD: Duration = Duration::from_millis(250);
 
 /// Call it on the main thread, as macOS demands. The answer is awaited on another, so the window goes on.
 pub fn browse(chosen: impl FnOnce(&Path) + Send + 'static) {
     let kinds = ["toml", "ply", "csv", "TOML", "PLY", "CSV"];
-    let dialog = rfd::AsyncFileDialog::new().add_filter("Scenes, point clouds and recordings", &kinds).pick_file();
+    let dialog =
+        rfd::AsyncFileDialog::new().add_filter("Scenes, point clouds, experiments and recordings", &kinds).pick_file();
     std::thread::spawn(move || pollster::block_on(dialog).map(|file| chosen(file.path())));
 }
 
@@ -72,9 +74,10 @@ pub fn stem(simulation: &Simulation) -> String {
 pub fn save(keepsake: Keepsake, simulation: &mut Simulation) -> Outcome<PathBuf> {
     let (suffix, extension, bytes) = match keepsake {
         Keepsake::Screenshot => ("", "png", screenshot(simulation)?.to_png()),
-        Keepsake::Svg(chart) => ("-graph", "svg", chart.to_svg().into_bytes()),
+        Keepsake::Scene => ("", "toml", simulation.scene().to_text()?.into_bytes()),
+        Keepsake::Svg(chart) => ("-graph", "svg", chart.on_a_slide().to_svg().into_bytes()),
         Keepsake::Png(chart) => {
-            let (size, pixels) = chart.to_pixels();
+            let (size, pixels) = chart.on_a_slide().to_pixels(SLIDE_PIXELS);
             ("-graph", "png", Image { size, pixels }.to_png())
         }
         Keepsake::Page(document) => ("-result", "html", document.to_html().into_bytes()),

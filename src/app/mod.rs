@@ -53,6 +53,8 @@ impl AppError {
 
 pub struct Options {
     pub plan: RunPlan,
+    /// The path of an experiment to show at the start.
+    pub experiment: Option<String>,
     pub record: Option<RecordingFiles>,
     pub draw_limit: DrawLimit,
     pub color_by: stridelab_sim::ColorBy,

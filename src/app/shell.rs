@@ -14,7 +14,7 @@ use winit::application::ApplicationHandler;
 use winit::dpi::LogicalSize;
 use winit::event::WindowEvent;
 use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoopProxy};
-use winit::window::{Window, WindowId};
+use winit::window::{Fullscreen, Window, WindowId};
 
 use super::display::Display;
 use super::paint_gate::PaintGate;
@@ -201,8 +201,14 @@ impl Open {
         if let Some(due) = delay.and_then(|delay| self.painted.checked_add(delay)) {
             self.paint_by(due);
         }
-        if output.viewport_output.values().any(|root| root.commands.contains(&egui::ViewportCommand::Close)) {
-            self.quit();
+        for command in output.viewport_output.values().flat_map(|root| &root.commands) {
+            match *command {
+                egui::ViewportCommand::Close => self.quit(),
+                egui::ViewportCommand::Fullscreen(is_full) => {
+                    self.window.set_fullscreen(is_full.then_some(Fullscreen::Borderless(None)));
+                }
+                _ => {}
+            }
         }
         if let Some((_, view)) = scene {
             self.draw_scene(view);

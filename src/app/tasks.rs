@@ -10,6 +10,7 @@ use stridelab_lab::measure::Stat;
 use stridelab_lab::report::command::CommandLine;
 use stridelab_lab::report::{Document, comparison};
 use stridelab_memory::Budget;
+use stridelab_scene::Loading;
 use stridelab_scene::progress::Progress;
 use stridelab_sim::Simulation;
 use stridelab_sim::settings::Key;
@@ -56,7 +57,7 @@ impl Drop for Watched<'_> {
 pub fn compare(running: &Simulation, vary: Vary, stat: Stat, progress: &mut dyn Progress) -> Outcome<Document> {
     let values: Vec<String> = vary.0.iter().map(ToString::to_string).collect();
     let command = CommandLine::new(["compare"])
-        .scene(&running.scene().name)
+        .scene(&running.scene().title())
         .flags("up", running.scene().unusual_up())
         .settings(&(&running.settings()).into(), &Key::named_by(running.scene()))
         .flag("vary", format!("{}={}", vary.0[0].key(), values.join(",")))
@@ -66,8 +67,12 @@ pub fn compare(running: &Simulation, vary: Vary, stat: Stat, progress: &mut dyn 
     Ok(comparison::document(&job.run(Some(running), &running.budget().whole(), progress)?, command.finish()))
 }
 
+pub fn open_experiment(name: &str, budget: &Budget, progress: &mut dyn Progress) -> Outcome<Experiment> {
+    Ok(Experiment::load(name, EXPERIMENTS, &mut Loading { budget, progress, built_in: SCENES })?)
+}
+
 pub fn experiment(name: &str, budget: &Budget, progress: &mut dyn Progress) -> Outcome<Document> {
-    let experiment = Experiment::open(name, EXPERIMENTS, SCENES)?;
+    let experiment = open_experiment(name, budget, progress)?;
     let results = experiment.run(DEFAULT_DURATION, budget, progress)?;
-    Ok(experiment.document(&results, CommandLine::new(["experiment", name]).finish()))
+    Ok(experiment.document(&results, CommandLine::new(["experiment"]).scene(name).finish()))
 }

@@ -7,10 +7,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
+use stridelab_lab::experiment::Experiment;
 use stridelab_lab::measure::{Bandwidth, Machine, Probe, Recorder, Recording, RecordingFiles, Summary};
 use stridelab_lab::run::RunError;
 use stridelab_scene::toml_file::has_extension;
-use stridelab_scene::{Loading, Scene};
+use stridelab_scene::{Loading, ParameterId, Scene};
 use stridelab_sim::settings::Settings;
 use stridelab_sim::{SimError, Simulation, View};
 use stridelab_store::Handle;
@@ -24,7 +25,7 @@ use super::pending_rows::{Fate, PendingRow};
 use super::tasks::{self, Outcome, Watched};
 use crate::built_in::SCENES;
 use crate::render::{Gpu, Staging};
-use crate::ui::{Command, Event, Notice, Snapshot};
+use crate::ui::{Adjustment, Command, Event, Notice, Snapshot};
 
 /// How often a paused simulation looks for Ctrl-C, and for a buffer to redraw into.
 const IDLE_PERIOD: Duration = Duration::from_millis(30);
@@ -104,6 +105,10 @@ impl Worker {
 
     fn serve(&mut self, messages: &Receiver<Message>) -> Result<(), RunError> {
         let mut pacer = Pacer::new(Instant::now());
+        if let Some(name) = self.options.experiment.take() {
+            let outcome = self.obey(Command::Open(name));
+            self.complain(outcome);
+        }
         self.publish();
         while !(self.options.is_interrupted)()
             && (Some(self.frame) != self.options.plan.frames || self.simulation.warmup_left() > 0)
@@ -138,7 +143,9 @@ impl Worker {
                 }
             }
             if let Some(name) = self.watch.as_mut().and_then(|watch| watch.has_changed().then(|| watch.name.clone())) {
-                let outcome = self.obey(Command::Open(name));
+                let event = if name == self.simulation.scene().name { Event::Reloaded } else { Event::Restarted };
+                let outcome = self.open(&name, event);
+                self.needs_redraw = true;
                 self.complain(outcome);
                 self.publish();
             }
@@ -158,15 +165,22 @@ impl Worker {
         self.needs_redraw = true;
         match command {
             Command::Switch(setting) if !setting.key().changes_particles() => self.simulation.switch(setting)?,
-            Command::Switch(setting) => self.restart(self.simulation.scene().clone(), settings.with(setting))?,
-            Command::Restart => self.restart(self.simulation.scene().clone(), settings)?,
+            Command::Switch(setting) => {
+                self.restart(self.simulation.scene().clone(), settings.with(setting), Event::Restarted)?
+            }
+            Command::Restart => self.restart(self.simulation.scene().clone(), settings, Event::Restarted)?,
+            Command::Adjust(id, value) => self.adjust(id, value)?,
             Command::Open(name) if has_extension(&name, "csv") => {
                 let path = std::path::Path::new(&name);
                 let (name, recording) =
                     (path.file_name().unwrap_or_default().display().to_string(), Recording::read(path)?);
                 (self.tell)(Event::Overlay { name, recording: Box::new(recording) });
             }
-            Command::Open(name) => self.open(&name)?,
+            Command::Open(name) if Experiment::is_file(&name) => {
+                let experiment = tasks::open_experiment(&name, &self.simulation.budget().whole(), &mut self.watched())?;
+                (self.tell)(Event::Experiment(Box::new(experiment)));
+            }
+            Command::Open(name) => self.open(&name, Event::Restarted)?,
             Command::Pause(paused) => self.paused = paused,
             Command::Step => {
                 self.paused = true;
@@ -191,7 +205,7 @@ impl Worker {
                 if self.simulation.scene().cloud.is_some() {
                     let (before, name) = (self.options.plan.up, self.simulation.scene().name.clone());
                     self.options.plan.up = up;
-                    self.open(&name).inspect_err(|_| self.options.plan.up = before)?;
+                    self.open(&name, Event::Restarted).inspect_err(|_| self.options.plan.up = before)?;
                 }
             }
             Command::Compare(vary, stat) => {
@@ -199,7 +213,7 @@ impl Worker {
                 (self.tell)(Event::Result(document));
             }
             Command::Experiment(name) => {
-                let document = tasks::experiment(name, &self.simulation.budget().whole(), &mut self.watched())?;
+                let document = tasks::experiment(&name, &self.simulation.budget().whole(), &mut self.watched())?;
                 (self.tell)(Event::Result(document));
             }
             // It is read only once the task has ended.
@@ -217,7 +231,7 @@ impl Worker {
     }
 
     /// A scene file is watched even if it is broken, so that mending it opens it.
-    fn open(&mut self, name: &str) -> Outcome<()> {
+    fn open(&mut self, name: &str, event: Event) -> Outcome<()> {
         let watch = SceneWatch::new(name);
         let is_watched = watch.is_some();
         self.watch = watch.or(self.watch.take());
@@ -237,17 +251,31 @@ impl Worker {
             // A count that was chosen for another scene would thin or repeat its points.
             (settings.particles, settings.capacity) = Default::default();
         }
-        self.restart(Arc::new(scene), settings)?;
+        self.restart(Arc::new(scene), settings, event)?;
         self.watch.take_if(|_| !is_watched);
         Ok(())
     }
 
-    fn restart(&mut self, scene: Arc<Scene>, settings: Settings) -> Result<(), RunError> {
+    fn adjust(&mut self, id: ParameterId, now: f64) -> Outcome<()> {
+        let before = self.simulation.scene().clone();
+        let scene = before.adjusted(id, now)?;
+        self.release_rows(None)?;
+        let handles_resolve = self.simulation.adjust(Arc::new(scene))?;
+        self.followed.take_if(|_| !handles_resolve);
+        self.logbook.turn_to(&self.simulation);
+        let was = before.parameters(id.part).iter().find(|parameter| parameter.id == id).map_or(now, |it| it.value);
+        let name = format!("{} {}", before.name_of(id.part), id.key);
+        (self.tell)(Event::Adjusted(Adjustment { id, name, was, now }));
+        Ok(())
+    }
+
+    /// `event` tells the panels.
+    fn restart(&mut self, scene: Arc<Scene>, settings: Settings, event: Event) -> Result<(), RunError> {
         self.release_rows(None)?;
         self.simulation.restart(scene, settings)?;
         self.logbook.turn_to(&self.simulation);
         self.followed = None;
-        (self.tell)(Event::Restarted);
+        (self.tell)(event);
         Ok(())
     }
 
@@ -277,7 +305,7 @@ impl Worker {
         self.frame += u64::from(warmup_left == 0);
         let entry = PendingRow { number, is_warmup: warmup_left > 0, cost, settings, awaited, made: Instant::now() };
         self.logbook.pending_rows.push(entry);
-        (self.tell)(Event::Frame { number, cost: Box::new(cost), settings });
+        (self.tell)(Event::Frame { number, is_warmup: warmup_left > 0, cost: Box::new(cost), settings });
         self.publish();
         Ok(())
     }

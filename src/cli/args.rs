@@ -7,6 +7,7 @@ use std::time::Duration;
 use bytesize::ByteSize;
 use clap::{Args, Parser, Subcommand};
 use stridelab_lab::compare::{DEFAULT_FRAMES, MAX_FRAMES, Vary};
+use stridelab_lab::experiment::Experiment;
 use stridelab_lab::measure::{MemoryLimits, Stat};
 use stridelab_lab::output::{Claims, OutputFile};
 use stridelab_lab::run::{RunPlan, Switch};
@@ -44,8 +45,11 @@ pub struct Cli {
 pub enum Command {
     /// Run without a window and print what the frames cost
     Run(RunArgs),
-    /// Save the last frame as a picture, with every particle drawn
+    /// Save the last frame, a sequence of frames or an animation, with every particle drawn
     #[cfg(feature = "gui")]
+    #[command(after_help = "Examples:\n  stridelab render galaxy --frames 1 --out galaxy.png\n  \
+                            stridelab render splash --frames 300 --out f%04d.png\n  \
+                            stridelab render flock --frames 180 --size 640x360 --out flock.gif")]
     Render(RenderArgs),
     /// Compare settings in interleaved rounds, with a 95% interval for each stage
     #[command(after_help = "Examples:\n  stridelab compare --vary layout=aos,aosoa8,soa --out layouts.html\n  \
@@ -83,7 +87,7 @@ pub struct WindowArgs {
     #[arg(long, value_name = "N", value_parser = count)]
     pub frames: Option<u64>,
     /// Record every frame from the start, and write a summary beside the file
-    #[arg(long, value_name = "FILE.csv", value_parser = ending_in("csv"))]
+    #[arg(long, value_name = "FILE.csv", value_parser = ending_in(&["csv"]))]
     pub record: Option<PathBuf>,
     /// Thin what is drawn, never what is simulated and sorted; `auto` limits software and integrated adapters
     #[arg(long, value_name = "N|auto|all", default_value_t)]
@@ -106,13 +110,13 @@ pub struct RunArgs {
     #[arg(long, value_name = "N", value_parser = count)]
     pub frames: u64,
     /// Record every frame, and write a summary beside the file
-    #[arg(long, value_name = "FILE.csv", value_parser = ending_in("csv"))]
+    #[arg(long, value_name = "FILE.csv", value_parser = ending_in(&["csv"]))]
     pub record: Option<PathBuf>,
     /// Write every frame in the Chrome trace format, for Perfetto
-    #[arg(long, value_name = "FILE.json", value_parser = ending_in("json"))]
+    #[arg(long, value_name = "FILE.json", value_parser = ending_in(&["json"]))]
     pub trace: Option<PathBuf>,
-    /// Write the particles of the last frame as a point cloud
-    #[arg(long, value_name = "FILE.ply", value_parser = ending_in("ply"))]
+    /// Write the particles of the last frame as a point cloud, with their colours and velocities
+    #[arg(long, value_name = "FILE.ply", value_parser = ending_in(&["ply"]))]
     pub export: Option<PathBuf>,
     /// Upload and draw every frame offscreen, which needs a graphics adapter
     #[cfg(feature = "gui")]
@@ -132,9 +136,12 @@ pub struct RenderArgs {
     /// How many frames to run after the warm-up
     #[arg(long, value_name = "N", value_parser = super::values::positive_count)]
     pub frames: u64,
-    /// Where to save the picture
-    #[arg(long, value_name = "FILE.png", value_parser = ending_in("png"))]
+    /// FILE.png for the last frame, a name with %d or %04d for a picture of each frame, or FILE.gif for a loop
+    #[arg(long, value_name = "FILE", value_parser = ending_in(&["png", "gif"]))]
     pub out: PathBuf,
+    /// Keep only every Nth frame of a sequence or a loop [default: 1, and 3 for a loop]
+    #[arg(long, value_name = "N", value_parser = super::values::positive_count)]
+    pub every: Option<u64>,
     /// What a particle's colour shows
     #[arg(long, value_name = "WHAT", default_value_t, ignore_case = true)]
     pub color_by: stridelab_sim::ColorBy,
@@ -148,7 +155,7 @@ pub struct RenderArgs {
 
 #[derive(Args)]
 pub struct CompareArgs {
-    /// The values of one setting to compare, against the first; repeat it for a grid
+    /// The values of one setting to compare, against the first, or a range such as particles=1k..16M; repeat it for a grid
     #[arg(long, value_name = "KEY=A,B,…", required = true)]
     pub vary: Vec<Vary>,
     /// How many frames each case runs in a round
@@ -162,7 +169,7 @@ pub struct CompareArgs {
     #[command(flatten)]
     pub cache: CacheArg,
     #[command(flatten)]
-    pub page: Page,
+    pub results: Results,
     #[command(flatten)]
     pub scene: SceneArgs,
 }
@@ -205,7 +212,7 @@ pub struct ExperimentArgs {
     #[command(flatten)]
     pub rounds: Rounds,
     #[command(flatten)]
-    pub page: Page,
+    pub results: Results,
     #[command(flatten)]
     pub memory: Memory,
 }
@@ -248,7 +255,7 @@ impl CacheArg {
 #[derive(Args)]
 pub struct Page {
     /// Also write the result, with its graphs, as one page
-    #[arg(long, value_name = "FILE.html", value_parser = ending_in("html"))]
+    #[arg(long, value_name = "FILE.html", value_parser = ending_in(&["html"]))]
     out: Option<PathBuf>,
     #[command(flatten)]
     pub format: Format,
@@ -261,6 +268,21 @@ impl Page {
 
     pub fn claim_among(&self, claims: &mut Claims) -> Result<Option<OutputFile>, Failure> {
         Ok(self.out.as_deref().map(|path| claims.output(path)).transpose()?)
+    }
+}
+
+#[derive(Args)]
+pub struct Results {
+    /// Also write the result: FILE.html is one page with its graphs, and FILE.csv a row for each case and stage
+    #[arg(long, value_name = "FILE", value_parser = ending_in(&["html", "csv"]))]
+    pub out: Option<PathBuf>,
+    #[command(flatten)]
+    pub format: Format,
+}
+
+impl Results {
+    pub fn claim<'a>(&self, inputs: impl IntoIterator<Item = &'a Path>) -> Result<Option<OutputFile>, Failure> {
+        Ok(self.out.as_deref().map(|path| Claims::new(inputs).output(path)).transpose()?)
     }
 }
 
@@ -288,7 +310,7 @@ pub struct Switches {
 pub struct SceneArgs {
     /// A built-in name (see `stridelab info`), a .toml file or a .ply file
     #[arg(default_value = crate::built_in::SCENES[0].name)]
-    scene: String,
+    pub scene: String,
     /// Frames to run first, unrecorded, in place of the scene's own number
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=i64::from(MAX_WARMUP_FRAMES)))]
     warmup: Option<u32>,
@@ -306,6 +328,14 @@ pub struct SceneArgs {
 
 impl SceneArgs {
     pub fn plan(&self, switches: &Switches, frames: Option<u64>) -> Result<RunPlan, Failure> {
+        if Experiment::is_file(&self.scene) {
+            return Err(Failure::Input(format!("{} is an experiment; run it with `stridelab experiment`", self.scene)));
+        }
+        self.plan_of(&self.scene, switches, frames)
+    }
+
+    /// The same, with another scene than the one that was named.
+    pub fn plan_of(&self, scene: &str, switches: &Switches, frames: Option<u64>) -> Result<RunPlan, Failure> {
         let mut switches = switches.list.clone();
         switches.sort_by_key(|switch| switch.frame);
         if let Some((last, frames)) = switches.last().zip(frames).filter(|(last, frames)| last.frame >= *frames) {
@@ -314,13 +344,13 @@ impl SceneArgs {
                 last.frame
             )));
         }
-        if self.up.is_some() && !has_extension(&self.scene, "ply") {
+        if self.up.is_some() && !has_extension(scene, "ply") {
             return Err(Failure::Input(
                 "--up turns a .ply file; in a scene file, give the cloud's emitter an `up`".into(),
             ));
         }
         let (budget, up) = (self.memory.budget(), self.up.unwrap_or_default());
-        let scene = load(&budget, |loading| Scene::load_with_up(&self.scene, up, loading))?;
+        let scene = load(&budget, |loading| Scene::load_with_up(scene, up, loading))?;
         let scene = Arc::new(Scene { warmup: self.warmup.unwrap_or(scene.warmup), ..scene });
         Ok(RunPlan {
             settings: Settings::opening(&scene, &self.settings.0)?,

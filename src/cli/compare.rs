@@ -4,13 +4,16 @@ use std::path::Path;
 
 use stridelab_lab::compare::{Compare, Variant};
 use stridelab_lab::experiment::Experiment;
+use stridelab_lab::measure::Comparison;
+use stridelab_lab::output::OutputFile;
 use stridelab_lab::report::command::CommandLine;
-use stridelab_lab::report::{Block, Document, Table, comparison};
+use stridelab_lab::report::{Block, Document, Table, comparison, spreadsheet};
+use stridelab_scene::toml_file::has_extension;
 use stridelab_sim::settings::Settings;
 
 use super::Failure;
-use super::args::{CompareArgs, ExperimentArgs, Switches};
-use super::output::publish;
+use super::args::{CompareArgs, ExperimentArgs, Results, Switches};
+use super::output::{publish, save};
 use super::progress::{TerminalBar, load};
 use crate::built_in::{EXPERIMENTS, SCENES};
 
@@ -25,11 +28,11 @@ pub fn compare(args: &CompareArgs) -> Result<(), Failure> {
     if variants.len() < 2 {
         return Err(Failure::Input("a comparison needs two cases or more, as in --vary layout=aos,soa".into()));
     }
-    let page = args.page.claim(plan.scene.files())?;
+    let out = args.results.claim(plan.scene.files())?;
     let job =
         Compare { variants, frames: args.frames, stat: args.stat, duration: args.rounds.seconds, size: plan.size };
     let result = job.run(None, &plan.budget, &mut TerminalBar::new())?;
-    publish(&result, &comparison::document(&result, command_as_typed()), args.page.format.json, page)
+    publish_comparison(&result, &result, &comparison::document(&result, command_as_typed()), &args.results, out)
 }
 
 pub fn experiment(args: &ExperimentArgs) -> Result<(), Failure> {
@@ -46,12 +49,33 @@ pub fn experiment(args: &ExperimentArgs) -> Result<(), Failure> {
         let table =
             Table::new(2, &["name", "question"], all.iter().map(|it| vec![it.name.clone(), it.question.clone()]));
         let document = Document { title: "stridelab experiments".into(), blocks: vec![Block::Table(table)] };
-        return publish(&list, &document, args.page.format.json, args.page.claim([])?);
+        if args.results.out.as_ref().is_some_and(|path| has_extension(path, "csv")) {
+            return Err(Failure::Input("name an experiment to write its figures as CSV".into()));
+        }
+        return publish(&list, &document, args.results.format.json, args.results.claim([])?);
     };
     let budget = args.memory.budget();
     let experiment = load(&budget, |loading| Experiment::load(name, EXPERIMENTS, loading))?;
     let scenes = experiment.variants.iter().flat_map(|variant| variant.scene.files());
-    let page = args.page.claim(scenes.chain([Path::new(name)]))?;
+    let out = args.results.claim(scenes.chain([Path::new(name)]))?;
     let results = experiment.run(args.rounds.seconds, &budget, &mut TerminalBar::new())?;
-    publish(&results, &experiment.document(&results, command_as_typed()), args.page.format.json, page)
+    publish_comparison(
+        &results,
+        &results.comparison,
+        &experiment.document(&results, command_as_typed()),
+        &args.results,
+        out,
+    )
+}
+
+fn publish_comparison(
+    result: &impl serde::Serialize,
+    figures: &Comparison,
+    document: &Document,
+    args: &Results,
+    mut out: Option<OutputFile>,
+) -> Result<(), Failure> {
+    let csv = out.take_if(|file| has_extension(file.path(), "csv"));
+    let saved = csv.map_or(Ok(()), |file| save(file, |out| spreadsheet::write(figures, out)));
+    publish(result, document, args.format.json, out).and(saved)
 }

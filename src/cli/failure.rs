@@ -110,6 +110,7 @@ impl From<RunError> for Failure {
         match error {
             RunError::Sim(error) => error.into(),
             RunError::Write(error) => error.into(),
+            RunError::Claim(error) => error.into(),
         }
     }
 }

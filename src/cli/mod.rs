@@ -8,6 +8,8 @@ mod info;
 mod output;
 mod process;
 mod progress;
+#[cfg(feature = "gui")]
+mod render;
 mod report;
 mod run;
 mod values;
@@ -33,7 +35,7 @@ fn dispatch(cli: Cli) -> Result<(), Failure> {
     match cli.command {
         Some(Command::Run(args)) => run::run(&args),
         #[cfg(feature = "gui")]
-        Some(Command::Render(args)) => run::render(&args),
+        Some(Command::Render(args)) => render::render(&args),
         Some(Command::Compare(args)) => compare::compare(&args),
         Some(Command::Advise(args)) => advise::advise(&args),
         Some(Command::Experiment(args)) => compare::experiment(&args),

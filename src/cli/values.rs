@@ -49,10 +49,10 @@ pub fn positive_count(text: &str) -> Result<u64, &'static str> {
 }
 
 /// Insisting on the extension catches a name that was given to the wrong flag.
-pub fn ending_in(extension: &'static str) -> impl clap::builder::TypedValueParser<Value = PathBuf> {
+pub fn ending_in(extensions: &'static [&'static str]) -> impl clap::builder::TypedValueParser<Value = PathBuf> {
     clap::builder::TypedValueParser::try_map(clap::builder::PathBufValueParser::new(), move |path: PathBuf| {
-        let fits = stridelab_scene::toml_file::has_extension(&path, extension);
-        if fits { Ok(path) } else { Err(format!("expected a file name that ends in .{extension}")) }
+        let fits = extensions.iter().any(|extension| stridelab_scene::toml_file::has_extension(&path, extension));
+        if fits { Ok(path) } else { Err(format!("expected a file name that ends in .{}", extensions.join(" or ."))) }
     })
 }
 

@@ -80,6 +80,8 @@ impl Offscreen {
     }
 }
 
+impl stridelab_lab::run::Screen for Offscreen {}
+
 impl Sink for Offscreen {
     fn pages(&mut self, slots: usize) -> Result<Option<Vec<WriteSlice<'_, DrawRecord>>>, SimError> {
         self.staging.pages(slots)

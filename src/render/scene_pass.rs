@@ -4,6 +4,7 @@
 
 use std::time::Duration;
 
+use stridelab_scene::Blend;
 use stridelab_sim::{DrawRecord, NEAR_METRES, Size, View};
 use wgpu::BufferUsages;
 
@@ -30,7 +31,7 @@ struct Uniforms {
     widening: f32,
     half_size: [f32; 2],
     page_bits: u32,
-    padding: u32,
+    hiding: f32,
 }
 
 /// The GPU's copy of an upload.
@@ -44,6 +45,7 @@ struct Resident {
     indices: usize,
     widening: f32,
     grid: bool,
+    blend: Blend,
 }
 
 pub struct ScenePass {
@@ -162,7 +164,7 @@ impl ScenePass {
             widening,
             half_size,
             page_bits,
-            padding: 0,
+            hiding: if self.resident.blend == Blend::Additive { 0.0 } else { 1.0 },
         }
     }
 
@@ -179,7 +181,7 @@ impl ScenePass {
         };
         copy(&staged.records, &self.resident.records, upload.slots, size_of::<DrawRecord>());
         copy(&staged.order, &self.resident.order, upload.indices, size_of::<u32>());
-        (self.resident.indices, self.resident.grid) = (upload.indices, upload.grid);
+        (self.resident.indices, self.resident.grid, self.resident.blend) = (upload.indices, upload.grid, upload.blend);
         self.resident.widening = upload.share.sqrt().recip().min(MAX_WIDENING);
     }
 

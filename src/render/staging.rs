@@ -33,6 +33,7 @@ pub struct Upload {
     pub(super) indices: usize,
     pub(super) share: f32,
     pub(super) grid: bool,
+    pub(super) blend: stridelab_scene::Blend,
     pub view: View,
     /// How many uploads came before it.
     pub serial: u64,
@@ -194,6 +195,7 @@ impl Sink for Staging {
             indices,
             share,
             grid: picture.grid,
+            blend: picture.blend,
             view,
             serial,
         });

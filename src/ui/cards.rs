@@ -1,16 +1,17 @@
 //! What floats over the scene: the particle that is being followed, a notice, and a running task.
 
 use egui::{Align2, Ui};
+use stridelab_lab::report::units::count;
 use stridelab_sim::{Followed, IMMORTAL};
 use stridelab_store::Handle;
 
-use super::{Command, Notice, Snapshot, Task, theme};
+use super::{Command, Notice, Snapshot, Task, layouts, theme};
 
 fn float(ui: &Ui, id: &str, corner: Align2, width: f32, contents: impl FnOnce(&mut Ui)) {
     let room = ui.max_rect().shrink(10.0);
     egui::Area::new(egui::Id::unique(id)).pivot(corner).fixed_pos(corner.pos_in_rect(&room)).show(ui.ctx(), |ui| {
         theme::card_frame().show(ui, |ui| {
-            ui.set_width(width.min(room.width()).max(100.0));
+            ui.set_width(width.min(room.width() - 16.0).max(100.0));
             contents(ui);
         });
     });
@@ -27,6 +28,29 @@ pub fn show_notice(ui: &Ui, notice: &mut Option<Notice>) {
         if ui.button("Dismiss").clicked() {
             *notice = None;
         }
+    });
+}
+
+/// Returns whether it was dismissed.
+pub fn show_hint(ui: &Ui) -> bool {
+    let mut is_dismissed = false;
+    float(ui, "hint", Align2::CENTER_TOP, 760.0, |ui| {
+        ui.horizontal_top(|ui| {
+            is_dismissed = ui.small_button("OK").clicked();
+            let hint = "Try this: press 2 for AoS, then 3 for SoA. The particles stay the same; watch what age costs in the graph.";
+            ui.add(egui::Label::new(egui::RichText::new(hint).color(theme::BRIGHT)).wrap());
+        });
+    });
+    is_dismissed
+}
+
+/// For the back row: what is running.
+pub fn show_title(ui: &Ui, snapshot: &Snapshot) {
+    float(ui, "title", Align2::LEFT_TOP, 190.0, |ui| {
+        let [name, meaning] = layouts::names(snapshot.settings.layout);
+        ui.label(egui::RichText::new(name).size(28.0).color(theme::BRIGHT));
+        ui.label(meaning);
+        ui.weak(format!("{} particles", count(snapshot.counts.live)));
     });
 }
 

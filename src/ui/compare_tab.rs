@@ -32,7 +32,7 @@ impl CompareTab {
         theme::heading(ui, "Vary");
         ui.horizontal_wrapped(|ui| {
             for key in Key::all().filter(|key| !matches!(key, Key::Capacity | Key::Seed)) {
-                ui.selectable_value(&mut self.key, key, key.to_string());
+                ui.selectable_value(&mut self.key, key, key.to_string()).on_hover_text(key.about());
             }
         });
         let current = snapshot.settings.get(self.key);
@@ -55,7 +55,7 @@ impl CompareTab {
             }
             ui.weak("by each round's");
             for stat in [Stat::P50, Stat::P99, Stat::Max] {
-                ui.radio_value(&mut self.stat, stat, stat.to_string());
+                theme::explain(ui.radio_value(&mut self.stat, stat, stat.to_string()), &stat.to_string());
             }
         });
     }

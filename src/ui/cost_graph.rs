@@ -5,21 +5,25 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use egui::{Align2, Button, RichText, Ui};
-use egui_plot::{Bar, BarChart, GridMark, Line, MarkerShape, Plot, PlotPoint, PlotUi, Points, Text, VLine};
+use egui::{Align2, Button, FontId, RichText, Ui, pos2};
+use egui_plot::{Bar, BarChart, GridMark, HLine, Line, MarkerShape, Plot, PlotTransform, PlotUi, Points, VLine};
 use stridelab_lab::measure::percentile;
+use stridelab_lab::report::figure::{Span, keep_apart, round_values};
 use stridelab_lab::report::units::{ms, tick};
-use stridelab_lab::report::{self, Chart, Series};
 use stridelab_sim::cost::{Stage, Timer};
-use stridelab_sim::settings::Setting;
 
-use super::history::{History, Sample, SwitchMark};
+use super::history::{History, Sample};
 use super::overlay::Overlay;
 use super::theme::{self, color_of};
-use super::{Command, Keepsake, readings};
+use super::{Command, Keepsake, readings, slide};
 
 pub const SHOWN_FRAMES: i64 = 600;
 const READING_WIDTH: f32 = 270.0;
+/// In less, the readings go above the graph and the stages into a menu.
+const MIN_ROOMY_WIDTH: f32 = 800.0;
+/// In less, the whole frame's graph is left out.
+const MIN_HEIGHT_FOR_TWO: f32 = 200.0;
+const LABELS_HEIGHT: f32 = 18.0;
 
 pub struct CostGraph {
     shown: BTreeSet<Timer>,
@@ -27,6 +31,13 @@ pub struct CostGraph {
     held: Option<History>,
     pub overlay: Option<Overlay>,
     pub spread_of: Timer,
+}
+
+struct Place {
+    id: &'static str,
+    height: f32,
+    /// The lowest plot names the frames.
+    is_lowest: bool,
 }
 
 impl Default for CostGraph {
@@ -42,7 +53,8 @@ impl Default for CostGraph {
 
 impl CostGraph {
     /// The legend, whose entries choose the lines.
-    pub fn show_controls(&mut self, ui: &mut Ui, history: &History, commands: &mut Vec<Command>) {
+    pub fn show_controls(&mut self, ui: &mut Ui, history: &History, scene: &str, commands: &mut Vec<Command>) {
+        let is_roomy = ui.max_rect().width() >= MIN_ROOMY_WIDTH;
         if ui
             .add(Button::new("Hold").selected(self.held.is_some()))
             .on_hover_text("Stop the graphs; then drag, or zoom with Ctrl and the wheel")
@@ -50,95 +62,123 @@ impl CostGraph {
         {
             self.held = self.held.is_none().then(|| history.clone());
         }
-        ui.menu_button("More", |ui| {
-            let chart = || self.chart(self.held.as_ref().unwrap_or(history));
-            if ui.button("Save as SVG").clicked() {
-                commands.push(Command::Save(Keepsake::Svg(chart())));
-            }
-            if ui.button("Save as PNG").clicked() {
+        ui.menu_button("Save", |ui| {
+            let chart = || slide::chart(self.held.as_ref().unwrap_or(history), &self.shown, scene);
+            let about = "16:9, without the warm-up, and with each stretch's medians.";
+            if ui.button("For a slide, as PNG").on_hover_text(about).clicked() {
                 commands.push(Command::Save(Keepsake::Png(chart())));
             }
-            if ui.button("Lay a recording over it…").clicked() {
-                commands.push(Command::Browse);
+            if ui.button("For a slide, as SVG").on_hover_text(about).clicked() {
+                commands.push(Command::Save(Keepsake::Svg(chart())));
             }
         });
         self.overlay.take_if(|overlay| ui.button(format!("Remove {}", overlay.name)).clicked());
-        ui.separator();
-        (ui.spacing_mut().button_padding.x, ui.spacing_mut().item_spacing.x) = (4.0, 2.0);
+        if is_roomy {
+            ui.separator();
+            (ui.spacing_mut().button_padding.x, ui.spacing_mut().item_spacing.x) = (4.0, 2.0);
+            self.show_legend(ui, history);
+        } else {
+            ui.menu_button("Stages", |ui| self.show_legend(ui, history));
+        }
+    }
+
+    fn show_legend(&mut self, ui: &mut Ui, history: &History) {
         for timer in Timer::all() {
             let is_shown = self.shown.contains(&timer);
-            let text = RichText::new(timer.name()).color(color_of(timer));
-            if ui.add(Button::new(text).frame_when_inactive(is_shown)).clicked() && !self.shown.remove(&timer) {
-                self.shown.insert(timer);
+            if is_shown || history.has(timer) {
+                let button =
+                    Button::new(RichText::new(timer.name()).color(color_of(timer))).frame_when_inactive(is_shown);
+                if ui.add(button).on_hover_text(timer.about()).clicked() && !self.shown.remove(&timer) {
+                    self.shown.insert(timer);
+                }
             }
         }
     }
 
-    /// The chosen lines over all the frames that are kept.
-    fn chart(&self, history: &History) -> Chart {
-        let series = self.shown.iter().map(|&timer| {
-            let samples = history.within(history.numbers());
-            Series::of_timer(timer, samples.filter_map(|it| Some([it.number as f64, it.cost.times.ms(timer)?])))
-        });
-        let marks = history.marks().iter().filter(|mark| history.numbers().contains(&mark.number));
-        let marks =
-            marks.map(|mark| report::Mark { at: mark.number as f64, label: Setting::label(mark.changes.clone()) });
-        Chart::of_frames("The cost of each frame", series.collect(), marks.collect())
-    }
-
-    pub fn show(&self, ui: &mut Ui, live: &History) {
+    /// With `is_alone`, without the whole frame's graph.
+    pub fn show(&self, ui: &mut Ui, live: &History, is_alone: bool) {
         let history = self.held.as_ref().unwrap_or(live);
         let mut timers = self.shown.clone();
-        timers.extend(history.marks().last().and_then(SwitchMark::stage).map(Timer::Stage));
-        let width = READING_WIDTH.min(ui.available_width() / 2.0);
-        egui::Panel::right("reading").exact_size(width).resizable(false).show_separator_line(false).show(ui, |ui| {
-            egui::ScrollArea::vertical().show(ui, |ui| readings::show(ui, history, timers));
-        });
+        timers.extend(history.marks().last().and_then(|mark| mark.change.stage()).map(Timer::Stage));
+        if ui.available_width() >= MIN_ROOMY_WIDTH {
+            let side = egui::Panel::right("reading").exact_size(READING_WIDTH).resizable(false);
+            side.show_separator_line(false).show(ui, |ui| {
+                egui::ScrollArea::vertical().show(ui, |ui| readings::show(ui, history, timers, false));
+            });
+        } else {
+            readings::show(ui, history, timers, true);
+        }
 
         let numbers = history.numbers();
         let start = numbers.start.max(numbers.end - SHOWN_FRAMES);
         let recent = start..start + SHOWN_FRAMES;
+        ui.add_space(LABELS_HEIGHT);
         let height = (ui.available_height() - ui.spacing().item_spacing.y).max(40.0);
-        self.plot(ui, "stages", height * 0.62, history, &recent, |plot, frames| {
-            let live_tops = self.shown.iter().map(|&timer| scale_for(history.within(frames.clone()), timer));
-            let overlaid =
-                self.overlay.iter().flat_map(|overlay| self.shown.iter().map(move |&timer| (overlay, timer)));
-            let overlaid_tops = overlaid.map(|(overlay, timer)| scale_over(overlay.draw(plot, frames.clone(), timer)));
-            let top = live_tops.chain(overlaid_tops).fold(0.001, f64::max);
-            self.shown.iter().for_each(|&timer| draw_line(plot, history.within(frames.clone()), timer, top));
-            for mark in history.marks().iter().filter(|mark| frames.contains(&mark.number)) {
-                let label =
-                    RichText::new(format!(" {}", Setting::label(mark.changes.clone()))).size(14.0).color(theme::BRIGHT);
-                plot.text(Text::new("", PlotPoint::new(mark.number as f64, top), label).anchor(Align2::LEFT_TOP));
-            }
-            top
-        });
-        self.plot(ui, "frame", height * 0.38, history, &recent, |plot, frames| {
-            draw_stack(plot, history.within(frames.clone()));
-            let overlaid =
-                self.overlay.iter().map(|overlay| scale_over(overlay.draw(plot, frames.clone(), Timer::Total)));
-            overlaid.fold(scale_for(history.within(frames.clone()), Timer::Total), f64::max)
-        });
+        let has_two = !is_alone && height >= MIN_HEIGHT_FOR_TWO;
+        let place = Place { id: "stages", height: if has_two { height * 0.6 } else { height }, is_lowest: !has_two };
+        let transform = self.plot(
+            ui,
+            place,
+            history,
+            &recent,
+            |frames| {
+                let overlaid =
+                    self.overlay.iter().flat_map(|overlay| self.shown.iter().map(move |&timer| (overlay, timer)));
+                let tops = overlaid.map(|(overlay, timer)| scale_over(overlay.times(frames.clone(), timer)));
+                tops.chain(self.shown.iter().map(|&timer| scale_for(history.within(frames.clone()), timer)))
+                    .fold(0.001, f64::max)
+            },
+            |plot, frames, top| {
+                for &timer in &self.shown {
+                    self.overlay.iter().for_each(|overlay| overlay.draw(plot, frames.clone(), timer));
+                    draw_line(plot, history.within(frames.clone()), timer, top);
+                }
+            },
+        );
+        label_marks(ui, history, &transform);
+        if has_two {
+            let place = Place { id: "frame", height: height * 0.4, is_lowest: true };
+            self.plot(
+                ui,
+                place,
+                history,
+                &recent,
+                |frames| {
+                    let overlaid = self.overlay.iter().map(|it| scale_over(it.times(frames.clone(), Timer::Total)));
+                    overlaid.fold(scale_for(history.within(frames.clone()), Timer::Total), f64::max)
+                },
+                |plot, frames, _| {
+                    draw_stack(plot, history.within(frames.clone()));
+                    self.overlay.iter().for_each(|overlay| overlay.draw(plot, frames.clone(), Timer::Total));
+                },
+            );
+        }
     }
 
-    /// `draw` gets the frames in view, and returns the top of its scale.
+    /// `scale` gets the frames in view and returns the top of the scale; `draw` gets both.
     fn plot(
         &self,
         ui: &mut Ui,
-        id: &str,
-        height: f32,
+        Place { id, height, is_lowest }: Place,
         history: &History,
         recent: &Range<i64>,
-        draw: impl FnOnce(&mut PlotUi, Range<i64>) -> f64,
-    ) {
+        scale: impl FnOnce(Range<i64>) -> f64,
+        draw: impl FnOnce(&mut PlotUi, Range<i64>, f64),
+    ) -> PlotTransform {
         let movable = [self.held.is_some(), false];
         let plot = Plot::new(id)
+            .id(egui::Id::unique(id))
             .height(height)
-            .show_axes([id == "frame", true])
-            .show_grid([false, true])
+            .min_size(egui::Vec2::splat(20.0))
+            .show_axes([is_lowest, true])
+            // egui_plot would draw its grid over the data.
+            .show_grid(false)
             .grid_spacing(18.0..=200.0)
             .y_axis_min_width(58.0)
-            .y_grid_spacer(|grid| rulings(grid.bounds.1, height / 40.0))
+            .y_grid_spacer(|grid| {
+                let marks = rulings(grid.bounds.1, height).into_iter();
+                marks.map(|value| GridMark { value, step_size: grid.bounds.1 * 100.0 }).collect()
+            })
             .y_axis_formatter(|mark, _| format!("{} ms", tick(mark.value)))
             .allow_drag(movable)
             .allow_zoom(movable)
@@ -158,7 +198,11 @@ impl CostGraph {
                     recent.clone()
                 }
             };
-            let top = draw(plot, frames);
+            let top = scale(frames.clone());
+            rulings(top, height)
+                .into_iter()
+                .for_each(|time| plot.hline(HLine::new("", time).color(theme::RULE).width(1.0)));
+            draw(plot, frames, top);
             plot.set_plot_bounds_y(0.0..=top);
             history
                 .marks()
@@ -169,16 +213,34 @@ impl CostGraph {
         if let Some(sample) = shown.inner.and_then(|number| history.within(number..number + 1).next()) {
             shown.response.on_hover_ui_at_pointer(|ui| show_figures(ui, sample));
         }
+        shown.transform
     }
 }
 
-/// About `wanted` round values below `top`. A label at the very top would run into the plot above.
-fn rulings(top: f64, wanted: f32) -> Vec<GridMark> {
-    let least = top.max(1e-6) / f64::from(wanted.max(2.0));
-    let decade = 10f64.powf(least.log10().floor());
-    let step = decade * [1.0, 2.0, 3.0, 5.0].into_iter().find(|factor| factor * decade >= 0.8 * least).unwrap_or(10.0);
-    let values = (0..).map(|count| step * f64::from(count)).take_while(|&value| value <= 0.9 * top);
-    values.map(|value| GridMark { value, step_size: top }).collect()
+/// Round times for a plot of this height. A label at the very top would run into what is above.
+fn rulings(top: f64, height: f32) -> Vec<f64> {
+    round_values(&(0.0..0.92 * top), (height / 24.0).max(2.5))
+}
+
+/// Names each switch above the plot, moved aside as far as it needs to be read.
+fn label_marks(ui: &Ui, history: &History, transform: &PlotTransform) {
+    let (area, painter) = (transform.frame(), ui.painter());
+    let marks = history.marks().iter().map(|mark| (transform.position_from_point_x(mark.number as f64), mark));
+    let labels = marks
+        .filter(|&(x, _)| area.x_range().contains(x))
+        .map(|(x, mark)| (x, painter.layout_no_wrap(mark.change.label(), FontId::proportional(14.0), theme::BRIGHT)));
+    let labels: Vec<_> = labels.collect();
+    let spans = Vec::from_iter(labels.iter().map(|(x, label)| Span { start: *x, width: label.size().x + 12.0 }));
+    for ((x, label), start) in labels.into_iter().zip(keep_apart(&spans, area.left()..area.right())) {
+        let Some(start) = start else { continue };
+        let foot = pos2(start, area.top() - 4.0);
+        painter.line(vec![pos2(start, area.top() - LABELS_HEIGHT), foot, pos2(x, area.top())], (1.0, theme::BRIGHT));
+        painter.galley(
+            Align2::LEFT_BOTTOM.anchor_size(foot + egui::vec2(4.0, 1.0), label.size()).min,
+            label,
+            theme::BRIGHT,
+        );
+    }
 }
 
 /// A scale that the usual frames fill. A migration, or a rare spike, goes off the top and is marked there.

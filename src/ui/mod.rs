@@ -1,17 +1,26 @@
 //! The egui panels. Each reads a [`Snapshot`] and returns [`Command`]s; none holds the app or the simulation.
 
+mod block_map;
+mod cache_lines;
 mod cards;
 mod compare_tab;
 mod cost_graph;
 mod document;
+mod figure;
+mod guides;
 mod history;
 mod keys;
+mod layouts;
+mod listing;
 mod memory_view;
 mod overlay;
 mod panel;
+mod presentation;
 mod protocol;
 mod readings;
 mod sheet;
+mod slide;
+mod sliders;
 mod spread;
 mod switches;
 #[cfg(test)]
@@ -22,15 +31,16 @@ mod viewport;
 use egui::{Panel, Rect, Ui};
 use stridelab_sim::View;
 use stridelab_sim::settings::Setting;
-use strum::VariantArray;
+use strum::{EnumMessage, VariantArray};
 
 use self::compare_tab::CompareTab;
 use self::cost_graph::CostGraph;
-use self::history::History;
+use self::history::{Change, History, Sample};
 use self::memory_view::MemoryView;
 use self::overlay::Overlay;
 use self::panel::ControlPanel;
-pub use self::protocol::{Command, Event, Keepsake, Notice, RecordingState, Snapshot, Task};
+use self::presentation::Presentation;
+pub use self::protocol::{Adjustment, Command, Event, Keepsake, Notice, RecordingState, Snapshot, Task};
 use self::sheet::Sheet;
 pub use self::theme::apply_theme;
 use self::viewport::Viewport;
@@ -38,15 +48,23 @@ use self::viewport::Viewport;
 /// In points.
 pub const PANEL_WIDTH: f32 = 330.0;
 pub const DOCK_HEIGHT: f32 = 330.0;
+const MIN_PANEL_WIDTH: f32 = 250.0;
 const MIN_DOCK_HEIGHT: f32 = 120.0;
+/// In a lower window, a page takes the dock's room too.
+const MIN_HEIGHT_FOR_PAGE_AND_DOCK: f32 = 900.0;
 
-#[derive(Clone, Copy, Default, PartialEq, strum::IntoStaticStr, VariantArray)]
+#[derive(Clone, Copy, Default, PartialEq, strum::IntoStaticStr, EnumMessage, VariantArray)]
 enum Tab {
+    /// What each frame cost, stage by stage.
     #[default]
     Cost,
-    Spread,
+    /// Why: the struct, the loop and the cache lines of two layouts, side by side.
     Memory,
+    /// How much the frames vary, and how close each sweep is to the speed of memory.
+    Spread,
+    /// A fair comparison of settings, with 95% intervals.
     Compare,
+    /// Claims from textbooks, tested on this machine.
     Experiments,
 }
 
@@ -74,6 +92,9 @@ pub struct Interface {
     compare: CompareTab,
     sheet: Sheet,
     viewport: Viewport,
+    presentation: Presentation,
+    /// After the first switch, or a click on it.
+    is_hint_done: bool,
 }
 
 impl Interface {
@@ -91,40 +112,87 @@ impl Interface {
                 (self.graph.overlay, self.tab) = (Some(Overlay::new(name, *recording, &self.history)), Tab::Cost);
             }
             Event::Restarted => (self.history, self.notice) = (History::default(), None),
-            Event::Frame { number, cost, settings } => self.history.push(number, *cost, settings),
+            Event::Reloaded => {
+                self.notice = None;
+                self.history.announce(Change::Reload);
+            }
+            Event::Adjusted(adjustment) => self.history.announce(Change::Scene(adjustment)),
+            Event::Experiment(experiment) => self.sheet.open_experiment(*experiment),
+            Event::Frame { number, is_warmup, cost, settings } => {
+                self.history.push(Sample { number, is_warmup, cost: *cost }, settings);
+            }
             Event::GpuTime { number, time } => self.history.add_gpu_time(number, time),
         }
     }
 
     pub fn show(&mut self, ui: &mut Ui) -> Response {
         let mut commands = Vec::new();
-        let Some(snapshot) = &mut self.snapshot else { return Response { commands, scene: None } };
+        let Some(mut snapshot) = self.snapshot.take() else { return Response { commands, scene: None } };
         if self.task.is_none() {
-            keys::read(ui, snapshot, &mut self.refused, &mut commands);
-            self.sheet.read_keys(ui);
-            let dropped =
-                ui.input(|input| input.raw.dropped_files.first().map(|file| file.path().display().to_string()));
-            commands.extend(dropped.map(Command::Open));
+            self.read_input(ui, &mut snapshot, &mut commands);
         }
+        self.presentation.keep_zoom(ui.ctx());
+        let is_page_alone = self.sheet.is_open() && ui.available_height() < MIN_HEIGHT_FOR_PAGE_AND_DOCK;
+        if !self.presentation.is_on() {
+            self.show_panel(ui, &snapshot, &mut commands);
+            if !is_page_alone {
+                self.show_dock(ui, &snapshot, &mut commands);
+            }
+        } else if !self.sheet.is_open() {
+            let graph = Panel::bottom("presented").exact_size(0.42 * ui.available_height()).resizable(false);
+            graph.frame(theme::panel_frame()).show(ui, |ui| self.graph.show(ui, &self.history, true));
+        }
+        let central = egui::CentralPanel::no_frame().show(ui, |ui| self.show_centre(ui, &snapshot, &mut commands));
+        self.refused.take_if(|_| commands.iter().any(|command| matches!(command, Command::Switch(_))));
+        self.is_hint_done |= !self.history.marks().is_empty();
+        self.snapshot = Some(snapshot);
+        Response { commands, scene: central.inner }
+    }
 
-        Panel::left("controls").exact_size(PANEL_WIDTH).resizable(false).frame(theme::panel_frame()).show(ui, |ui| {
+    fn read_input(&mut self, ui: &Ui, snapshot: &mut Snapshot, commands: &mut Vec<Command>) {
+        keys::read(ui, snapshot, &mut self.refused, commands);
+        let pressed = |key| ui.input(|input| input.key_pressed(key));
+        if pressed(egui::Key::F5) || pressed(egui::Key::Escape) && self.presentation.is_on() && !self.sheet.is_open() {
+            self.presentation.toggle(ui.ctx());
+        }
+        self.viewport.shows_guides ^= pressed(egui::Key::G) && !ui.ctx().text_edit_focused();
+        self.sheet.read_keys(ui);
+        let dropped = ui.input(|input| input.raw.dropped_files.first().map(|file| file.path().display().to_string()));
+        commands.extend(dropped.map(Command::Open));
+    }
+
+    fn show_panel(&mut self, ui: &mut Ui, snapshot: &Snapshot, commands: &mut Vec<Command>) {
+        let width = (0.3 * ui.available_width()).clamp(MIN_PANEL_WIDTH, PANEL_WIDTH).round();
+        Panel::left("controls").exact_size(width).resizable(false).frame(theme::panel_frame()).show(ui, |ui| {
             if self.task.is_some() {
                 ui.disable();
             }
-            egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-                self.panel.show(ui, snapshot, &mut commands);
-                ui.separator();
+            let footer = Panel::bottom("footer")
+                .resizable(false)
+                .frame(egui::Frame::new().inner_margin(egui::Margin { top: 6, ..Default::default() }));
+            footer.show(ui, |ui| {
                 ui.horizontal(|ui| {
-                    if ui.button("Copy the command line").on_hover_text(snapshot.command_line()).clicked() {
+                    if ui.button("Present").on_hover_text("F5: full screen and large type, for a projector").clicked() {
+                        self.presentation.toggle(ui.ctx());
+                    }
+                    if ui.button("Copy command").on_hover_text(snapshot.command_line()).clicked() {
                         ui.ctx().copy_text(snapshot.command_line());
                     }
-                    if ui.button("Keys (F1)").clicked() {
+                    if ui.button("Keys").on_hover_text("F1").clicked() {
                         self.sheet.toggle_keys();
                     }
                 });
             });
+            egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+                self.panel.show(ui, snapshot, &mut self.viewport.shows_guides, commands);
+            });
         });
-        let max_height = (ui.available_height() * 0.75).max(MIN_DOCK_HEIGHT);
+    }
+
+    fn show_dock(&mut self, ui: &mut Ui, snapshot: &Snapshot, commands: &mut Vec<Command>) {
+        // The graph leaves half of a small window to the picture. The other tabs are what is being looked at.
+        let share = if self.tab == Tab::Cost && self.dock_height.is_none() { 0.52 } else { 0.75 };
+        let max_height = (ui.available_height() * share).round().max(MIN_DOCK_HEIGHT);
         let height = self.dock_height.unwrap_or(DOCK_HEIGHT).min(max_height);
         // egui would take a squeezed size for the user's choice, so it is told the size whenever the room changes.
         let is_resized = std::mem::replace(&mut self.max_dock_height, max_height) != max_height;
@@ -135,18 +203,24 @@ impl Interface {
             if self.task.is_some() {
                 ui.disable();
             }
+            let shown = self.tab;
             ui.horizontal_wrapped(|ui| {
-                Tab::VARIANTS.iter().for_each(|&tab| _ = ui.selectable_value(&mut self.tab, tab, <&str>::from(tab)));
+                for &tab in Tab::VARIANTS {
+                    let label = ui.selectable_value(&mut self.tab, tab, <&str>::from(tab));
+                    label.on_hover_text(tab.get_documentation().unwrap_or_default());
+                }
                 ui.separator();
-                if self.tab == Tab::Cost {
-                    self.graph.show_controls(ui, &self.history, &mut commands);
+                match shown {
+                    Tab::Cost => self.graph.show_controls(ui, &self.history, &snapshot.scene.title(), commands),
+                    Tab::Memory => self.memory.show_controls(ui, snapshot),
+                    _ => {}
                 }
             });
-            match self.tab {
-                Tab::Cost => self.graph.show(ui, &self.history),
+            match shown {
+                Tab::Cost => self.graph.show(ui, &self.history, false),
                 Tab::Spread => spread::show(ui, &self.history, snapshot, &mut self.graph.spread_of),
                 Tab::Memory => self.memory.show(ui, snapshot),
-                Tab::Compare => self.compare.show(ui, snapshot, &mut commands),
+                Tab::Compare => self.compare.show(ui, snapshot, commands),
                 Tab::Experiments => self.sheet.show_menu(ui),
             }
         });
@@ -154,16 +228,20 @@ impl Interface {
         if !is_resized && max_height > MIN_DOCK_HEIGHT && (dock.response.rect.height() - height).abs() >= 1.0 {
             self.dock_height = Some(dock.response.rect.height());
         }
-        let central = egui::CentralPanel::no_frame().show(ui, |ui| {
-            cards::show_notice(ui, &mut self.notice);
-            self.task.into_iter().for_each(|task| cards::show_task(ui, task, &mut commands));
-            if !self.sheet.is_open() {
-                return self.viewport.show(ui, snapshot, &mut commands);
-            }
-            ui.add_enabled_ui(self.task.is_none(), |ui| self.sheet.show(ui, &mut commands));
-            None
-        });
-        self.refused.take_if(|_| commands.iter().any(|command| matches!(command, Command::Switch(_))));
-        Response { commands, scene: central.inner }
+    }
+
+    fn show_centre(&mut self, ui: &mut Ui, snapshot: &Snapshot, commands: &mut Vec<Command>) -> Option<(Rect, View)> {
+        cards::show_notice(ui, &mut self.notice);
+        self.task.into_iter().for_each(|task| cards::show_task(ui, task, commands));
+        if self.sheet.is_open() {
+            ui.add_enabled_ui(self.task.is_none(), |ui| self.sheet.show(ui, commands));
+            return None;
+        }
+        if self.presentation.is_on() {
+            cards::show_title(ui, snapshot);
+        } else if !self.is_hint_done && snapshot.followed.is_none() {
+            self.is_hint_done = cards::show_hint(ui);
+        }
+        self.viewport.show(ui, snapshot, commands)
     }
 }

@@ -25,18 +25,22 @@ impl Overlay {
         Self { name, recording, anchor: history.numbers().start.max(history.numbers().end - SHOWN_FRAMES) }
     }
 
-    /// Returns the times that it drew.
-    pub fn draw(&self, plot: &mut PlotUi, frames: Range<i64>, timer: Timer) -> Vec<f64> {
+    fn points(&self, frames: Range<i64>, timer: Timer) -> impl Iterator<Item = [f64; 2]> {
         let stride = (frames.end.saturating_sub(frames.start) as usize).div_ceil(MAX_DOTS).max(1);
-        let points = frames.step_by(stride).filter_map(|number| {
+        frames.step_by(stride).filter_map(move |number| {
             let row = (number - self.anchor).checked_rem_euclid(self.recording.frames.len() as i64)? as usize;
             Some([number as f64, self.recording.series(timer, row..row + 1).next()?.1])
-        });
-        let points: Vec<[f64; 2]> = points.collect();
-        let times = points.iter().map(|&[_, time]| time).collect();
+        })
+    }
+
+    pub fn times(&self, frames: Range<i64>, timer: Timer) -> Vec<f64> {
+        self.points(frames, timer).map(|[_, time]| time).collect()
+    }
+
+    pub fn draw(&self, plot: &mut PlotUi, frames: Range<i64>, timer: Timer) {
+        let points = Vec::from_iter(self.points(frames, timer));
         plot.points(
             Points::new(&self.name, points).radius(1.0).color(color_of(timer).lerp_to_gamma(egui::Color32::WHITE, 0.5)),
         );
-        times
     }
 }

@@ -7,6 +7,8 @@ use stridelab_sim::settings::Key;
 use stridelab_sim::{ColorBy, RAMP};
 use strum::{EnumMessage, VariantArray};
 
+use super::layouts::LayoutButtons;
+use super::sliders::Sliders;
 use super::{Command, Keepsake, RecordingState, Snapshot, switches, theme};
 use crate::built_in::SCENES;
 use crate::render::DrawLimit;
@@ -19,7 +21,7 @@ enum Fold {
     Storage,
     #[strum(serialize = "Passes, expiry and look-ups")]
     Work,
-    #[strum(serialize = "Scene and particle count")]
+    #[strum(serialize = "Particle count and seed")]
     Scene,
 }
 
@@ -40,15 +42,17 @@ pub struct ControlPanel {
     /// The key and text of a value that is being typed, and why the last one was refused.
     typed: std::collections::HashMap<Key, String>,
     refusal: Option<String>,
+    layouts: LayoutButtons,
+    sliders: Sliders,
 }
 
 impl ControlPanel {
-    pub fn show(&mut self, ui: &mut Ui, snapshot: &Snapshot, commands: &mut Vec<Command>) {
+    pub fn show(&mut self, ui: &mut Ui, snapshot: &Snapshot, shows_guides: &mut bool, commands: &mut Vec<Command>) {
+        show_scene_picker(ui, snapshot, commands);
         show_transport(ui, snapshot, commands);
-        theme::heading(ui, "layout");
-        switches::show_layouts(ui, snapshot, commands);
-        ui.separator();
-        show_facts(ui, snapshot);
+        theme::heading(ui, "Layout: how the fields lie in memory").on_hover_text(Key::Layout.about());
+        self.layouts.show(ui, snapshot, commands);
+        show_warnings(ui, snapshot);
         ui.separator();
         for &fold in Fold::VARIANTS {
             CollapsingHeader::new(<&str>::from(fold)).show_unindented(ui, |ui| {
@@ -57,30 +61,16 @@ impl ControlPanel {
             });
         }
         CollapsingHeader::new("Drawing").show_unindented(ui, |ui| show_drawing(ui, snapshot, commands));
+        CollapsingHeader::new("Memory and machine").show_unindented(ui, |ui| show_facts(ui, snapshot));
+        CollapsingHeader::new("Forces and emitters").default_open(true).show_unindented(ui, |ui| {
+            ui.checkbox(shows_guides, "Show colliders and attractors").on_hover_text("G");
+            self.sliders.show(ui, snapshot, commands);
+        });
     }
 
     fn show_fold(&mut self, ui: &mut Ui, fold: Fold, snapshot: &Snapshot, commands: &mut Vec<Command>) {
         if fold == Fold::Scene {
             theme::explanation(ui, "Each of these restarts the scene.");
-            ui.horizontal_wrapped(|ui| {
-                for scene in SCENES {
-                    if ui
-                        .add(Button::new(scene.name).selected(scene.name == snapshot.scene.name))
-                        .on_hover_text(scene.about())
-                        .clicked()
-                    {
-                        commands.push(Command::Open(scene.name.to_owned()));
-                    }
-                }
-                if ui.button("Open a file…").on_hover_text("O; or drop a .toml or .ply file on the window").clicked()
-                {
-                    commands.push(Command::Browse);
-                }
-                if snapshot.scene.cloud.is_some() && ui.add(Button::new("Swirl").selected(snapshot.swirling)).clicked()
-                {
-                    commands.push(Command::Swirl(!snapshot.swirling));
-                }
-            });
         }
         if let (Fold::Scene, Some(cloud)) = (fold, &snapshot.scene.cloud) {
             theme::heading(ui, "up  (U)");
@@ -120,6 +110,35 @@ impl ControlPanel {
     }
 }
 
+fn show_scene_picker(ui: &mut Ui, snapshot: &Snapshot, commands: &mut Vec<Command>) {
+    ui.horizontal(|ui| {
+        let label = ui.colored_label(theme::BRIGHT, "Scene");
+        let name = std::path::Path::new(&snapshot.scene.name).file_name().unwrap_or_default().to_string_lossy();
+        let picker = egui::ComboBox::from_id_salt("scene").selected_text(name).height(400.0).truncate();
+        let width = ui.available_width() - 70.0;
+        let shown = ui.allocate_ui(egui::vec2(width, 22.0), |ui| {
+            picker.width(width).show_ui(ui, |ui| {
+                for scene in SCENES {
+                    let entry = ui.selectable_label(scene.name == snapshot.scene.name, scene.name);
+                    if entry.on_hover_text(scene.about()).clicked() {
+                        commands.push(Command::Open(scene.name.to_owned()));
+                    }
+                }
+            })
+        });
+        shown.inner.response.labelled_by(label.id);
+        let about = "O: a scene, a point cloud, an experiment or a recording. Or drop the file on the window.";
+        if ui.button("Open…").on_hover_text(about).clicked() {
+            commands.push(Command::Browse);
+        }
+    });
+    if snapshot.scene.cloud.is_some()
+        && ui.add(Button::new("Swirl").selected(snapshot.swirling)).on_hover_text("W").clicked()
+    {
+        commands.push(Command::Swirl(!snapshot.swirling));
+    }
+}
+
 fn show_transport(ui: &mut Ui, snapshot: &Snapshot, commands: &mut Vec<Command>) {
     let is_recording = matches!(snapshot.recording, RecordingState::Writing { .. });
     let buttons = [
@@ -130,6 +149,7 @@ fn show_transport(ui: &mut Ui, snapshot: &Snapshot, commands: &mut Vec<Command>)
     ];
     ui.columns(buttons.len(), |columns| {
         for (ui, (label, key, lit, command)) in columns.iter_mut().zip(buttons) {
+            ui.spacing_mut().button_padding.x = 0.0;
             if ui.add_sized([ui.available_width(), 26.0], Button::new(label).selected(lit)).on_hover_text(key).clicked()
             {
                 commands.push(command);
@@ -150,7 +170,7 @@ fn show_transport(ui: &mut Ui, snapshot: &Snapshot, commands: &mut Vec<Command>)
 fn show_facts(ui: &mut Ui, snapshot: &Snapshot) {
     let Snapshot { counts, resolved, .. } = snapshot;
     let facts = [
-        ("scene", snapshot.scene.name.clone()),
+        ("scene", snapshot.scene.title()),
         ("live", format!("{} ({} in view)", count(counts.live), count(counts.visible))),
         ("memory", format!("{} store, {} in all", bytes(counts.committed_bytes), bytes(snapshot.used_bytes))),
         ("kernel", format!("{}, threads: {}", resolved.kernel, resolved.threads)),
@@ -158,6 +178,9 @@ fn show_facts(ui: &mut Ui, snapshot: &Snapshot) {
         ("adapter", snapshot.adapter.clone()),
     ];
     theme::facts(ui, facts);
+}
+
+fn show_warnings(ui: &mut Ui, Snapshot { counts, resolved, .. }: &Snapshot) {
     if counts.dropped > 0 {
         let text = format!("{} births were dropped: the capacity is {}.", count(counts.dropped), resolved.capacity);
         ui.colored_label(theme::WARNING, text);
@@ -168,7 +191,7 @@ fn show_facts(ui: &mut Ui, snapshot: &Snapshot) {
 }
 
 fn show_drawing(ui: &mut Ui, snapshot: &Snapshot, commands: &mut Vec<Command>) {
-    theme::heading(ui, "draw-limit");
+    theme::heading(ui, "draw-limit").on_hover_text("The most particles that are drawn.");
     ui.horizontal_wrapped(|ui| {
         let counts = [0, 10_000, 100_000, 1_000_000].map(DrawLimit::Count);
         for limit in [DrawLimit::Auto, DrawLimit::All].into_iter().chain(counts) {
@@ -178,10 +201,11 @@ fn show_drawing(ui: &mut Ui, snapshot: &Snapshot, commands: &mut Vec<Command>) {
         }
     });
     theme::explanation(ui, "Thins what is drawn, never what is simulated, extracted and sorted.");
-    theme::heading(ui, "color-by  (C)");
+    theme::heading(ui, "color-by  (C)").on_hover_text("What the colour of a particle shows.");
     ui.horizontal_wrapped(|ui| {
         for &color_by in ColorBy::VARIANTS {
-            if ui.add(Button::new(color_by.to_string()).selected(color_by == snapshot.color_by)).clicked() {
+            let button = ui.add(Button::new(color_by.to_string()).selected(color_by == snapshot.color_by));
+            if button.on_hover_text(color_by.get_documentation().unwrap_or_default()).clicked() {
                 commands.push(Command::ColorBy(color_by));
             }
         }

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use stridelab_lab::compare::Vary;
+use stridelab_lab::experiment::Experiment;
 use stridelab_lab::measure::{Bandwidth, Recording, Stat};
 use stridelab_lab::report::command::CommandLine;
 use stridelab_lab::report::{Chart, Document};
-use stridelab_scene::{Scene, Up};
+use stridelab_scene::{ParameterId, Scene, Up};
 use stridelab_sim::cost::{FrameCost, Timer};
 use stridelab_sim::settings::{Key, Setting, Settings};
 use stridelab_sim::{ColorBy, Followed, Occupation, Simulation, SweptBytes, SweptColumns};
@@ -22,7 +23,9 @@ const MAX_BLOCK_CELLS: usize = 1024;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Command {
     Switch(Setting),
-    /// A built-in name, a scene file, a point cloud, or a recording to lay over the graphs.
+    /// Changes a number of the scene, and keeps the particles.
+    Adjust(ParameterId, f64),
+    /// A built-in name, a scene file, a point cloud, an experiment, or a recording to lay over the graphs.
     Open(String),
     /// Asks which file to open.
     Browse,
@@ -43,8 +46,8 @@ pub enum Command {
     /// Opens the point cloud again, with this axis of its file pointing up.
     Up(Up),
     Compare(Vary, Stat),
-    /// Runs a built-in experiment.
-    Experiment(&'static str),
+    /// Runs an experiment, by its built-in name or its path.
+    Experiment(String),
     /// Stops the task that is running.
     Cancel,
     Save(Keepsake),
@@ -55,6 +58,9 @@ pub enum Command {
 pub enum Keepsake {
     /// The scene, with every particle drawn.
     Screenshot,
+    /// The scene as it has been adjusted.
+    Scene,
+    /// These two are 16:9.
     Svg(Chart),
     Png(Chart),
     Page(Document),
@@ -82,9 +88,16 @@ pub enum Event {
     },
     /// The frames that follow belong to a new run.
     Restarted,
+    /// They belong to a new run of the same file, and go on in the same graph.
+    Reloaded,
+    /// The next frame is the first with this value.
+    Adjusted(Adjustment),
+    /// An experiment's file was opened, and is yet to run.
+    Experiment(Box<Experiment>),
     /// Frames of a warm-up have numbers below the first recorded frame's.
     Frame {
         number: i64,
+        is_warmup: bool,
         cost: Box<FrameCost>,
         settings: Settings,
     },
@@ -92,6 +105,15 @@ pub enum Event {
         number: i64,
         time: Duration,
     },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Adjustment {
+    pub id: ParameterId,
+    /// Such as "drag strength".
+    pub name: String,
+    pub was: f64,
+    pub now: f64,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -186,7 +208,7 @@ impl Snapshot {
     /// Opens the window on this scene with these settings.
     pub fn command_line(&self) -> String {
         let line = CommandLine::new([""; 0])
-            .scene(&self.scene.name)
+            .scene(&self.scene.title())
             .settings(&(&self.settings).into(), &Key::named_by(&self.scene));
         let own_warmup = Some(self.scene.warmup).filter(|_| self.warmup_is_given);
         line.flags("warmup", own_warmup)

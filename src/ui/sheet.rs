@@ -44,8 +44,15 @@ impl Sheet {
         }
     }
 
+    /// Adds it to the menu, in place of an earlier reading of the same file.
+    pub fn open_experiment(&mut self, experiment: Experiment) {
+        self.experiments.retain(|known| known.name != experiment.name);
+        self.experiments.push(experiment);
+        self.introduce(self.experiments.len() - 1);
+    }
+
     fn introduce(&mut self, index: usize) {
-        let title = format!("Experiment {} of {}: {}", index + 1, EXPERIMENTS.len(), EXPERIMENTS[index].name);
+        let title = format!("Experiment {} of {}: {}", index + 1, self.experiments.len(), self.experiments[index].name);
         self.shown =
             Some((Kind::Introduction, Document { title, blocks: self.experiments[index].introduction().into() }));
         self.chosen = Some(index);
@@ -79,7 +86,7 @@ impl Sheet {
     pub fn show(&mut self, ui: &mut Ui, commands: &mut Vec<Command>) {
         let Some((kind, document)) = &self.shown else { return };
         let mut closed = false;
-        egui::Frame::new().fill(theme::WELL).inner_margin(16).show(ui, |ui| {
+        egui::Frame::new().fill(theme::WELL).inner_margin(12).show(ui, |ui| {
             ui.take_available_space();
             ui.horizontal(|ui| {
                 closed = ui.button("Close").on_hover_text("Esc").clicked();
@@ -87,13 +94,13 @@ impl Sheet {
                     let entered =
                         ui.input(|input| input.key_pressed(Key::Enter)) && ui.memory(|it| it.focused().is_none());
                     if ui.add(egui::Button::new("Run it").selected(true)).on_hover_text("Enter").clicked() || entered {
-                        commands.push(Command::Experiment(EXPERIMENTS[index].name));
+                        commands.push(Command::Experiment(self.experiments[index].name.clone()));
                     }
                 }
                 if *kind == Kind::Result && ui.button("Save as a page").clicked() {
                     commands.push(Command::Save(Keepsake::Page(document.clone())));
                 }
-                ui.weak(&document.title);
+                ui.add(egui::Label::new(egui::RichText::new(&document.title).weak()).truncate());
             });
             ui.separator();
             let scroll = egui::ScrollArea::vertical().id_salt(&document.title).auto_shrink(false);

@@ -1,40 +1,47 @@
 //! The frames since the latest switch: percentiles for each stage, and a histogram of one.
 
 use egui::{RichText, Ui};
-use egui_plot::{Bar, BarChart, Plot};
-use stridelab_lab::measure::{Bin, Stats, Traffic, histogram};
+use stridelab_lab::measure::{Stats, Traffic};
+use stridelab_lab::report::Chart;
 use stridelab_lab::report::units::{three_digits, traffic_cells};
 use stridelab_sim::cost::Timer;
 
 use super::history::History;
-use super::{Snapshot, theme};
+use super::{Snapshot, figure, theme};
+
+const TABLE_WIDTH: f32 = 480.0;
+const MIN_HISTOGRAM: egui::Vec2 = egui::vec2(260.0, 170.0);
 
 pub fn show(ui: &mut Ui, history: &History, snapshot: &Snapshot, chosen: &mut Timer) {
-    ui.horizontal_top(|ui| {
-        egui::ScrollArea::vertical().show(ui, |ui| show_table(ui, history, snapshot, chosen));
-        let bins = histogram(history.times_ms(*chosen, history.stretch()));
-        show_histogram(ui, &bins, theme::color_of(*chosen), &format!("{}, ms, since the latest switch", chosen.name()));
-    });
-}
-
-pub fn show_histogram(ui: &mut Ui, bins: &[Bin], color: egui::Color32, axis: &str) {
-    let bars = bins.iter().map(|bin| {
-        Bar::new(bin.low_ms.midpoint(bin.high_ms), bin.frames as f64).width(bin.high_ms - bin.low_ms).fill(color)
-    });
-    let plot = Plot::new("histogram").allow_drag(false).allow_zoom(false).allow_scroll(false).allow_boxed_zoom(false);
-    let plot = plot.x_axis_label(axis).y_axis_label("frames");
-    plot.show(ui, |plot| plot.bar_chart(BarChart::new("", bars.collect()).color(color)));
+    let room = ui.available_size();
+    let title = format!("{} since the latest switch; the last bar takes all that is slower", chosen.name());
+    let chart = Chart { title, ..Chart::of_spread(*chosen, history.times_ms(*chosen, history.stretch())) };
+    let show_histogram = |ui: &mut Ui| {
+        figure::show(ui, &chart.figure_in(glam::vec2(ui.available_width(), room.y.max(MIN_HISTOGRAM.y))));
+    };
+    if room.x >= TABLE_WIDTH + MIN_HISTOGRAM.x {
+        ui.horizontal_top(|ui| {
+            egui::ScrollArea::vertical().show(ui, |ui| show_table(ui, history, snapshot, chosen));
+            show_histogram(ui);
+        });
+    } else {
+        egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+            show_table(ui, history, snapshot, chosen);
+            show_histogram(ui);
+        });
+    }
 }
 
 fn show_table(ui: &mut Ui, history: &History, snapshot: &Snapshot, chosen: &mut Timer) {
     egui::Grid::new("percentiles").striped(true).spacing([14.0, 1.0]).min_col_width(52.0).show(ui, |ui| {
         for title in ["ms", "p50", "p99", "max", "touches", "GB/s", "of limit"] {
-            ui.weak(title);
+            theme::explain(ui.weak(title), title);
         }
         ui.end_row();
         for timer in Timer::all() {
             let Some(stats) = Stats::of(history.times_ms(timer, history.stretch())) else { continue };
-            ui.selectable_value(chosen, timer, RichText::new(timer.name()).color(theme::color_of(timer)));
+            ui.selectable_value(chosen, timer, RichText::new(timer.name()).color(theme::color_of(timer)))
+                .on_hover_text(timer.about());
             let swept = snapshot.swept.get(&timer);
             let traffic =
                 swept.zip(snapshot.bandwidth).map(|(&bytes, limit)| Traffic::new(bytes, stats.p50_ms, &limit));

@@ -4,8 +4,6 @@ use egui::{Button, Ui};
 use stridelab_sim::settings::{Key, Setting};
 use stridelab_simd::Isa;
 use stridelab_sort::Sort;
-use stridelab_store::Layout;
-use strum::VariantArray;
 
 use super::keys::CYCLES;
 use super::{Command, Snapshot, theme};
@@ -19,29 +17,11 @@ pub fn choices(key: Key, snapshot: &Snapshot) -> Vec<Setting> {
     choices
 }
 
-pub fn show_layouts(ui: &mut Ui, snapshot: &Snapshot, commands: &mut Vec<Command>) {
-    const COLUMNS: usize = 3;
-    let width = (ui.available_width() - (COLUMNS - 1) as f32 * ui.spacing().item_spacing.x) / COLUMNS as f32;
-    for (row, layouts) in Layout::VARIANTS.chunks(COLUMNS).enumerate() {
-        ui.horizontal(|ui| {
-            ui.spacing_mut().button_padding.x = 2.0;
-            for (column, &layout) in layouts.iter().enumerate() {
-                let button = Button::new(format!("{} {layout}", row * COLUMNS + column + 1))
-                    .selected(layout == snapshot.settings.layout);
-                if ui.add_sized([width, 30.0], button).on_hover_text(Setting::Layout(layout).about()).clicked() {
-                    commands.push(Command::Switch(Setting::Layout(layout)));
-                }
-            }
-        });
-    }
-    theme::explanation(ui, Setting::Layout(snapshot.settings.layout).about());
-}
-
 /// The key's name, a button for each value, and a sentence on the current one.
 pub fn show(ui: &mut Ui, key: Key, snapshot: &Snapshot, commands: &mut Vec<Command>) {
     let shortcut =
         CYCLES.iter().find(|&&(_, cycled)| cycled == key).map(|(shortcut, _)| format!("  ({})", shortcut.name()));
-    theme::heading(ui, &format!("{key}{}", shortcut.unwrap_or_default()));
+    theme::heading(ui, &format!("{key}{}", shortcut.unwrap_or_default())).on_hover_text(key.about());
     let current = snapshot.settings.get(key);
     ui.horizontal_wrapped(|ui| {
         for choice in choices(key, snapshot) {

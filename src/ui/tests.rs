@@ -1,17 +1,21 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use egui::Key;
+use egui::{Key, Role};
+
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
 use stridelab::{Deletion, Layout};
+use stridelab_lab::experiment::Experiment;
+use stridelab_lab::report::Block;
 use stridelab_memory::Budget;
-use stridelab_scene::Scene;
+use stridelab_scene::progress::Unwatched;
+use stridelab_scene::{ParameterId, Part, Scene};
 use stridelab_sim::cost::{FrameCost, Stage};
 use stridelab_sim::settings::{Setting, Settings};
 use stridelab_sim::{Followed, NoSink, Simulation, Size};
 
-use crate::ui::{Command, Event, Interface, Snapshot, Task};
+use crate::ui::{Command, Event, Interface, Keepsake, Snapshot, Task};
 
 #[derive(Default)]
 struct Seen {
@@ -20,7 +24,7 @@ struct Seen {
 }
 
 fn simulation() -> Simulation {
-    let scene = Arc::new(Scene::parse("test", "[[emitter]]\nburst = 100").unwrap());
+    let scene = Arc::new(Scene::parse("test", "[[emitter]]\nburst = 100\n[[force]]\nkind = 'drag'").unwrap());
     let mut simulation = Simulation::new(scene, Settings::default(), Size::default(), &Budget::unlimited()).unwrap();
     simulation.frame(&mut NoSink).unwrap();
     simulation
@@ -53,7 +57,7 @@ fn press(harness: &mut Harness<Seen>, key: Key) -> Vec<Command> {
 #[test]
 fn a_click_or_a_key_asks_for_its_switch() {
     let mut harness = showing(Snapshot::of(&simulation()));
-    assert_eq!(click(&mut harness, "3 soa"), [Command::Switch(Setting::Layout(Layout::Soa))]);
+    assert_eq!(click(&mut harness, "SoA"), [Command::Switch(Setting::Layout(Layout::Soa))]);
     assert_eq!(press(&mut harness, Key::Num2), [Command::Switch(Setting::Layout(Layout::Aos))]);
     assert_eq!(click(&mut harness, "Record"), [Command::Record(true)]);
     assert!(harness.query_by_label("shift").is_none());
@@ -72,22 +76,38 @@ fn a_key_pressed_twice_before_the_simulation_answers_steps_twice() {
 #[test]
 fn tab_and_enter_reach_the_controls() {
     let mut harness = showing(Snapshot::of(&simulation()));
-    press(&mut harness, Key::Tab);
-    assert_eq!(press(&mut harness, Key::Enter), [Command::Pause(true)]);
+    for (label, command) in [("Pause", Command::Pause(true)), ("SoA", Command::Switch(Setting::Layout(Layout::Soa)))] {
+        assert!((0..12).any(|_| press(&mut harness, Key::Tab).is_empty() && harness.get_by_label(label).is_focused()));
+        assert_eq!(press(&mut harness, Key::Enter), [command]);
+    }
 }
 
-#[test]
-fn a_switch_leaves_a_reading_of_before_and_after() {
-    let mut harness = showing(Snapshot::of(&simulation()));
+fn switch_from_aos_to_soa(harness: &mut Harness<Seen>) {
     for number in 0..6 {
         let (layout, micros) = if number < 3 { (Layout::Aos, 2200) } else { (Layout::Soa, 200) };
         let mut cost = Box::<FrameCost>::default();
         cost.times.add(Stage::Age, Duration::from_micros(micros));
-        tell(&mut harness, Event::Frame { number, cost, settings: Settings { layout, ..Settings::default() } });
+        tell(
+            harness,
+            Event::Frame { number, is_warmup: false, cost, settings: Settings { layout, ..Settings::default() } },
+        );
     }
-    for reading in ["soa, was aos", "age 0.200 ms", "was 2.20 ms"] {
+}
+
+#[test]
+fn a_switch_leaves_a_reading_of_before_and_after_and_a_reload_keeps_it_in_the_graph() {
+    let mut harness = showing(Snapshot::of(&simulation()));
+    assert!(harness.query_by_label_contains("Try this").is_some());
+    switch_from_aos_to_soa(&mut harness);
+    assert!(harness.query_by_label_contains("Try this").is_none());
+    for reading in ["SoA, was AoS", "age 0.200 ms", "was 2.20 ms"] {
         assert!(harness.query_by_label_contains(reading).is_some(), "{reading}");
     }
+    tell(&mut harness, Event::Reloaded);
+    let settings = Settings { layout: Layout::Soa, ..Settings::default() };
+    tell(&mut harness, Event::Frame { number: 6, is_warmup: false, cost: Box::default(), settings });
+    let history = &harness.state().interface.history;
+    assert_eq!((history.numbers(), history.marks().len()), (0..7, 2));
 }
 
 #[test]
@@ -117,7 +137,7 @@ fn the_page_keys_step_through_the_experiments_and_enter_runs_one() {
     for key in [Key::PageDown, Key::PageDown, Key::PageDown, Key::PageUp] {
         press(&mut harness, key);
     }
-    assert_eq!(press(&mut harness, Key::Enter), [Command::Experiment("tiles")]);
+    assert_eq!(press(&mut harness, Key::Enter), [Command::Experiment("tiles".into())]);
     press(&mut harness, Key::F1);
     assert!(harness.query_by_label("swirl a point cloud").is_some());
 }
@@ -163,4 +183,100 @@ fn the_dock_comes_back_from_a_tiny_window_at_the_height_that_it_was_dragged_to()
         }
         assert!((at_first - lift - top(&harness)).abs() < 4.0, "{at_first} {lift} {}", top(&harness));
     }
+}
+
+#[test]
+fn the_scene_is_picked_adjusted_and_saved_from_the_panel() {
+    let mut harness = showing(Snapshot::of(&simulation()));
+    harness.get_by_role_and_label(Role::ComboBox, "Scene").click();
+    harness.run_steps(3);
+    assert_eq!(click(&mut harness, "galaxy"), [Command::Open("galaxy".into())]);
+
+    harness.get_by_role_and_label(Role::Slider, "drag").click();
+    harness.run_steps(3);
+    let commands = std::mem::take(&mut harness.state_mut().commands);
+    let drag = ParameterId { part: Part::Force(0), key: "strength" };
+    assert!(matches!(commands[..], [Command::Adjust(id, 0.45..0.55), ..] if id == drag), "{commands:?}");
+    assert_eq!(click(&mut harness, "Save as a scene file"), [Command::Save(Keepsake::Scene)]);
+    click(&mut harness, "Show colliders and attractors");
+    assert!(harness.state().interface.viewport.shows_guides);
+}
+
+#[test]
+fn the_memory_tab_shows_two_layouts_with_their_structs_and_loops() {
+    let mut harness = showing(Snapshot::of(&simulation()));
+    click(&mut harness, "Memory");
+    for label in ["AoSoA8: 2 of 12 lines fetched", "AoS: 12 of 12 lines fetched", "12.0 bytes for each byte used"] {
+        assert!(harness.query_by_label(label).is_some(), "{label}");
+    }
+    assert_eq!(harness.query_all_by_label_contains("struct ").count(), 2);
+    assert_eq!(harness.query_all_by_label_contains("+= dt").count(), 2);
+}
+
+/// 1280×720 at 150%, in points.
+const SMALL_SCREEN: egui::Vec2 = egui::vec2(1280.0 / 1.5, 720.0 / 1.5);
+
+#[track_caller]
+fn check_on_screen(harness: &Harness<Seen>, labels: &[&str]) {
+    let screen = harness.ctx.content_rect();
+    for label in labels {
+        let found = harness.query_by_label(label).or_else(|| harness.query_all_by_label_contains(label).next());
+        let place = found.unwrap_or_else(|| panic!("no `{label}`")).rect();
+        assert!(screen.contains_rect(place), "`{label}` is at {place:?}, outside {screen:?}");
+    }
+}
+
+fn on_a_small_screen() -> Harness<'static, Seen> {
+    let mut harness = showing(Snapshot::of(&simulation()));
+    crate::ui::apply_theme(&harness.ctx);
+    harness.set_size(SMALL_SCREEN);
+    harness.run_steps(4);
+    harness
+}
+
+#[test]
+fn nothing_essential_leaves_a_small_zoomed_screen() {
+    let mut harness = on_a_small_screen();
+    let controls = ["Open…", "Pause", "Record", "AoS", "SoA", "AoSoA8", "Hot and cold", "Present", "Experiments"];
+    check_on_screen(&harness, &[&controls[..], &["Try this"]].concat());
+    switch_from_aos_to_soa(&mut harness);
+    check_on_screen(&harness, &["age 0.200 ms", "was 2.20 ms"]);
+    let graph = egui_plot::PlotMemory::load(&harness.ctx, egui::Id::unique("stages")).unwrap();
+    let graph = *graph.transform().frame();
+    assert!(graph.width() > 450.0 && graph.height() > 80.0 && graph.bottom() < SMALL_SCREEN.y, "{graph:?}");
+    click(&mut harness, "Memory");
+    check_on_screen(&harness, &["AoSoA8: 2 of 12 lines fetched", "AoS: 12 of 12 lines fetched"]);
+}
+
+#[test]
+fn an_experiments_verdict_and_its_chart_fit_a_small_zoomed_screen() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, built_in) = (folder.path().join("mine.toml"), crate::built_in::EXPERIMENTS[0].text);
+    std::fs::write(&path, built_in.replace("particles = \"2M\"", "particles = \"2k\"\ncache = \"warm\"")).unwrap();
+    let experiment = Experiment::open(path.to_str().unwrap(), &[], crate::built_in::SCENES).unwrap();
+    let results = experiment.run(Duration::from_millis(1), &Budget::unlimited(), &mut Unwatched).unwrap();
+    let mut result = experiment.document(&results, String::new());
+    // A debug build's warning would come first.
+    result.blocks.retain(|block| !matches!(block, Block::Warning(_)));
+
+    let mut harness = on_a_small_screen();
+    tell(&mut harness, Event::Experiment(Box::new(experiment)));
+    check_on_screen(&harness, &["Run it"]);
+    assert_eq!(click(&mut harness, "Run it"), [Command::Experiment(path.display().to_string())]);
+    tell(&mut harness, Event::Result(result));
+    check_on_screen(&harness, &["Save as a page", "as fast"]);
+    let chart = harness.query_all_by_role(Role::Image).next().unwrap().rect();
+    assert!(harness.ctx.content_rect().contains_rect(chart), "{chart:?}");
+}
+
+#[test]
+fn presenting_leaves_the_picture_and_one_graph_in_large_type() {
+    let mut harness = showing(Snapshot::of(&simulation()));
+    switch_from_aos_to_soa(&mut harness);
+    press(&mut harness, Key::F5);
+    assert!(harness.query_by_label("Record").is_none() && harness.ctx.zoom_factor() > 2.0);
+    assert!(harness.query_by_label("array of small SoAs").is_some());
+    assert_eq!(press(&mut harness, Key::Num2), [Command::Switch(Setting::Layout(Layout::Aos))]);
+    press(&mut harness, Key::Escape);
+    assert!(harness.query_by_label("Record").is_some() && harness.ctx.zoom_factor() == 1.0);
 }

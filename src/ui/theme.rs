@@ -1,11 +1,12 @@
 //! Colours and spacing.
 
 use egui::{Color32, CornerRadius, Frame, RichText, TextStyle, Theme, Ui, vec2};
-use stridelab_lab::report::palette;
+use stridelab_lab::report::{glossary, palette};
 use stridelab_sim::cost::Timer;
 
 const PANEL: Color32 = Color32::from_rgb(0x15, 0x18, 0x1f);
 pub const WELL: Color32 = Color32::from_rgb(0x0d, 0x0f, 0x14);
+pub const RULE: Color32 = Color32::from_rgb(0x2e, 0x34, 0x40);
 pub const BRIGHT: Color32 = Color32::from_rgb(0xf0, 0xf3, 0xf8);
 pub const QUIET: Color32 = Color32::from_rgb(0x98, 0xa1, 0xb0);
 pub const WARNING: Color32 = Color32::from_rgb(0xff, 0xb4, 0x54);
@@ -27,6 +28,7 @@ pub fn apply_theme(context: &egui::Context) {
         style.spacing.item_spacing = vec2(5.0, 5.0);
         style.spacing.button_padding = vec2(7.0, 3.0);
         style.interaction.selectable_labels = false;
+        style.interaction.tooltip_delay = 0.25;
         let visuals = &mut style.visuals;
         (visuals.panel_fill, visuals.window_fill, visuals.extreme_bg_color) = (PANEL, PANEL, WELL);
         visuals.selection.bg_fill = Color32::from_rgb(0x1f, 0x5f, 0xa8);
@@ -48,9 +50,16 @@ pub fn card_frame() -> Frame {
     Frame::new().fill(PANEL.gamma_multiply(0.92)).inner_margin(8).corner_radius(CornerRadius::same(5))
 }
 
-pub fn heading(ui: &mut Ui, text: &str) {
-    ui.add_space(6.0);
-    ui.label(RichText::new(text).color(BRIGHT));
+pub fn heading(ui: &mut Ui, text: &str) -> egui::Response {
+    ui.add_space(4.0);
+    ui.label(RichText::new(text).color(BRIGHT))
+}
+
+/// Shows on hover what `word` means, if it is a stage, a layout or the title of a column.
+pub fn explain(response: egui::Response, word: &str) {
+    if let Some(about) = glossary::about(word) {
+        response.on_hover_text(about);
+    }
 }
 
 pub fn explanation(ui: &mut Ui, text: impl Into<String>) {

@@ -1,12 +1,12 @@
 //! The scene's area: the orbiting camera, picking, and the caption.
 
-use egui::{Align2, FontId, PointerButton, Rect, Sense, Stroke, Ui, Vec2, vec2};
+use egui::{FontId, PointerButton, Rect, Sense, Stroke, Ui, Vec2, vec2};
 use glam::DVec3;
 use stridelab_lab::report::units::count;
 use stridelab_scene::Camera;
 use stridelab_sim::{Followed, Size, View};
 
-use super::{Command, Snapshot, cards, theme};
+use super::{Command, Snapshot, cards, guides, theme};
 
 const RADIANS_PER_POINT: f64 = 0.006;
 const PICK_REACH_POINTS: f32 = 12.0;
@@ -15,6 +15,8 @@ const PICK_REACH_POINTS: f32 = 12.0;
 pub struct Viewport {
     /// The scene's own camera, and where the user has taken it.
     cameras: Option<(Camera, Camera)>,
+    /// Whether colliders and attractors are outlined.
+    pub shows_guides: bool,
 }
 
 impl Viewport {
@@ -49,22 +51,18 @@ impl Viewport {
         }
 
         let view = View::new(*camera, size);
-        ui.painter().text(
-            area.left_top() + vec2(10.0, 8.0),
-            Align2::LEFT_TOP,
-            caption(snapshot),
-            FontId::proportional(13.0),
-            theme::QUIET,
-        );
+        let on_screen = |point: [f32; 3]| Some((pixels.min + view.project(point)?.into()) / scale);
+        if self.shows_guides {
+            guides::paint(&ui.painter_at(area), &snapshot.scene, |point| on_screen(point.as_vec3().into()));
+        }
+        let caption =
+            ui.painter().layout(caption(snapshot), FontId::proportional(12.0), theme::QUIET, area.width() - 20.0);
+        ui.painter().galley(area.left_bottom() + vec2(10.0, -6.0 - caption.size().y), caption, theme::QUIET);
         if let Some(particle) = &snapshot.followed {
             if let Followed::Live { particle, .. } = particle
-                && let Some(pixel) = view.project(particle.position)
+                && let Some(centre) = on_screen(particle.position)
             {
-                ui.painter_at(area).circle_stroke(
-                    (pixels.min + pixel.into()) / scale,
-                    9.0,
-                    Stroke::new(2.0, theme::BRIGHT),
-                );
+                ui.painter_at(area).circle_stroke(centre, 9.0, Stroke::new(2.0, theme::BRIGHT));
             }
             cards::show_followed(ui, particle, snapshot, commands);
         }

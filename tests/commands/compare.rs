@@ -60,6 +60,37 @@ fn a_teachers_experiment_is_judged_by_its_figures() {
     let result = here.json("experiment mine.toml --seconds 0.01 --out page.html");
     let outcomes: Vec<&Value> = result["claims"].as_array().unwrap().iter().map(|it| &it["outcome"]).collect();
     assert_eq!(outcomes, ["held", "not_held"]);
-    assert!(here.read("page.html").contains("did not hold"));
+    assert!(here.read("page.html").to_lowercase().contains("did not hold"));
     assert_eq!(here.json("experiment")["experiments"].as_array().unwrap().len(), 12);
+}
+
+#[test]
+fn a_sweep_holds_the_layouts_against_each_other_at_each_count() {
+    let here = Workspace::new();
+    let line = "compare drift --warmup 1 --frames 2 --seconds 0.01 --cache warm --vary particles=400..3k --vary layout=aos,soa";
+    let result = here.json(&format!("{line} --out sweep.csv"));
+    let cases = result["cases"].as_array().unwrap();
+    assert_eq!(Vec::from_iter(cases.iter().map(|case| &case["live"])), [400, 400, 1000, 1000, 3000, 3000]);
+    // Each particle has 48 bytes in the store, and 32 in the buffers of extraction and the sort.
+    assert_eq!(cases[0]["touched_bytes"], 400 * 80);
+    for case in cases.iter().step_by(2) {
+        assert_eq!(case["total"]["at_same_count"]["ratio"], 1.0);
+    }
+    assert_eq!(cases[1]["total"]["at_same_count"]["ratio"], cases[1]["total"]["ratio"]);
+
+    let mut reader = csv::Reader::from_path(here.path("sweep.csv")).unwrap();
+    let rows: Vec<std::collections::HashMap<String, String>> = reader.deserialize().map(Result::unwrap).collect();
+    let totals = rows.iter().filter(|row| row["stage"] == "total");
+    let found = totals.map(|row| json!([row["layout"], row["ratio"].parse::<f64>().unwrap()]));
+    let expected = cases.iter().map(|case| json!([case["settings"]["layout"], case["total"]["ratio"]]));
+    assert_eq!(Vec::from_iter(found), Vec::from_iter(expected));
+    assert!(here.text(line).replace('\n', " ").contains("Against `aos`, a whole frame of `soa` is"));
+}
+
+#[test]
+fn a_sweep_of_threads_plots_the_speed_up() {
+    let here = Workspace::new();
+    here.text(&format!("compare {QUICK} --vary threads=1..3 --out threads.html"));
+    let page = here.read("threads.html");
+    assert!(["Speed-up over threads=1", ">ideal<", "efficiency"].iter().all(|words| page.contains(words)));
 }

@@ -8,6 +8,8 @@ mod bad_input;
 mod built_in;
 mod compare;
 mod formats;
+#[cfg(feature = "gui")]
+mod pictures;
 mod recordings;
 mod run;
 mod workspace;

@@ -87,13 +87,10 @@ fn no_color_wins_over_forced_colour() {
 
 #[cfg(feature = "gui")]
 #[test]
-fn drawing_adds_an_upload_and_render_saves_a_picture() {
+fn drawing_adds_an_upload() {
     let here = Workspace::new();
     let (drawn, plain) = (here.json(&format!("{SMALL} --draw")), here.json(SMALL));
     assert!(drawn["stages"]["upload"].is_object() && drawn["checksum"] == plain["checksum"]);
-    here.text("render --particles 5k --frames 1 --size 131x77 --out a.png");
-    let file = std::io::BufReader::new(std::fs::File::open(here.path("a.png")).unwrap());
-    assert_eq!(png::Decoder::new(file).read_info().unwrap().info().size(), (131, 77));
 }
 
 #[test]
@@ -107,7 +104,7 @@ fn an_export_has_the_points_and_colours_that_came_in_and_spares_its_input() {
     here.write("in.ply", header("ascii") + "596700.25 1 2 9 8 7\n596701.5 -3 4 200 100 0\n");
     let facts = json!({ "count": 2, "dropped": 0, "min": [596700.25, -3.0, 2.0], "max": [596701.5, 1.0, 4.0] });
     assert_eq!(here.json("run in.ply --frames 2 --export out.ply")["cloud"], facts);
-    let row = |place: [f64; 3], color: [u8; 3]| [place.map(f64::to_le_bytes).as_flattened(), &color].concat();
+    let row = |place: [f64; 3], color: [u8; 3]| [place.map(f64::to_le_bytes).as_flattened(), &color, &[0; 12]].concat();
     let body = [row([596700.25, 1.0, 2.0], [9, 8, 7]), row([596701.5, -3.0, 4.0], [200, 100, 0])].concat();
     let file = std::fs::read(here.path("out.ply")).unwrap();
     assert!(file.ends_with(&body), "{}", String::from_utf8_lossy(&file));
@@ -153,4 +150,14 @@ fn a_scene_opens_with_its_own_settings_unless_a_flag_says_otherwise_and_a_report
     assert!(["grid", "reorder", "interact"].iter().all(|stage| result["stages"][stage]["p50_ms"].is_number()));
     here.json("report run.csv --out run.html");
     assert!(here.read("run.html").contains("--layout aosoa8 --order cell"));
+}
+
+#[test]
+fn an_export_has_velocities() {
+    let here = Workspace::new();
+    here.write("s.toml", "warmup = 0\n[[emitter]]\nburst = 1\ndirection = [-1, 0, 0]\nspread = 0\nspeed = 3");
+    here.text("run s.toml --frames 2 --export out.ply");
+    let file = std::fs::read(here.path("out.ply")).unwrap();
+    assert!(String::from_utf8_lossy(&file).contains("property float vx\nproperty float vy\nproperty float vz\nend_"));
+    assert_eq!(bytemuck::pod_read_unaligned::<[f32; 3]>(&file[file.len() - 12..]), [-3.0, 0.0, 0.0]);
 }

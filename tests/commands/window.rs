@@ -35,7 +35,8 @@ impl Desktop {
     /// The app and its window's id, once it has recorded a few frames to `all.csv`.
     fn open(&self, line: &str) -> (Owned, String) {
         let mut command = self.here.command(&format!("{line} --size 300x200 --record all.csv"));
-        let app = Owned(command.env("DISPLAY", &self.display).spawn().unwrap());
+        // With one core, the software adapter would otherwise paint on the window's own thread.
+        let app = Owned(command.env("DISPLAY", &self.display).env("LP_NUM_THREADS", "2").spawn().unwrap());
         self.here.await_lines("all.csv", 5);
         let id = self.xdotool("search --name stridelab").trim().to_owned();
         self.xdotool(&format!("windowfocus --sync {id}"));
@@ -152,5 +153,27 @@ fn saving_the_scene_reloads_it_unless_it_is_broken_and_a_key_saves_a_picture() {
     desktop.await_in("all.csv", ",2222,");
     desktop.xdotool("key p");
     eventually("the picture", || here.path("stridelab-mine-1.png").exists());
+    desktop.quit(app);
+}
+
+#[test]
+fn a_paused_window_paints_nothing() {
+    let desktop = Desktop::new();
+    let (app, _) = desktop.open("--particles 2k --warmup 5");
+    desktop.xdotool("key space");
+    // The software adapter's threads sleep unless something is painted.
+    let wake_ups = || {
+        let threads = std::fs::read_dir(format!("/proc/{}/task", app.0.id())).unwrap();
+        let statuses = threads.filter_map(|thread| std::fs::read_to_string(thread.ok()?.path().join("status")).ok());
+        let painters = statuses.filter(|status| status.contains("llvmpipe"));
+        let counts = |status: String| status.lines().filter(|line| line.contains("ctxt_switches")).collect::<String>();
+        Vec::from_iter(painters.map(counts))
+    };
+    assert!(!wake_ups().is_empty());
+    eventually("two seconds without a paint", || {
+        let before = wake_ups();
+        desktop.xdotool("sleep 2");
+        before == wake_ups()
+    });
     desktop.quit(app);
 }

@@ -1,6 +1,7 @@
 //! The simulation, against values worked out in `f64` and against itself.
 #![cfg(feature = "sim")]
 
+mod adjusting;
 #[path = "../../src/built_in.rs"]
 #[allow(dead_code, reason = "not every kind of file is used here")]
 mod built_in;

@@ -1,6 +1,7 @@
 //! Flocks and fluids, and the order in which their particles are stored.
 
 use fastrand::Rng;
+use stridelab_scene::{ParameterId, Part};
 use stridelab_sim::cost::Stage;
 use stridelab_sim::settings::Setting;
 
@@ -32,7 +33,7 @@ fn every_layout_order_deletion_kernel_and_thread_count_gives_the_same_bits_throu
         simulation.checksum().to_string()
     };
     let expected = finish(start(CHURN, ""), &[]);
-    assert_eq!(expected, "b708064d7ae5b922", "the same on every platform");
+    assert_eq!(expected, "dbd0221194bcef44", "the same on every platform");
     let kernels = Isa::available().map(|isa| Setting::Kernel(isa.kernel())).collect();
     let threads = ["1", "3"].map(|text| Key::Threads.parse(text).unwrap()).to_vec();
     let (free, mut random) =
@@ -74,9 +75,9 @@ fn a_flock_steers_as_its_three_rules_say() {
 
 #[test]
 fn a_fluid_at_rest_keeps_its_volume_and_gains_no_energy_in_a_minute() {
-    // As deep as `splash`, in a narrow tank, and with no drag to hide a gain.
+    // As deep as `splash`, in a narrow tank. Drag brings it to rest, and is then taken off so that it hides no gain.
     let scene = "emitter = [{ shape = 'lattice', position = [0, 9.425, 0], extent = [3.25, 18.85, 3.25], burst = 725, blur = 0.03, speed = 0 }]
-        force = [{ kind = 'fluid', radius = 1.3 }, { kind = 'gravity', acceleration = [0, -4.9, 0] }]
+        force = [{ kind = 'fluid', radius = 1.3 }, { kind = 'gravity', acceleration = [0, -4.9, 0] }, { kind = 'drag', strength = 0.9 }]
         collider = [
             { bounce = 0 },
             { point = [-1.625, 0, 0], normal = [1, 0, 0], bounce = 0 }, { point = [1.625, 0, 0], normal = [-1, 0, 0], bounce = 0 },
@@ -87,6 +88,8 @@ fn a_fluid_at_rest_keeps_its_volume_and_gains_no_energy_in_a_minute() {
     let energy =
         |particle: &Particle| 4.9 * f64::from(particle.position[1]) + wide(particle.velocity).length_squared() / 2.0;
     let at_rest = mean(&after(&mut simulation, 900), energy);
+    let without_drag = simulation.scene().adjusted(ParameterId { part: Part::Force(1), key: "strength" }, 0.0);
+    simulation.adjust(Arc::new(without_drag.unwrap())).unwrap();
     for _ in 0..12 {
         let particles = after(&mut simulation, 300);
         let volume = 2.0 * mean(&particles, |particle| particle.position[1].into()) * 3.25 * 3.25;

@@ -4,7 +4,6 @@
 //! scene nor one lucky placement decides anything. Setting a lap up is not timed.
 
 use std::collections::BTreeMap;
-use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -18,6 +17,7 @@ use stridelab_sim::{NoSink, Setup, SimError, Simulation, Size, View, admit};
 
 use crate::measure::{Case, Comparison, Lap, Laps, Load, Machine, Probe, SettingTexts, Stat};
 use crate::run::warm_up;
+pub use crate::vary::Vary;
 
 pub const MAX_CASES: usize = 256;
 pub const DEFAULT_FRAMES: u64 = 10;
@@ -37,21 +37,6 @@ pub enum CompareError {
 impl From<stridelab_memory::MemoryError> for CompareError {
     fn from(error: stridelab_memory::MemoryError) -> Self {
         Self::Sim(error.into())
-    }
-}
-
-/// One or more values of one key.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Vary(pub Vec<Setting>);
-
-impl FromStr for Vary {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let (key, values) = text.split_once('=').ok_or("expected KEY=A,B,…, such as layout=aos,soa")?;
-        let key = Key::named_among(key, Key::of_comparisons());
-        let values = key.and_then(|key| values.split(',').map(|value| key.parse(value)).collect());
-        values.map(Self).map_err(|error| error.to_string())
     }
 }
 
@@ -155,7 +140,7 @@ impl Compare {
         check_agreement(&cases, start_of)?;
         drop((own, flusher));
         let names: Vec<&str> = timers().map(Timer::name).collect();
-        let mut comparison = Comparison::new(&variants[0].scene.name, &machine, self.stat, &names, cases, laps);
+        let mut comparison = Comparison::new(&variants[0].scene.title(), &machine, self.stat, &names, cases, laps);
         comparison.add_traffic(&machine, budget, &Vec::from_iter(aftermaths.into_iter().map(|end| end.load)))?;
         Ok(comparison)
     }
@@ -246,6 +231,7 @@ impl Aftermath {
             live: counts.live,
             committed_bytes: counts.committed_bytes,
             working_set_bytes: working_set_bytes as u64,
+            touched_bytes: Some(simulation.touched_bytes()),
             stages: Vec::new(),
         };
         let swept = simulation.swept_bytes().into_iter().map(|(timer, bytes)| (timer.index(), bytes)).collect();
@@ -271,15 +257,7 @@ mod tests {
 
     #[test]
     fn cases_from_one_snapshot_must_agree_and_others_need_not() {
-        let case = |(label, checksum): (&str, &str)| Case {
-            label: label.into(),
-            settings: SettingTexts::default(),
-            checksum: checksum.into(),
-            live: 0,
-            committed_bytes: 0,
-            working_set_bytes: 0,
-            stages: Vec::new(),
-        };
+        let case = |(label, sum): (&str, &str)| Case { label: label.into(), checksum: sum.into(), ..Case::default() };
         let cases = [("a", "1"), ("b", "2"), ("c", "1"), ("d", "3")].map(case);
         assert!(check_agreement(&cases[..3], |case| case % 2).is_ok());
         assert!(check_agreement(&cases, |case| case % 2).unwrap_err().to_string().starts_with("`b` and `d` should"));

@@ -10,3 +10,4 @@ pub mod measure;
 pub mod output;
 pub mod report;
 pub mod run;
+mod vary;

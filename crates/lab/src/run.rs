@@ -12,7 +12,7 @@ use stridelab_sim::settings::{Key, Setting, Settings};
 use stridelab_sim::{Footprint, NoSink, Setup, SimError, Simulation, Sink, Size, admit};
 
 use crate::measure::{Heading, Machine, Recorder, Recording, Row, Summary, Trace};
-use crate::output::WriteError;
+use crate::output::{ClaimError, WriteError};
 
 #[derive(Debug, thiserror::Error)]
 pub enum RunError {
@@ -20,6 +20,8 @@ pub enum RunError {
     Sim(#[from] SimError),
     #[error(transparent)]
     Write(#[from] WriteError),
+    #[error(transparent)]
+    Claim(#[from] ClaimError),
 }
 
 /// A setting that changes before a frame.
@@ -116,14 +118,27 @@ pub fn warm_up(simulation: &mut Simulation, progress: &mut dyn Progress) -> Resu
     Ok(true)
 }
 
+/// Where a headless run draws. Each frame is waited for outside its timers.
+pub trait Screen: Sink {
+    /// Whether it draws this frame.
+    fn shows(&self, _frame: u64) -> bool {
+        true
+    }
+
+    /// Follows each frame that it has drawn.
+    fn keep(&mut self, _frame: u64) -> Result<(), RunError> {
+        Ok(())
+    }
+}
+
+impl Screen for NoSink {}
+
 /// One headless run.
 pub struct Run<'a> {
     pub plan: &'a RunPlan,
     pub frames: u64,
     pub machine: &'a Machine,
-    /// Each frame from `first_drawn` on is drawn here, and waited for outside its timers.
-    pub sink: &'a mut dyn Sink,
-    pub first_drawn: u64,
+    pub screen: &'a mut dyn Screen,
     pub recorder: Option<Recorder>,
     pub trace: Option<Trace>,
 }
@@ -157,11 +172,14 @@ impl Run<'_> {
             if !(warm_up(simulation, progress)? && progress.report("running", frame, self.frames)) {
                 break;
             }
-            let sink: &mut dyn Sink = if frame >= self.first_drawn { self.sink } else { &mut NoSink };
+            let sink: &mut dyn Sink = if self.screen.shows(frame) { self.screen } else { &mut NoSink };
             let mut cost = simulation.frame(sink)?;
             let ended = Instant::now();
             if let Some(time) = sink.wait()? {
                 cost.times.add(Timer::GpuDraw, time);
+            }
+            if self.screen.shows(frame) {
+                self.screen.keep(frame)?;
             }
             let row = Row { frame: frame as i64, is_warmup: false, cost, settings: simulation.resolved_settings() };
             self.trace.iter_mut().try_for_each(|trace| trace.push(&row, ended))?;

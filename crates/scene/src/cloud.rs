@@ -136,7 +136,12 @@ impl Cloud {
 
     /// A place in the scene that shows this cloud, in the file's coordinates.
     pub fn restore(&self, position: DVec3) -> DVec3 {
-        self.up.to_file(position) / self.zoom + self.centre
+        self.restore_vector(position) + self.centre
+    }
+
+    /// The same for a difference of positions, such as a velocity.
+    pub fn restore_vector(&self, vector: DVec3) -> DVec3 {
+        self.up.to_file(vector) / self.zoom
     }
 }
 
@@ -184,6 +189,9 @@ impl Scene {
             warmup: 1,
             // A ball of radius 1 fits 45 degrees from 2.62 away.
             camera: Camera { position: outlook / outlook.length() * reach * 2.65, target: DVec3::ZERO, fov: 45.0 },
+            blend: Default::default(),
+            text: Default::default(),
+            is_adjusted: false,
             grid: false,
             emitters: vec![emitter],
             forces: Vec::new(),

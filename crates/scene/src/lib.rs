@@ -3,6 +3,7 @@
 pub mod progress;
 pub mod toml_file;
 
+mod adjust;
 mod cloud;
 mod emitter;
 mod parse;
@@ -17,10 +18,11 @@ use std::sync::Arc;
 use glam::DVec3;
 use stridelab_memory::Budget;
 
+pub use self::adjust::{Parameter, ParameterId, Part};
 pub use self::cloud::{Cloud, CloudFacts, Point};
 pub use self::emitter::{Between, Coloring, Emitter, OverLife, Shape};
 pub use self::parse::MAX_WARMUP_FRAMES;
-pub use self::ply::write_ply;
+pub use self::ply::{MovingPoint, write_ply};
 pub use self::up::Up;
 use crate::progress::{Progress, Unwatched};
 use crate::toml_file::{BuiltIn, FileError, Unchecked, has_extension};
@@ -37,6 +39,7 @@ pub struct Scene {
     pub camera: Camera,
     /// Whether the ground is drawn.
     pub grid: bool,
+    pub blend: Blend,
     pub emitters: Vec<Emitter>,
     pub forces: Vec<Force>,
     pub pair_forces: Vec<PairForce>,
@@ -45,6 +48,29 @@ pub struct Scene {
     pub settings: Vec<Unchecked>,
     /// Set if the scene is a point cloud's file.
     pub cloud: Option<Arc<Cloud>>,
+    pub text: SceneText,
+    /// Whether it was [adjusted](Self::adjusted) since it was opened, so that `name` no longer gives it.
+    pub is_adjusted: bool,
+}
+
+/// The scene file that a scene was read from. A point cloud has none. It takes no part in comparing scenes.
+#[derive(Clone, Debug, Default)]
+pub struct SceneText(Option<Arc<str>>);
+
+impl PartialEq for SceneText {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+/// How a particle is drawn over what is behind it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Blend {
+    /// It hides that, as far as it is opaque.
+    #[default]
+    Alpha,
+    /// It adds its light to that, so the drawing order does not show.
+    Additive,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -185,6 +211,11 @@ impl Scene {
     /// The same for the text of a scene file.
     pub fn parse(name: &str, text: &str) -> Result<Self, FileError> {
         Loading::freely(&[], |loading| Self::read(name, text, loading))
+    }
+
+    /// Its name, for results. That of an adjusted scene opens nothing, rather than other particles.
+    pub fn title(&self) -> String {
+        format!("{}{}", self.name, if self.is_adjusted { " (adjusted)" } else { "" })
     }
 
     /// The files that it was read from.

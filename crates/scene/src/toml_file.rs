@@ -51,6 +51,12 @@ pub fn open<T>(
     parse(name, &encoding_rs::UTF_8.decode(&bytes).0)
 }
 
+/// Whether `name` is a readable `.toml` file with one of these keys at its top.
+pub fn has_any_key(name: &str, keys: &[&str]) -> bool {
+    let has_one = |table: Spanned<DeTable>| table.get_ref().keys().any(|key| keys.contains(&key.get_ref().as_ref()));
+    open(name, "file", &[], |_, text| Ok(DeTable::parse(text).is_ok_and(has_one))).unwrap_or(false)
+}
+
 /// Parses `text`, checks its `format` and that it has no other keys but these, and hands it to `read`.
 pub fn parse<T>(
     name: &str,

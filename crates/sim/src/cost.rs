@@ -2,25 +2,38 @@
 
 use std::time::{Duration, Instant};
 
-use strum::{EnumCount, VariantArray};
+use strum::{EnumCount, EnumMessage, VariantArray};
 
 /// In the order in which they run, except that a migration comes before its frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, EnumCount, VariantArray)]
-#[derive(strum::Display, strum::IntoStaticStr)]
+#[derive(strum::Display, strum::IntoStaticStr, EnumMessage)]
 #[strum(serialize_all = "snake_case")]
 pub enum Stage {
+    /// Sorts the particles by the cell of space that each is in, to find their neighbours.
     Grid,
+    /// Rewrites the store in the order of the cells, so that neighbours in space are neighbours in memory.
     Reorder,
+    /// Reads each particle's neighbours through their indices, and sums the forces between them.
     Interact,
+    /// Makes the new particles and inserts them; the store grows here.
     Spawn,
+    /// Finds the particles whose time is up, and marks them.
     Expire,
+    /// Adds the time step to each particle's age: it uses 4 of the 48 bytes, so the layout matters most here.
     Age,
+    /// Applies the forces and colliders to position and velocity: it uses 24 of the 48 bytes.
     Move,
+    /// Culls to the view, and writes a depth key and a 16-byte draw record for each visible particle.
     Extract,
+    /// Takes the marked particles out of the store, in the way that `deletion` says.
     Remove,
+    /// Reads whole particles through random handles, as game code would.
     Lookup,
+    /// Orders the visible particles from back to front. It reads only keys, so no layout changes it.
     Sort,
+    /// Hands the draw records and their order to the GPU.
     Upload,
+    /// Copies the particles into a new layout or strategy: paid once, at a switch.
     Migrate,
 }
 
@@ -49,6 +62,15 @@ impl Timer {
             Self::Stage(stage) => stage.into(),
             Self::Total => "total",
             Self::GpuDraw => "gpu_draw",
+        }
+    }
+
+    /// What it times, in a sentence.
+    pub fn about(self) -> &'static str {
+        match self {
+            Self::Stage(stage) => stage.get_documentation().unwrap_or_default(),
+            Self::Total => "All that the CPU does for a frame, without waits for the display or the GPU.",
+            Self::GpuDraw => "The GPU's own time for drawing the particles, where the adapter can tell it.",
         }
     }
 

@@ -252,7 +252,7 @@ impl Simulation {
         };
         let share = if all.is_empty() { 1.0 } else { order.len() as f32 / all.len() as f32 };
         times.measure(Stage::Upload, || {
-            sink.submit(Picture { order, share, view: &self.view, grid: self.scene.grid })
+            sink.submit(Picture { order, share, view: &self.view, grid: self.scene.grid, blend: self.scene.blend })
         })?;
         Ok(order.len())
     }

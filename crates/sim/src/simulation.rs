@@ -199,6 +199,35 @@ impl Simulation {
         Ok(())
     }
 
+    /// Goes on with the same particles in [an adjusted form](Scene::adjusted) of the scene. If that is refused, nothing
+    /// changes.
+    ///
+    /// Returns whether handles still resolve. They do not if the store had to be replaced by a larger one.
+    pub fn adjust(&mut self, scene: Arc<Scene>) -> Result<bool, SimError> {
+        // The factor on every rate stays, so the count follows the scene.
+        let count = |_| ((scene.population() * self.sizing.scale).round() as u64).max(1);
+        let settings = Settings { particles: Particles(self.settings.particles.0.map(count)), ..self.settings };
+        Self::admit(&scene, settings, &self.budget)?;
+        let mut sizing = Sizing::new(&scene, &settings)?;
+        let keeps_store = sizing.capacity <= self.store.capacity();
+        if !keeps_store {
+            let mut store = Store::with_budget(sizing.capacity, settings.strategy(), &self.budget)?;
+            store.reserve(self.store.len())?;
+            self.store.iter().try_for_each(|(_, particle)| store.insert(particle).map(drop))?;
+            self.schedule = Schedule::new(settings.expiry, &store, self.clock, &self.budget)?;
+            self.store = store;
+        }
+        sizing.capacity = self.store.capacity();
+        self.emission = Emission::new(&scene, sizing.scale, self.seed());
+        (self.physics, self.looks) = (Physics::new(&scene), Looks::new(&scene));
+        self.neighbours = Neighbours::new(&scene, &sizing, &self.pool, &self.budget);
+        (self.scene, self.settings, self.sizing) = (scene, settings, sizing);
+        if !keeps_store {
+            self.release_buffers();
+        }
+        Ok(keeps_store)
+    }
+
     /// Frees what only frames need, for a simulation that is kept to be forked.
     pub fn release_buffers(&mut self) {
         let slots = self.sizing.expected_slots;

@@ -37,6 +37,16 @@ impl Sort {
         !matches!(self, Self::RadixCoarse | Self::None)
     }
 
+    /// About how much memory it reads or writes besides the keys: the order, and its working space.
+    pub fn touched_bytes_per_key(self) -> usize {
+        let pairs = match self {
+            Self::None | Self::RadixCoarse => 0,
+            Self::Radix | Self::Unstable | Self::Heap => 1,
+            Self::RadixTextbook | Self::Stable => 2,
+        };
+        size_of::<u32>() + pairs * size_of::<Pair>()
+    }
+
     /// The lengths of [`Workspace::pairs`] and [`Workspace::spare`] that are enough for any `keys` keys.
     fn pair_lens(self, keys: usize, threads: usize) -> [usize; 2] {
         match self {

@@ -39,8 +39,7 @@ fn a_lost_device_ends_a_run_with_an_error_and_a_whole_recording() {
     let (path, mut sink) = (folder.path().join("run.csv"), Offscreen::new(&gpu, plan.size, &plan.budget).unwrap());
     let files = RecordingFiles::claim(&path, &mut Claims::new([])).unwrap();
     let (machine, recorder) = (Machine::probe(), Some(Recorder::start(files).unwrap()));
-    let run =
-        Run { plan: &plan, frames: 99, machine: &machine, sink: &mut sink, first_drawn: 0, recorder, trace: None };
+    let run = Run { plan: &plan, frames: 99, machine: &machine, screen: &mut sink, recorder, trace: None };
     let outcome = run.finish(&mut plan.start().unwrap(), &mut LoseAtFrame(5, &gpu));
     assert!(matches!(outcome, Err(RunError::Sim(SimError::Device(_)))), "{outcome:?}");
     assert_eq!(Recording::read(&path).unwrap().frames, [0, 1, 2, 3, 4]);

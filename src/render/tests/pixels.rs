@@ -48,6 +48,14 @@ fn the_nearer_particle_is_on_top_from_either_side() {
 }
 
 #[test]
+fn additive_particles_add_their_light_from_either_side() {
+    let (gpu, balls) = (gpu(), ball(1.0, 2.0, "#ff0000") + &ball(-1.0, 2.0, "#00ffff"));
+    for z in [10.0, -10.0] {
+        check_centre(&picture(&gpu, &(looking_from(z, &balls) + "\nblend = 'Additive'"), Rgba8Unorm), [255; 3]);
+    }
+}
+
+#[test]
 fn a_colour_reads_back_on_linear_and_srgb_targets() {
     for format in [Rgba8Unorm, Rgba8UnormSrgb] {
         check_centre(&picture(&gpu(), &looking_from(10.0, &ball(0.0, 2.0, "#55a09e")), format), [0x55, 0xa0, 0x9e]);

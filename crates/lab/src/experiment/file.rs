@@ -26,6 +26,11 @@ fn keys_with(others: &[&'static str]) -> Vec<&'static str> {
 }
 
 impl Experiment {
+    /// Whether this is a `.toml` file with an experiment's keys, and so no scene.
+    pub fn is_file(name: &str) -> bool {
+        toml_file::has_any_key(name, &["question", "prediction", "case", "claim"])
+    }
+
     /// Opens a built-in name or a `.toml` file.
     pub fn load(name: &str, built_in: &[BuiltIn], loading: &mut Loading) -> Read<Self> {
         toml_file::open(name, "experiment", built_in, |name, text| Self::read(name, text, loading))

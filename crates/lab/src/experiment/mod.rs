@@ -10,9 +10,9 @@ use stridelab_scene::progress::Progress;
 use stridelab_sim::Size;
 
 use crate::compare::{Compare, CompareError, Variant};
-use crate::measure::{Comparison, Ratio, Stat};
+use crate::measure::{Comparison, Ratio, Stat, median};
 use crate::report::units::{interval, three_digits, tick};
-use crate::report::{Bar, Block, Body, Chart, Document, Table, comparison};
+use crate::report::{Bar, Block, Chart, Document, Outcome, comparison};
 
 #[derive(Clone, Debug)]
 pub struct Experiment {
@@ -34,17 +34,6 @@ struct Claim {
     against: usize,
     at_least: Option<f64>,
     at_most: Option<f64>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, strum::Display)]
-#[serde(rename_all = "snake_case")]
-pub enum Outcome {
-    #[strum(to_string = "held")]
-    Held,
-    #[strum(to_string = "did not hold")]
-    NotHeld,
-    #[strum(to_string = "unclear")]
-    Unclear,
 }
 
 #[derive(Serialize)]
@@ -83,6 +72,21 @@ impl Claim {
             Some(Ratio { low, high, .. }) if high < least || most < low => Outcome::NotHeld,
             _ => Outcome::Unclear,
         }
+    }
+
+    /// Both cases' times, with the range in which the claim expects that of `case`.
+    fn chart(&self, comparison: &Comparison) -> Option<Chart> {
+        let bar = |case: usize| {
+            let time = median(comparison.laps.by_round(case, &self.stages, self.stat).flatten())?;
+            Some(Bar::plain(&comparison.cases[case].label, time))
+        };
+        let (base, ratio) =
+            (bar(self.against)?, comparison.laps.ratio(self.case, self.against, &self.stages, self.stat)?);
+        let predicted = base.time / self.at_most.unwrap_or(f64::INFINITY)..base.time / self.at_least.unwrap_or(0.0);
+        let claimed = Bar { predicted: Some(predicted), ..bar(self.case)?.against(base.time, ratio) };
+        let stages: Vec<&str> = self.stages.iter().map(|&stage| comparison.stage_name(stage)).collect();
+        let frame = if self.stat == Stat::P50 { String::new() } else { format!(", {} of a round's frames", self.stat) };
+        Some(Chart::of_times(format!("The time of {}{frame}", stages.join(" + ")), [base, claimed]))
     }
 
     fn bounds(&self) -> String {
@@ -134,30 +138,17 @@ impl Experiment {
 
     pub fn document(&self, results: &Results, command: String) -> Document {
         let comparison = &results.comparison;
-        let rows = self.claims.iter().zip(&results.claims).map(|(claim, judgement)| {
-            let measured = claim
-                .speedup(comparison)
-                .map(|speedup| format!("{}× ({})", three_digits(speedup.ratio), interval(speedup)));
-            vec![
-                claim.says.clone(),
-                judgement.outcome.to_string(),
-                claim.bounds(),
-                measured.unwrap_or("did not run".into()),
-            ]
+        let verdicts = self.claims.iter().zip(&results.claims).flat_map(|(claim, judgement)| {
+            let measured = claim.speedup(comparison).map_or("it did not run".into(), |speedup| {
+                format!("measured {}× as fast ({})", three_digits(speedup.ratio), interval(speedup))
+            });
+            let text = format!("{}. Predicted {}; {measured}.", claim.says.trim_end_matches('.'), claim.bounds());
+            [Block::Verdict(judgement.outcome, text)].into_iter().chain(claim.chart(comparison).map(Block::Chart))
         });
-        let bars = self.claims.iter().zip(&results.claims).filter_map(|(claim, judgement)| {
-            let stages: Vec<&str> = claim.stages.iter().map(|&stage| comparison.stage_name(stage)).collect();
-            let label = format!("{} {}: {} over {}", claim.stat, stages.join(" + "), judgement.case, judgement.against);
-            Some(Bar { label, ratio: comparison.laps.ratio(claim.case, claim.against, &claim.stages, claim.stat)? })
-        });
-        let chart = Chart {
-            title: "One case's time over the other's, with 95% intervals".into(),
-            body: Body::Bars(bars.collect()),
-        };
         let claimed = comparison.stages().filter(|stage| self.claims.iter().any(|claim| claim.stages.contains(stage)));
-        let mut blocks = Vec::from(self.introduction());
-        blocks.push(Block::Table(Table::new(2, &["claim", "on this machine", "predicted", "as fast (95%)"], rows)));
-        blocks.extend(Block::warnings(&comparison.warnings).chain([Block::Chart(chart)]));
+        let [question, prediction] = self.introduction();
+        let mut blocks = vec![question];
+        blocks.extend(verdicts.chain([prediction]).chain(Block::warnings(&comparison.warnings)));
         blocks.extend([Block::Heading("Every case".into()), Block::Table(comparison::table(comparison, claimed))]);
         blocks.extend(comparison::method(comparison).into_iter().chain(Block::how_to_repeat(command)));
         Document { title: format!("stridelab experiment: {}", self.name), blocks }

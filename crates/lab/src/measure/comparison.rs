@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Serialize, Serializer};
 use stridelab_memory::Budget;
+use stridelab_sim::settings::Key;
 use stridelab_sim::{SimError, SweptBytes};
 
 use super::{FORMAT, Laps, Machine, Probe, Provenance, Ratio, SettingTexts, Stat, Stats, Traffic, median};
@@ -18,6 +19,9 @@ pub struct Finding {
     /// Against the first case, if the stage ran there too.
     #[serde(flatten)]
     pub ratio: Option<Ratio>,
+    /// Where the number of particles varies: against the first case that has this one's number.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub at_same_count: Option<Ratio>,
     #[serde(flatten)]
     pub traffic: Option<Traffic>,
 }
@@ -46,6 +50,9 @@ pub struct Case {
     pub committed_bytes: u64,
     /// The store and the frame's buffers.
     pub working_set_bytes: u64,
+    /// The part of that memory that one frame reads or writes. It decides which cache can hold the frame.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub touched_bytes: Option<u64>,
     /// Every case has the same, and the last is the total.
     #[serde(flatten, serialize_with = "stages_and_total")]
     pub stages: Vec<StageResult>,
@@ -83,12 +90,16 @@ pub struct Comparison {
 impl Comparison {
     /// Fills in the stages of each case. `names` are those of the laps' columns, with the total last.
     pub fn new(subject: &str, machine: &Machine, stat: Stat, names: &[&str], mut cases: Vec<Case>, laps: Laps) -> Self {
+        let counts = Vec::from_iter(cases.iter().map(|case| case.settings.0.get(&Key::Particles).cloned()));
+        let counts_vary = counts.iter().any(|count| *count != counts[0]);
         for (index, case) in cases.iter_mut().enumerate() {
+            let peer = counts.iter().position(|count| *count == counts[index]).filter(|_| counts_vary);
             let finding = |stage: usize| {
                 Some(Finding {
                     stats: laps.stats(index, &[stage])?,
                     stat_ms: median(laps.by_round(index, &[stage], stat).flatten())?,
                     ratio: laps.ratio(index, 0, &[stage], stat),
+                    at_same_count: peer.and_then(|peer| laps.ratio(index, peer, &[stage], stat)),
                     traffic: None,
                 })
             };
@@ -129,6 +140,11 @@ impl Comparison {
         (0..=self.total()).filter(|&stage| self.cases.iter().any(|case| case.stages[stage].finding.is_some()))
     }
 
+    /// Whether the cases differ in this setting.
+    pub fn varies(&self, key: Key) -> bool {
+        self.cases.iter().any(|case| case.settings.0.get(&key) != self.cases[0].settings.0.get(&key))
+    }
+
     /// The column of the total.
     pub fn total(&self) -> usize {
         self.cases[0].stages.len() - 1
@@ -153,17 +169,23 @@ mod tests {
     fn each_case_is_held_against_the_first_by_the_chosen_stat() {
         let rounds = |times: [f64; 3]| vec![Lap(times.map(|time| vec![Some(time)]).into()); Ratio::MIN_ROUNDS];
         let laps = Laps(vec![rounds([1.0, 1.0, 2.0]), rounds([1.0, 1.0, 8.0])]);
-        let case = Case {
-            label: String::new(),
-            settings: (&stridelab_sim::settings::Settings::default()).into(),
-            checksum: String::new(),
-            live: 0,
-            committed_bytes: 0,
-            working_set_bytes: 0,
-            stages: Vec::new(),
-        };
+        let case = Case::default();
         let comparison = Comparison::new("", &Machine::probe(), Stat::Max, &["total"], vec![case; 2], laps);
         let found = comparison.cases.iter().map(|case| (case.total().stat_ms, case.total().ratio.unwrap().ratio));
         assert!(found.eq([(2.0, 1.0), (8.0, 4.0)]));
+    }
+
+    #[test]
+    fn where_counts_vary_each_case_is_also_held_against_the_first_of_its_count() {
+        let laps = Laps([1.0, 0.5, 1000.0, 100.0].map(|time| vec![Lap(vec![vec![Some(time)]]); 6]).into());
+        let case =
+            |count: &str| Case { settings: SettingTexts([(Key::Particles, count.into())].into()), ..Case::default() };
+        let cases = ["4", "4", "4000", "4000"].map(case).into();
+        let comparison = Comparison::new("", &Machine::probe(), Stat::P50, &["total"], cases, laps);
+        let found = comparison
+            .cases
+            .iter()
+            .map(|case| [case.total().ratio, case.total().at_same_count].map(|it| it.unwrap().ratio));
+        assert!(found.eq([[1.0, 1.0], [0.5, 0.5], [1000.0, 1.0], [100.0, 0.1]]));
     }
 }

@@ -14,6 +14,7 @@ use stridelab_sim::settings::Key;
 use super::recording::{COUNTS, SCENE_KEYS, WARMING_UP};
 use super::{FORMAT, Heading, Recording, Row, Summary};
 use crate::output::{ClaimError, Claims, OutputFile, WriteError};
+use crate::report::spreadsheet::as_text;
 
 /// The writer wakes on a timer and not for each row, so that it seldom takes a core from a timed stage.
 const FLUSH_PERIOD: Duration = Duration::from_millis(250);
@@ -135,10 +136,4 @@ fn write_rows(mut csv: csv::Writer<File>, waiting: &Receiver<QueuedRow>, woken: 
             return Ok(Written { _csv: csv, recording });
         }
     }
-}
-
-/// A leading apostrophe keeps a spreadsheet from running a name as a formula. The reader takes it off.
-fn as_text(text: Option<&str>) -> String {
-    let text = text.unwrap_or_default();
-    if text.starts_with(['=', '+', '-', '@', '\'', '\t', '\r', ' ']) { format!("'{text}") } else { text.to_owned() }
 }

@@ -41,7 +41,7 @@ pub struct Heading {
 impl Heading {
     pub fn new(scene: &Scene, machine: &Machine) -> Self {
         Self {
-            scene: Some(scene.name.clone()),
+            scene: Some(scene.title()),
             warmup: Some(scene.warmup),
             machine: Some(machine.to_string()),
             scene_keys: Key::named_by(scene),

@@ -144,7 +144,7 @@ impl Summary {
         let recorded = Self::of(recording);
         let now = simulation.counts();
         Self {
-            scene: Some(simulation.scene().name.clone()),
+            scene: Some(simulation.scene().title()),
             settings: if recorded.frames > 0 { recorded.settings } else { (&simulation.resolved_settings()).into() },
             machine: machine.into(),
             warnings: warnings(&machine.into(), recording),

@@ -1,9 +1,11 @@
 //! What a chart shows, apart from how it is drawn.
 
+use std::ops::Range;
+
 use stridelab_sim::cost::Timer;
 
 use super::palette::{self, Color};
-use super::units::{bytes, count, tick};
+use super::units::change;
 use crate::measure::{Bin, Ratio, Verdict, histogram};
 
 /// About one for each column of pixels.
@@ -17,40 +19,35 @@ pub struct Chart {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Body {
-    Lines {
-        axis: Axis,
-        series: Vec<Series>,
-        marks: Vec<Mark>,
-    },
+    Lines(Lines),
     Histogram(Vec<Bin>, Color),
-    /// Ratios of times, on a logarithmic scale about 1.
-    Bars(Vec<Bar>),
+    /// Times from zero, so a shorter bar is faster.
+    Bars {
+        unit: &'static str,
+        bars: Vec<Bar>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Lines {
+    pub axes: Axes,
+    pub series: Vec<Series>,
+    /// From left to right.
+    pub marks: Vec<Mark>,
+    /// The top of the scale, if rare spikes are to go off it.
+    pub ceiling: Option<f64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Axis {
+pub enum Axes {
     /// Milliseconds against frame number.
     Frames,
-    /// Nanoseconds a particle against the base-two logarithm of bytes.
+    /// Nanoseconds per particle against the base-two logarithm of bytes.
     WorkingSet,
-    /// Nanoseconds a record against the base-two logarithm of their number.
+    /// Nanoseconds per record against the base-two logarithm of their number.
     Records,
-}
-
-impl Axis {
-    /// The label of a value on the horizontal axis.
-    pub fn label(self, value: f64) -> String {
-        match self {
-            Self::Frames => tick(value),
-            Self::WorkingSet => bytes(value.exp2() as u64),
-            Self::Records => count(value.exp2().round() as u64),
-        }
-    }
-
-    /// Of the vertical axis.
-    pub fn unit(self) -> &'static str {
-        if self == Self::Frames { "ms" } else { "ns" }
-    }
+    /// Speed-up against the number of threads.
+    Threads,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -65,23 +62,48 @@ pub struct Series {
 pub struct Mark {
     pub at: f64,
     pub label: String,
+    /// Of the stretch from here to the next mark.
+    pub medians: Vec<Median>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Median {
+    pub timer: Timer,
+    pub ms: f64,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Bar {
     pub label: String,
-    pub ratio: Ratio,
+    pub time: f64,
+    pub color: Color,
+    /// The 95% interval of its ratio to the baseline, times the baseline's time.
+    pub interval: Option<Range<f64>>,
+    /// Where a claim expects the bar to end. It may reach to infinity.
+    pub predicted: Option<Range<f64>>,
+    /// What follows the time, such as "2.10× as fast".
+    pub remark: Option<String>,
 }
 
 impl Chart {
-    pub fn of_frames(title: &str, mut series: Vec<Series>, marks: Vec<Mark>) -> Self {
+    pub fn of_lines(title: impl ToString, axes: Axes, mut series: Vec<Series>, marks: Vec<Mark>) -> Self {
         series.retain(|series| !series.points.is_empty());
-        Self { title: title.to_owned(), body: Body::Lines { axis: Axis::Frames, series, marks } }
+        Self { title: title.to_string(), body: Body::Lines(Lines { axes, series, marks, ceiling: None }) }
+    }
+
+    pub fn of_times(title: impl ToString, bars: impl IntoIterator<Item = Bar>) -> Self {
+        Self { title: title.to_string(), body: Body::Bars { unit: "ms", bars: bars.into_iter().collect() } }
     }
 
     pub fn of_spread(timer: Timer, times_ms: impl IntoIterator<Item = f64>) -> Self {
         let title = format!("The spread of {}; the last bar takes all that is slower", timer.name());
         Self { title, body: Body::Histogram(histogram(times_ms), palette::of(timer)) }
+    }
+}
+
+impl Mark {
+    pub fn new(at: f64, label: String) -> Self {
+        Self { at, label, medians: Vec::new() }
     }
 }
 
@@ -107,19 +129,20 @@ impl Series {
 }
 
 impl Bar {
-    pub fn color(&self) -> Color {
-        match self.ratio.verdict {
-            Verdict::Faster => palette::SKY,
-            Verdict::Slower => palette::VERMILION,
-            Verdict::Unclear => palette::of(Timer::Total),
-        }
+    /// One that is held against no other.
+    pub fn plain(label: impl ToString, time: f64) -> Self {
+        Self { label: label.to_string(), time, color: palette::GREY, interval: None, predicted: None, remark: None }
     }
 
-    /// The base-two logarithms between which all these bars fit, and 1 with them.
-    pub fn span(bars: &[Self]) -> std::ops::Range<f64> {
-        let low = bars.iter().map(|bar| bar.ratio.low.log2()).fold(-0.25, f64::min);
-        let high = bars.iter().map(|bar| bar.ratio.high.log2()).fold(0.25, f64::max);
-        low - 0.03 * (high - low)..high + 0.03 * (high - low)
+    /// `ratio` is this bar's time over `base_time`.
+    pub fn against(self, base_time: f64, ratio: Ratio) -> Self {
+        let color = match ratio.verdict {
+            Verdict::Faster => palette::SKY,
+            Verdict::Slower => palette::VERMILION,
+            Verdict::Unclear => palette::GREY,
+        };
+        let interval = Some(base_time * ratio.low..base_time * ratio.high);
+        Self { color, interval, remark: Some(change(ratio)), ..self }
     }
 }
 

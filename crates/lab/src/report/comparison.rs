@@ -1,26 +1,33 @@
 //! What an interleaved comparison shows.
 
-use std::collections::BTreeMap;
-
-use stridelab_sim::cost::{Stage, Timer};
-use stridelab_sim::settings::Key;
-
 use super::summary::settings_text;
-use super::units::{bytes, count, interval, ms, speed, three_digits, traffic_cells};
-use super::{Axis, Bar, Block, Body, Chart, Document, Mark, Series, Table, palette};
+use super::units::{interval, ms, speed, three_digits, traffic_cells};
+use super::{Bar, Block, Chart, Document, Table, scaling};
 use crate::measure::{Case, Comparison, Finding, Ratio, SettingTexts, Verdict};
 
-/// A stage that takes less of a frame than this, in every case, gets no bar.
-const LEAST_CHARTED_SHARE: f64 = 0.01;
+/// A stage that takes less of a frame than this, in every case, is not charted.
+const MIN_CHARTED_SHARE: f64 = 0.01;
 
 pub fn document(comparison: &Comparison, command: String) -> Document {
-    let mut blocks = vec![Block::Finding(finding(comparison))];
-    blocks.extend(Block::warnings(&comparison.warnings));
-    // Between different counts, bars of whole times would say only that more takes longer.
-    blocks.extend(scaling(comparison).unwrap_or_else(|| vec![Block::Chart(bars(comparison))]));
-    blocks.push(Block::Table(table(comparison, comparison.stages())));
+    // Between different counts, whole times would say only that more takes longer.
+    let mut blocks = scaling::by_count(comparison).unwrap_or_else(|| {
+        let charts = [comparison.total()].into_iter().chain(large_stages(comparison)).map(|stage| {
+            let name = if stage == comparison.total() { "The whole frame" } else { comparison.stage_name(stage) };
+            Block::Chart(bars(comparison, stage, name))
+        });
+        let blocks = [Block::Finding(finding(comparison))].into_iter().chain(scaling::by_threads(comparison));
+        blocks.chain(charts).chain([Block::Table(table(comparison, comparison.stages()))]).collect()
+    });
+    blocks.splice(1..1, Block::warnings(&comparison.warnings));
     blocks.extend(method(comparison).into_iter().chain(Block::how_to_repeat(command)));
     Document { title: format!("stridelab compare: {}", comparison.subject), blocks }
+}
+
+/// The stages that take enough of a frame to be worth a chart.
+pub(super) fn large_stages(comparison: &Comparison) -> impl Iterator<Item = usize> {
+    (0..comparison.total()).filter(|&stage| {
+        comparison.findings(stage).any(|(case, found)| found.stat_ms >= MIN_CHARTED_SHARE * case.total().stat_ms)
+    })
 }
 
 fn finding(comparison: &Comparison) -> String {
@@ -53,18 +60,17 @@ fn finding(comparison: &Comparison) -> String {
     whole + &part.unwrap_or_default()
 }
 
-fn bars(comparison: &Comparison) -> Chart {
-    let matters = |&stage: &usize| {
-        comparison.findings(stage).any(|(case, found)| found.stat_ms >= LEAST_CHARTED_SHARE * case.total().stat_ms)
-    };
-    let bars = comparison.stages().filter(matters).flat_map(|stage| {
-        comparison.cases[1..].iter().filter_map(move |case| {
-            let label = format!("{}: {}", comparison.stage_name(stage), case.label);
-            Some(Bar { label, ratio: case.stages[stage].finding.as_ref()?.ratio? })
-        })
+/// Each case's time in a stage, against the first case's.
+pub fn bars(comparison: &Comparison, stage: usize, title: &str) -> Chart {
+    let base = comparison.cases[0].stages[stage].finding.as_ref();
+    let bars = comparison.findings(stage).map(|(case, found)| {
+        let bar = Bar::plain(&case.label, found.stat_ms);
+        match base.filter(|&base| !std::ptr::eq(base, found)).zip(found.ratio) {
+            Some((base, ratio)) => bar.against(base.stat_ms, ratio),
+            None => bar,
+        }
     });
-    let title = format!("Time over that of {}, with 95% intervals", comparison.cases[0].label);
-    Chart { title, body: Body::Bars(bars.collect()) }
+    Chart::of_times(title, bars)
 }
 
 /// A row for each of these stages in each case.
@@ -82,56 +88,12 @@ pub fn table(comparison: &Comparison, stages: impl Iterator<Item = usize>) -> Ta
     Table::new(2, &["stage", "case", &time, "ratio", "95% interval", "verdict", "touches", "GB/s", "of limit"], rows)
 }
 
-/// Time per particle against working set, if the cases differ in their counts.
-fn scaling(comparison: &Comparison) -> Option<Vec<Block>> {
-    let cases = &comparison.cases;
-    let varies = |key: &Key| cases.iter().any(|case| case.settings.0.get(key) != cases[0].settings.0.get(key));
-    if !varies(&Key::Particles) {
-        return None;
-    }
-    let mut lines: BTreeMap<String, Vec<&Case>> = BTreeMap::new();
-    for case in cases {
-        let others =
-            case.settings.0.iter().filter(|(key, _)| varies(key) && !matches!(key, Key::Particles | Key::Capacity));
-        lines.entry(others.map(|(_, text)| &**text).collect::<Vec<_>>().join(" ")).or_default().push(case);
-    }
-    lines.values_mut().for_each(|line| line.sort_by_key(|case| case.working_set_bytes));
-    let caches = comparison.machine.details.iter().flat_map(|machine| &machine.caches);
-    let marks: Vec<Mark> = caches
-        .map(|cache| Mark {
-            at: (cache.bytes as f64).log2(),
-            label: format!("L{}, {}", cache.level, bytes(cache.bytes)),
-        })
-        .collect();
-    let timers = [Stage::Age.into(), Stage::Move.into(), Stage::Sort.into(), Timer::Total];
-    let each_ns = |case: &Case, timer: Timer| {
-        Some(case.stages[timer.index()].finding.as_ref()?.stat_ms * 1e6 / case.live.max(1) as f64)
-    };
-    let charts = timers.into_iter().filter(|timer| comparison.findings(timer.index()).next().is_some()).map(|timer| {
-        let series = lines.iter().enumerate().map(|(index, (name, line))| {
-            let point = |case: &&Case| Some([(case.working_set_bytes.max(1) as f64).log2(), each_ns(case, timer)?]);
-            let name = if name.is_empty() { timer.name() } else { name };
-            Series::thinned(name, palette::nth(index), line.iter().filter_map(point))
-        });
-        let body = Body::Lines { axis: Axis::WorkingSet, series: series.collect(), marks: marks.clone() };
-        Block::Chart(Chart { title: format!("{}: time a particle against working set", timer.name()), body })
-    });
-    let rows = cases.iter().map(|case| {
-        let times = timers.map(|timer| each_ns(case, timer).map(three_digits).unwrap_or_default());
-        [&[case.label.clone(), count(case.live), bytes(case.working_set_bytes)][..], &times].concat()
-    });
-    let header = [&["ns a particle", "live", "working set"][..], &timers.map(Timer::name)].concat();
-    let hint = "With `--cache warm`, a working set that fits a cache stays there from frame to frame.";
-    let ends = [Block::Table(Table::new(1, &header, rows)), Block::Text(hint.into())];
-    Some(charts.chain(ends).collect())
-}
-
 /// How the figures were made, and on what.
 pub fn method(comparison: &Comparison) -> [Block; 3] {
     let Comparison { rounds, frames, stat, .. } = comparison;
     let text = format!(
         "Each of {rounds} rounds ran every case for {frames} frames, in shuffled order and newly allocated memory. A ratio \
-         is the median over rounds of a case's {stat} over the first case's; its interval assumes no distribution. \
+         is the median over rounds of a case's {stat} over its baseline's; its interval assumes no distribution. \
          `of limit` is the time that main memory needs for the bytes touched, over the time taken."
     );
     [Block::Heading("Method".into()), Block::Text(text), Block::facts(facts(comparison))]

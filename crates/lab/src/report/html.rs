@@ -2,7 +2,7 @@
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::{Block, ByteMap, Document, Table};
+use super::{Block, ByteMap, Document, Table, glossary};
 
 impl Document {
     pub fn to_html(&self) -> String {
@@ -32,12 +32,17 @@ fn markup(block: &Block) -> Markup {
     html! {
         @match block {
             Block::Finding(text) => p.finding { (prose(text)) },
+            Block::Verdict(outcome, text) => p.verdict {
+                @let [red, green, blue] = outcome.color();
+                strong style={ "color: rgb(" (red) " " (green) " " (blue) ")" } { (outcome.headline()) }
+                (prose(text))
+            },
             Block::Heading(text) => h2 { (text) },
             Block::Text(text) => p { (prose(text)) },
             Block::Warning(text) => p.warning { (prose(text)) },
             Block::Facts(facts) => dl { @for (name, value) in facts { dt { (name) } dd { (value) } } },
             Block::Table(figures) => .scrolls { (table(figures)) },
-            Block::Chart(chart) => figure role="img" aria-label=(chart.title) { (PreEscaped(chart.to_svg())) },
+            Block::Chart(chart) => figure role="img" aria-label=(chart.title) { (PreEscaped(chart.on_a_page().to_svg())) },
             Block::Bytes(map) => (byte_map(map)),
             Block::Code(code) => pre { (code) },
         }
@@ -70,10 +75,16 @@ fn byte_map(map: &ByteMap) -> Markup {
 fn table(table: &Table) -> Markup {
     html! {
         table {
-            tr { @for (column, title) in table.rows[0].iter().enumerate() { th.word[column < table.labels] { (title) } } }
+            tr {
+                @for (column, title) in table.rows[0].iter().enumerate() {
+                    th.word[column < table.labels] title=[glossary::about(title)] { (title) }
+                }
+            }
             @for row in &table.rows[1..] {
                 tr.continues[row[0].is_empty()] {
-                    @for (column, cell) in row.iter().enumerate() { td.word[column < table.labels] { (cell) } }
+                    @for (column, cell) in row.iter().enumerate() {
+                        td.word[column < table.labels] title=[glossary::about(cell)] { (cell) }
+                    }
                 }
             }
         }

@@ -15,6 +15,8 @@ pub const YELLOW: Color = [0xd8, 0xcc, 0x3a];
 pub const BLUE: Color = [0x2a, 0x7f, 0xc8];
 pub const VERMILION: Color = [0xd5, 0x5e, 0x00];
 pub const PURPLE: Color = [0xcc, 0x79, 0xa7];
+pub const PALE: Color = [0xc4, 0xc9, 0xd1];
+pub const GREY: Color = [0x8a, 0x91, 0x9c];
 
 pub fn of(timer: Timer) -> Color {
     match timer {
@@ -31,12 +33,12 @@ pub fn of(timer: Timer) -> Color {
         Timer::Stage(Stage::Sort) => BLUE,
         Timer::Stage(Stage::Upload) => [0xb0, 0xa0, 0xe8],
         Timer::Stage(Stage::Migrate) => [0xb4, 0xb4, 0xb4],
-        Timer::Total => [0x8a, 0x91, 0x9c],
+        Timer::Total => GREY,
         Timer::GpuDraw => [0xa8, 0x7c, 0x50],
     }
 }
 
 /// For cases and recordings, which have no colour of their own.
 pub fn nth(index: usize) -> Color {
-    [BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILION, YELLOW, of(Timer::Total)][index % 8]
+    [BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILION, YELLOW, GREY][index % 8]
 }

@@ -5,7 +5,7 @@ use stridelab_sim::cost::{Stage, Timer};
 use super::command::CommandLine;
 use super::summary::{facts, stats_cells};
 use super::units::{ms, speed, three_digits};
-use super::{Block, Chart, Document, Mark, Series, Table, palette};
+use super::{Axes, Block, Chart, Document, Mark, Series, Table, palette};
 use crate::measure::{Recording, Stretch, Summary};
 
 /// A table of more would be of no use, and a file may switch in every frame.
@@ -88,7 +88,7 @@ fn details(named: &Named) -> Vec<Block> {
     let marks: Vec<Mark> = recording
         .stretches
         .windows(2)
-        .map(|pair| Mark { at: recording.frames[pair[1].rows.start] as f64, label: switch_label(&pair[0], &pair[1]) })
+        .map(|pair| Mark::new(recording.frames[pair[1].rows.start] as f64, switch_label(&pair[0], &pair[1])))
         .collect();
     // The sort and a migration would flatten the others.
     let is_large =
@@ -97,7 +97,7 @@ fn details(named: &Named) -> Vec<Block> {
     let graphs = [("The sweeps and the small stages, frame by frame", small), ("The whole frame", large)];
     let graphs = graphs.into_iter().filter(|(_, timers)| !timers.is_empty()).map(|(title, timers)| {
         let series = timers.into_iter().map(|timer| Series::of_timer(timer, named.points(timer)));
-        Block::Chart(Chart::of_frames(title, series.collect(), marks.clone()))
+        Block::Chart(Chart::of_lines(title, Axes::Frames, series.collect(), marks.clone()))
     });
     let mut blocks: Vec<Block> = graphs.collect();
     blocks.push(Block::Table(stretches(recording)));
@@ -173,7 +173,12 @@ fn side_by_side(all: &[Named]) -> Vec<Block> {
     vec![
         Block::Finding(finding),
         Block::Warning(warning.into()),
-        Block::Chart(Chart::of_frames(&format!("{}, frame by frame", timer.name()), series.collect(), Vec::new())),
+        Block::Chart(Chart::of_lines(
+            format!("{}, frame by frame", timer.name()),
+            Axes::Frames,
+            series.collect(),
+            Vec::new(),
+        )),
         Block::Table(Table::new(2, &["stage", "recording", "p50 ms", "ratio"], rows)),
     ]
 }

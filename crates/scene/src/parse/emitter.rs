@@ -9,7 +9,7 @@ use glam::DVec3;
 use super::Read;
 use super::values::{Kinds, MAX_MAGNITUDE, amount, between, color, direction, positive, range, sides, stops, vector};
 use crate::toml_file::Entry;
-use crate::{Between, Cloud, Coloring, Emitter, Loading, OverLife, Shape, Up};
+use crate::{Between, Cloud, Coloring, Emitter, Loading, OverLife, Scene, Shape, Up};
 
 const MAX_LIFE_SECONDS: f64 = 3600.0;
 /// A little more than one step.
@@ -38,6 +38,15 @@ pub struct Clouds<'a, 'l> {
 impl<'a, 'l> Clouds<'a, 'l> {
     pub fn beside(scene: &'a str, loading: &'a mut Loading<'l>) -> Self {
         Self { folder: Path::new(scene).parent().unwrap_or(Path::new("")), loading, read: HashMap::new() }
+    }
+
+    pub fn with_those_of(mut self, scene: &Scene) -> Self {
+        for emitter in &scene.emitters {
+            if let Shape::Cloud { cloud, .. } = &emitter.shape {
+                self.read.extend(cloud.file.clone().map(|file| ((file, cloud.up), cloud.clone())));
+            }
+        }
+        self
     }
 
     fn get(&mut self, file: Entry, up: Up) -> Read<Arc<Cloud>> {

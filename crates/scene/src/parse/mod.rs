@@ -9,7 +9,7 @@ use glam::DVec3;
 use self::emitter::Clouds;
 use self::physics::AnyForce;
 use self::values::vector;
-use super::{Camera, Emitter, Loading, STEPS_PER_SECOND, Scene};
+use super::{Blend, Camera, Emitter, Loading, STEPS_PER_SECOND, Scene, SceneText};
 use crate::toml_file::{self, Entry, FileError};
 
 pub const MAX_WARMUP_FRAMES: u32 = 1_000_000;
@@ -21,9 +21,19 @@ type Read<T> = Result<T, FileError>;
 
 impl Scene {
     pub(super) fn read(name: &str, text: &str, loading: &mut Loading) -> Read<Self> {
-        let keys = ["seed", "warmup", "grid", "camera", "settings", "emitter", "force", "collider"];
+        Self::read_with_clouds(name, text, Clouds::beside(name, loading))
+    }
+
+    /// Reads another text in place of its own, without reading its clouds again.
+    pub(super) fn read_again(&self, text: &str) -> Read<Self> {
+        Loading::freely(&[], |loading| {
+            Self::read_with_clouds(&self.name, text, Clouds::beside(&self.name, loading).with_those_of(self))
+        })
+    }
+
+    fn read_with_clouds(name: &str, text: &str, mut clouds: Clouds) -> Read<Self> {
+        let keys = ["seed", "warmup", "grid", "blend", "camera", "settings", "emitter", "force", "collider"];
         toml_file::parse(name, text, &keys, |root| {
-            let mut clouds = Clouds::beside(name, loading);
             let emitters = root.each("emitter", MAX_EMITTERS, |table| emitter::read(table, &mut clouds))?;
             if emitters.is_empty() {
                 return Err(FileError::new(name, "a scene needs an `[[emitter]]` with a `rate` or a `burst`".into()));
@@ -43,12 +53,15 @@ impl Scene {
                 warmup: root.or("warmup", natural_warmup, |frames| frames.whole(0..=MAX_WARMUP_FRAMES.into()))? as u32,
                 camera: root.or("camera", DEFAULT_CAMERA, camera)?,
                 grid: root.or("grid", true, Entry::flag)?,
+                blend: root.or("blend", Blend::Alpha, blend)?,
                 emitters,
                 forces,
                 pair_forces,
                 colliders: root.each("collider", MAX_COLLIDERS, physics::collider)?,
                 settings: root.or("settings", Vec::new(), Entry::unchecked)?,
                 cloud: None,
+                text: SceneText(Some(text.into())),
+                is_adjusted: false,
             })
         })
     }
@@ -60,6 +73,10 @@ fn natural_warmup(emitters: &[Emitter]) -> u64 {
     let first_start = emitters.iter().map(|emitter| emitter.start).fold(f64::MAX, f64::min);
     let steps = (build_up * STEPS_PER_SECOND).ceil().max((first_start * STEPS_PER_SECOND).round() + 1.0);
     (steps as u64).min(MAX_WARMUP_FRAMES.into())
+}
+
+fn blend(word: Entry) -> Read<Blend> {
+    Ok([Blend::Alpha, Blend::Additive][word.place_among("blend", &["alpha", "additive"])?])
 }
 
 const DEFAULT_CAMERA: Camera =

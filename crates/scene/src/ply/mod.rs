@@ -132,16 +132,27 @@ pub fn read(mut file: impl Read, bytes: u64, loading: &mut Loading) -> Result<Sc
     Ok(Scan { buffer, len, dropped: element.count as usize - len, color_scale })
 }
 
-/// Writes `count` points as binary doubles, with a byte for each channel of their colour.
-pub fn write_ply(out: &mut dyn Write, count: usize, points: impl Iterator<Item = (DVec3, [u8; 3])>) -> io::Result<()> {
+/// One particle in an exported file.
+pub struct MovingPoint {
+    pub position: DVec3,
+    pub color: [u8; 3],
+    /// In the position's unit, per second.
+    pub velocity: DVec3,
+}
+
+/// Writes `count` points in binary: the position as doubles, the colour as bytes, and the velocity as floats.
+pub fn write_ply(out: &mut dyn Write, count: usize, points: impl Iterator<Item = MovingPoint>) -> io::Result<()> {
     writeln!(out, "ply\nformat binary_little_endian 1.0\nelement vertex {count}")?;
-    for property in ["double x", "double y", "double z", "uchar red", "uchar green", "uchar blue"] {
-        writeln!(out, "property {property}")?;
+    for (kind, names) in
+        [("double", ["x", "y", "z"]), ("uchar", ["red", "green", "blue"]), ("float", ["vx", "vy", "vz"])]
+    {
+        names.iter().try_for_each(|name| writeln!(out, "property {kind} {name}"))?;
     }
     writeln!(out, "end_header")?;
-    for (position, color) in points {
+    for MovingPoint { position, color, velocity } in points {
         out.write_all(position.to_array().map(f64::to_le_bytes).as_flattened())?;
         out.write_all(&color)?;
+        out.write_all(velocity.as_vec3().to_array().map(f32::to_le_bytes).as_flattened())?;
     }
     Ok(())
 }

@@ -56,6 +56,7 @@ pub struct Picture<'a> {
     pub view: &'a View,
     /// Whether the ground is drawn.
     pub grid: bool,
+    pub blend: stridelab_scene::Blend,
 }
 
 /// Takes a frame's draw records and their order.

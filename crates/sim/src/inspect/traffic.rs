@@ -7,7 +7,8 @@ use stridelab_store::lanes::{ColumnSet, LanePass};
 use crate::cost::{Stage, Timer};
 use crate::drawing::buffers::Extraction;
 use crate::drawing::looks::Palette;
-use crate::particle::{AGE, MOTION, Particle};
+use crate::neighbours::Neighbours;
+use crate::particle::{AGE, COLUMNS, MOTION, Particle};
 use crate::settings::Passes;
 use crate::step::passes::{Age, Expire, Move};
 use crate::{DrawRecord, Simulation};
@@ -55,14 +56,30 @@ impl Simulation {
         sweeps
     }
 
-    /// For the sweeps of a frame of the particles as they stand. Holes count unless a sweep would skip them.
-    pub fn swept_bytes(&self) -> BTreeMap<Timer, SweptBytes> {
+    /// The distinct bytes that a frame reads or writes: the store's lines that any stage uses, and the buffers.
+    pub fn touched_bytes(&self) -> u64 {
+        let (counts, sweeps) = (self.counts(), self.sweeps());
+        let mut columns = sweeps.iter().fold(ColumnSet::NONE, |columns, sweep| columns.and(sweep.reads));
+        if self.settings.lookups.0 > 0 {
+            columns = ColumnSet::of(0..COLUMNS);
+        }
+        let drawing = size_of::<DrawRecord>() + size_of::<u32>() + self.settings.sort.touched_bytes_per_key();
+        let neighbours = self.neighbours.as_ref().map_or(0, |_| Neighbours::touched_bytes_per_particle());
+        self.bytes_on_lines(columns) as u64 + counts.visible * drawing as u64 + counts.live * neighbours as u64
+    }
+
+    /// Holes count unless a sweep would skip them.
+    fn bytes_on_lines(&self, columns: ColumnSet) -> f64 {
         let slots = self.store.slots();
         let groups_in_use =
             bytemuck::cast_slice::<u64, u8>(slots.live_mask()).iter().filter(|&&group| group != 0).count();
-        let bytes_of = |columns: ColumnSet| slots.mapping().fetched_bytes(columns.iter()) * 8.0 * groups_in_use as f64;
+        slots.mapping().fetched_bytes(columns.iter()) * 8.0 * groups_in_use as f64
+    }
+
+    /// For the sweeps of a frame of the particles as they stand.
+    pub fn swept_bytes(&self) -> BTreeMap<Timer, SweptBytes> {
         let sweeps = self.sweeps().into_iter().map(|sweep| {
-            let (touched, updated) = (bytes_of(sweep.reads), bytes_of(sweep.writes));
+            let (touched, updated) = (self.bytes_on_lines(sweep.reads), self.bytes_on_lines(sweep.writes));
             let visible = if sweep.extracts { self.counts().visible } else { 0 };
             let output = visible as f64 * (size_of::<DrawRecord>() + size_of::<u32>()) as f64;
             (sweep.stage.into(), SweptBytes { one_way: touched - updated + output, updated })

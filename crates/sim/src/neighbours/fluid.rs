@@ -15,6 +15,10 @@ const REST_DENSITY: f32 = 2.49;
 const SPEED_OF_SOUND: f32 = 0.5;
 /// A denser fluid pushes no harder, which keeps a crowd from exploding.
 const MAX_COMPRESSION: f32 = 0.4;
+/// In radii. A wall adds nothing to the density this far away, and this share of [`REST_DENSITY`] at its surface,
+/// which is what a lone particle lacks. It then holds the first layer off as more fluid would.
+const WALL_REACH: f32 = 0.6;
+const WALL_SHARE: f32 = 0.6;
 
 /// What is left of the radius at a distance of `q` radii, and the kernel there.
 #[inline(always)]
@@ -30,11 +34,12 @@ fn compression<S: Simd>(simd: S, density: S::Floats) -> S::Floats {
     excess.at_least(simd.float(0.0)).at_most(simd.float(MAX_COMPRESSION))
 }
 
-/// In radii, and zero inside the wall.
+/// From 0 at the wall's reach to 1 at its surface and inside it.
 #[inline(always)]
-fn height<S: Simd>(simd: S, reach: Reach, wall: &Wall, own: &Seen<S>) -> S::Floats {
+fn closeness<S: Simd>(simd: S, reach: Reach, wall: &Wall, own: &Seen<S>) -> S::Floats {
     let height = Vec3::splat(simd, wall.normal).dot(own.position) - simd.float(wall.offset / 2.0);
-    (height * simd.float(1.0 / reach.radius)).at_least(simd.float(0.0))
+    let closeness = simd.float(1.0) - height * simd.float(1.0 / (WALL_REACH * reach.radius));
+    closeness.at_least(simd.float(0.0)).at_most(simd.float(1.0))
 }
 
 fn bouncing(walls: &[Wall]) -> Vec<Wall> {
@@ -63,13 +68,11 @@ impl Interaction<3, 1, 1> for Density {
         [weight * simd.float(FIXED_POINT_ONE)]
     }
 
-    /// A wall counts as fluid at rest: about ½(1 − q)⁵(1 + 2q) of the kernel lies in one that is q radii away.
     #[inline(always)]
     fn finish<S: Simd>(&self, simd: S, own: &Seen<S>, [mut density]: [S::Floats; 1]) -> [S::Floats; 1] {
         for wall in &self.walls {
-            let [left, _] = kernel(simd, height(simd, self.reach, wall, own));
-            let fifth_power = left * left * left * left * left;
-            density = density + fifth_power * (simd.float(1.5) - left) * simd.float(REST_DENSITY);
+            let closeness = closeness(simd, self.reach, wall, own);
+            density = density + closeness * closeness * simd.float(WALL_SHARE * REST_DENSITY);
         }
         [density]
     }
@@ -107,14 +110,14 @@ impl Interaction<6, 3, 3> for Pressure {
         [x, y, z]
     }
 
-    /// The slope of a wall's share of the density is −1.5 times the kernel.
+    /// A wall pushes by the slope of its share of the density.
     #[inline(always)]
     fn finish<S: Simd>(&self, simd: S, own: &Seen<S>, [x, y, z]: [S::Floats; 3]) -> [S::Floats; 3] {
         let mut kick = Vec3::<S> { x, y, z };
-        let pressure = compression(simd, own.density) * simd.float(1.5 * SPEED_OF_SOUND * SPEED_OF_SOUND);
+        let stiffness = 2.0 * WALL_SHARE / WALL_REACH * SPEED_OF_SOUND * SPEED_OF_SOUND;
+        let pressure = compression(simd, own.density) * simd.float(stiffness);
         for wall in &self.walls {
-            let [_, weight] = kernel(simd, height(simd, self.reach, wall, own));
-            kick = kick + Vec3::splat(simd, wall.normal) * (pressure * weight);
+            kick = kick + Vec3::splat(simd, wall.normal) * (pressure * closeness(simd, self.reach, wall, own));
         }
         let Vec3 { x, y, z } = kick * simd.float(self.reach.speed_unit);
         [x, y, z]

@@ -77,6 +77,11 @@ impl Neighbours {
             + Buffer::<u32>::peak_bytes(slots, expected_slots, budget)
     }
 
+    /// Besides the store: a cell's key and its sort, and a change of velocity.
+    pub fn touched_bytes_per_particle() -> usize {
+        size_of::<u32>() + stridelab_sort::Sort::Radix.touched_bytes_per_key() + size_of::<[f32; 3]>()
+    }
+
     /// Sorts the particles by cell, and takes the memory for [`Self::interact`]. It changes no particle.
     pub fn build_grid(&mut self, store: &Store<Particle>, isa: Isa) -> Result<(), MemoryError> {
         let slots = Extracted::slots_for(store, 0);

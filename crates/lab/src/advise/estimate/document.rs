@@ -8,7 +8,7 @@ use super::file::{PassModel, Struct};
 use super::{Advice, Candidate, Contest, KNOWN_ERROR, LeftOut};
 use crate::measure::{Ratio, Stat};
 use crate::report::units::{bytes, count, interval, ms, names, speed, three_digits};
-use crate::report::{Bar, Block, Body, Chart, Document, Table, comparison};
+use crate::report::{Block, Chart, Document, Table, comparison};
 
 const LIMITS: &str = "A pass here is a model of your code: it touches the fields that you listed and does that much \
     arithmetic. It stops holding where time goes elsewhere: mispredicted branches, calls, pointers that lead out of the \
@@ -159,9 +159,7 @@ impl Contest {
     }
 
     fn bars(&self) -> Chart {
-        let bar = |case: &crate::measure::Case| Some(Bar { label: case.label.clone(), ratio: case.total().ratio? });
-        let body = Body::Bars(self.comparison.cases[1..].iter().filter_map(bar).collect());
-        Chart { title: "A frame's time over that of scalar aos, with 95% intervals".into(), body }
+        comparison::bars(&self.comparison, self.comparison.total(), "A frame of the model, against scalar aos")
     }
 
     /// The time of a stage with scalar code and with SIMD, each with its ratio to scalar `aos`.

@@ -176,6 +176,7 @@ impl Advise {
             live: trial.store.len() as u64,
             committed_bytes: trial.store.committed_bytes() as u64,
             working_set_bytes: trial.working_set_bytes() as u64,
+            touched_bytes: None,
             stages: Vec::new(),
         };
         (case, Load { threads: self.threads.count(), swept: trial.swept_bytes() })

@@ -202,6 +202,7 @@ impl<'a> Session<'a> {
             live: self.count as u64,
             committed_bytes: bytes,
             working_set_bytes: bytes,
+            touched_bytes: None,
             stages: Vec::new(),
         }
     }

@@ -7,14 +7,14 @@ use super::mismatch::Mismatch;
 use super::{Contest, Measurement, NO_FMA};
 use crate::measure::Comparison;
 use crate::report::units::{bytes, change, count, interval, names, speed, three_digits};
-use crate::report::{Axis, Bar, Block, Body, Chart, Document, Mark, Series, Table, comparison, palette};
+use crate::report::{Axes, Bar, Block, Chart, Document, Mark, Series, Table, comparison, palette};
 
 impl Measurement {
     pub fn document(&self, command: String) -> Document {
         let (contest, harness) = (&self.contest, &self.build.harness);
         let mut blocks = vec![Block::Finding(self.recommendation())];
         blocks.extend(Block::warnings(&self.warnings()));
-        blocks.extend(contest.bars().map(Block::Chart));
+        blocks.push(Block::Chart(contest.bars()));
         blocks.push(Block::Table(contest.totals()));
         for (stage, pass) in self.passes.iter().enumerate() {
             blocks.push(Block::Heading(format!("The pass {}", pass.name)));
@@ -113,11 +113,11 @@ impl Measurement {
             let points = contests.iter().filter_map(|it| Some([(it.count as f64).log2(), each_ns(it, case)?]));
             Series { name: layout.to_string(), color: palette::nth(case), points: points.collect() }
         });
-        let marks = caches.iter().map(|cache| Mark {
-            at: (cache.bytes as f64 / record_bytes as f64).log2(),
-            label: format!("aos fills L{}", cache.level),
+        let marks = caches.iter().map(|cache| {
+            Mark::new((cache.bytes as f64 / record_bytes as f64).log2(), format!("aos fills L{}", cache.level))
         });
-        let body = Body::Lines { axis: Axis::Records, series: series.collect(), marks: marks.collect() };
+        let title = "A frame's time per record, against the number of records";
+        let chart = Chart::of_lines(title, Axes::Records, series.collect(), marks.collect());
         let rows = contests.iter().map(|contest| {
             let times =
                 (0..contest.layouts.len()).map(|case| each_ns(contest, case).map_or("differs".into(), three_digits));
@@ -129,7 +129,7 @@ impl Measurement {
         let blocks = [
             Block::Heading("From L1 to memory".into()),
             Block::Text("A frame's time in ns per record. What fits a cache stays there from frame to frame.".into()),
-            Block::Chart(Chart { title: "A frame's time per record, against the number of records".into(), body }),
+            Block::Chart(chart),
             Block::Table(Table::new(0, &header, rows)),
         ];
         blocks.into_iter().chain(left_out).collect()
@@ -168,12 +168,12 @@ impl Contest {
         Table::new(2, &[&["layout", "which is"][..], &FIGURES, &["memory"]].concat(), rows)
     }
 
-    fn bars(&self) -> Option<Chart> {
-        let others = self.comparison.cases[1..].iter();
-        let bars = Vec::from_iter(
-            others.filter_map(|case| Some(Bar { label: case.label.clone(), ratio: case.total().ratio? })),
-        );
-        let title = "A frame's time over that in your array, with 95% intervals".into();
-        (!bars.is_empty()).then_some(Chart { title, body: Body::Bars(bars) })
+    /// Without the layouts whose results differ.
+    fn bars(&self) -> Chart {
+        let (total, time) = (self.comparison.total(), |case| self.time_ms(case, self.comparison.total()));
+        let bar = |case: usize| Bar::plain(self.layouts[case], time(case));
+        let others =
+            (1..self.layouts.len()).filter_map(|case| Some(bar(case).against(time(0), self.ratio(case, total)?)));
+        Chart::of_times("A frame of your passes, against your array", [bar(0)].into_iter().chain(others))
     }
 }

@@ -1,0 +1,37 @@
+//! `stridelab render`.
+
+use std::fs::File;
+use std::io::BufReader;
+
+use crate::workspace::Workspace;
+
+const RENDER: &str = "render --particles 5k --warmup 60 --size 131x77";
+
+#[test]
+fn each_picture_of_a_sequence_is_the_one_that_a_run_of_its_own_gives() {
+    let here = Workspace::new();
+    here.text(&format!("{RENDER} --frames 5 --every 2 --out f%03d.png"));
+    here.text(&format!("{RENDER} --frames 3 --out last.png"));
+    let [first, second, last] = ["f000.png", "f001.png", "last.png"].map(|it| std::fs::read(here.path(it)).unwrap());
+    assert!(second == last && first != last);
+    assert!(here.path("f002.png").exists() && !here.path("f003.png").exists());
+    let decoder = png::Decoder::new(BufReader::new(File::open(here.path("last.png")).unwrap()));
+    assert_eq!(decoder.read_info().unwrap().info().size(), (131, 77));
+}
+
+#[test]
+fn a_loop_plays_at_the_speed_of_the_simulation() {
+    let here = Workspace::new();
+    here.text(&format!("{RENDER} --frames 12 --every 4 --out a.GIF"));
+    let decoder = gif::Decoder::new(File::open(here.path("a.GIF")).unwrap()).unwrap();
+    assert_eq!((decoder.width(), decoder.height(), decoder.repeat()), (131, 77, gif::Repeat::Infinite));
+    assert_eq!(Vec::from_iter(decoder.into_iter().map(|frame| frame.unwrap().delay)), [7, 6, 7]);
+}
+
+#[test]
+fn a_name_that_does_not_suit_the_flags_is_refused() {
+    let here = Workspace::new();
+    here.refuses("render --frames 9 --every 2 --out a.png", 2, "needs a sequence");
+    here.refuses("render --frames 9 --out a%d.gif", 2, "holds all its frames");
+    here.refuses("render --frames 1M --out a%d.png", 2, "at most 100000 pictures");
+}
