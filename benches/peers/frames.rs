@@ -3,12 +3,15 @@
 use std::time::Duration;
 
 use rayon::prelude::*;
+use stridelab_lab::measure::median;
+use stridelab_lab::report::units::three_digits;
+use stridelab_lab::report::{Bar, Body, Chart};
 use stridelab_sim::cost::Timer;
 use stridelab_sim::{Particle, Physics, STEP_SECONDS, Simulation};
 
 use crate::handwritten::{Drawing, advance, key_of, record_of, with_avx2};
 use crate::race::*;
-use crate::sorts::{Keyed, PARALLEL};
+use crate::sorts::{Keyed, LEAST_BYTES_PER_KEY, PARALLEL};
 
 fn total(simulation: &mut Simulation) -> Duration {
     frame_times(simulation).get(Timer::Total).unwrap()
@@ -116,17 +119,60 @@ pub fn whole_frame() {
         assert!(peer.pairs.is_sorted_by_key(|pair| pair.key));
     }
     let limit = memory_limit(all_threads());
-    for (index, name) in [(1, format!("`{best}`")), (0, "the defaults".to_owned())] {
+    let least_ns = |index: usize| {
         let sweeps: f64 = ours[index].swept_bytes().values().map(|bytes| limit(bytes.one_way, bytes.updated)).sum();
-        for theirs in [laps[4].clone(), fastest(laps[5..].to_vec()), laps[index + 2].clone()] {
-            print_row(
-                &format!("`fountain`, {name}"),
-                PARTICLES,
-                &laps[index],
-                &theirs,
-                Some(sweeps + limit(8.0 * PARTICLES as f64, 0.0)),
-            );
+        sweeps + limit(LEAST_BYTES_PER_KEY * PARTICLES as f64, 0.0)
+    };
+    let (usual, tuned) = (&laps[4], &fastest(laps[5..].to_vec()));
+    for (index, name) in [(1, format!("`{best}`")), (0, "the defaults".to_owned())] {
+        for theirs in [usual, tuned, &laps[index + 2]] {
+            print_row(&format!("`fountain`, {name}"), PARTICLES, &laps[index], theirs, Some(least_ns(index)));
         }
+    }
+    let bars = [
+        (&*usual.name, usual.median_ns()),
+        (&tuned.name, tuned.median_ns()),
+        ("stridelab, the defaults", laps[0].median_ns()),
+        ("stridelab, best settings", laps[1].median_ns()),
+        ("memory's limit for those", least_ns(1)),
+    ];
+    save_chart(bars.map(|(label, ns)| Bar::plain(label, ns / PARTICLES as f64)).into());
+}
+
+/// The chart that opens `docs/performance.md`.
+fn save_chart(bars: Vec<Bar>) {
+    let chart = Chart {
+        title: "A whole undrawn frame of 4M particles, per particle".into(),
+        body: Body::Bars { unit: "ns", bars },
+    };
+    let path = concat!(env!("CARGO_TARGET_TMPDIR"), "/frame.svg");
+    std::fs::write(path, chart.on_a_page().to_svg()).unwrap();
+    eprintln!("wrote {path}");
+}
+
+/// The share of a frame's work during which the other core idles, and what Amdahl's law makes of it.
+///
+/// It is taken from the CPU time of two threads, so cores that slow each other through memory do not count as serial.
+pub fn serial_share() {
+    assert!(all_threads() >= 2, "the serial share needs two cores");
+    println!(
+        "| settings | serial share | ns on one thread | predicted on 8 | on 16 | bytes a particle |\n|---|--:|--:|--:|--:|--:|"
+    );
+    let start = warmed_up("fountain", "");
+    for words in ["layout=aosoa8 passes=separate", "layout=soa passes=fused"] {
+        let [mut one, mut two] = [1, 2].map(|threads| fork(&start, &format!("{words} threads={threads}")));
+        let share = |_| {
+            let (before, wall) = (cpu_time::ProcessTime::now(), total(&mut two));
+            // A thread's CPU time is booked when it goes to sleep.
+            std::thread::sleep(Duration::from_millis(5));
+            2.0 * wall.as_secs_f64() / before.elapsed().as_secs_f64() - 1.0
+        };
+        let share = median((0..200).map(share)).unwrap().max(0.0);
+        let one_ns = race(ROUNDS, vec![entry("", || total(&mut one))])[0].median_ns() / PARTICLES as f64;
+        let [on_1, on_8, on_16] = [1.0, 8.0, 16.0].map(|cores| three_digits(one_ns * (share + (1.0 - share) / cores)));
+        let swept: f64 = one.swept_bytes().values().map(|bytes| bytes.one_way + 2.0 * bytes.updated).sum();
+        let bytes = swept / PARTICLES as f64 + LEAST_BYTES_PER_KEY;
+        println!("| `{words}` | {:.1}% | {on_1} | {on_8} | {on_16} | {bytes:.0} |", 100.0 * share);
     }
 }
 

@@ -34,6 +34,7 @@ const RACES: &[(&str, fn())] = &[
     ("scale", frames::scale),
     ("neighbours", neighbours::all),
     ("kernels", strategies::kernels),
+    ("migration", strategies::migration),
     ("strategies", strategies::all),
     ("records", records::all),
     ("loops", loops::all),
@@ -41,6 +42,7 @@ const RACES: &[(&str, fn())] = &[
 ];
 
 const OTHERS: &[(&str, fn())] = &[
+    ("serial", frames::serial_share),
     ("advice", advice::all),
     ("measured", measured::all),
     ("overhead", calibration::overhead),

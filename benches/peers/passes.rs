@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use stridelab::Layout;
 use stridelab_sim::cost::{Stage, Times};
+use stridelab_sim::settings::short_count;
 use stridelab_sim::{Particle, Physics, STEP_SECONDS, Simulation};
+use stridelab_simd::{Isa, Kernel};
 use strum::VariantArray;
 
 use crate::handwritten::*;
@@ -32,86 +34,127 @@ fn limit_of(simulation: &Simulation, stages: &[Stage]) -> Option<f64> {
     Some(stages.iter().map(|&stage| swept[&stage.into()]).map(|bytes| limit(bytes.one_way, bytes.updated)).sum())
 }
 
+/// Peers' loops are compiled for AVX2, so ours get no wider vectors.
+fn on_the_peers_kernel(scene: &str, count: usize) -> Simulation {
+    let kernel = Isa::new(Kernel::Avx2).map_or(Kernel::Auto, Isa::kernel);
+    warmed_up(scene, &format!("sort=none particles={count} kernel={kernel}"))
+}
+
 pub fn against_containers() {
+    among_attractors(200_000, &[Layout::Aosoa8]);
+    among_attractors(PARTICLES, Layout::VARIANTS);
+    drifting();
+}
+
+/// Against the faster of two peers: one loops over the scene's attractors, and one has them as constants.
+fn among_attractors(count: usize, layouts: &[Layout]) {
+    let start = on_the_peers_kernel("orbits", count);
+    let (physics, [mut listed, mut constant]) = (&Physics::new(start.scene()), [(); 2].map(|()| particles_of(&start)));
+    let mut ours = Vec::from_iter(layouts.iter().map(|layout| fork(&start, &format!("layout={layout} threads=1"))));
+    // A small store is timed in the cache, on its second turn.
+    let turns = if count < PARTICLES { 2 } else { 1 };
+    let our_turn =
+        |ours: &mut Simulation| (0..turns).fold(Duration::ZERO, |_, _| frame_times(ours).get(Stage::Move).unwrap());
+    let mut contestants = Vec::from_iter(ours.iter_mut().map(|ours| entry("ours", || our_turn(ours))));
+    fn their_turn(turns: usize, particles: &mut [Particle], advance: impl Fn(&mut Particle)) -> Duration {
+        (0..turns).fold(Duration::ZERO, |_, _| {
+            particles.iter_mut().for_each(|particle| particle.age += STEP_SECONDS);
+            timed(|| {
+                with_avx2(
+                    #[inline(always)]
+                    || {
+                        for particle in &mut *particles {
+                            advance(particle)
+                        }
+                    },
+                )
+            })
+        })
+    }
+    contestants.extend([
+        entry("`Vec<Particle>`, glam", || {
+            their_turn(turns, &mut listed, |it| advance(physics, &mut it.position, &mut it.velocity))
+        }),
+        entry("`Vec<Particle>`, glam, constants", || {
+            their_turn(turns, &mut constant, |it| advance_in_orbits(&mut it.position, &mut it.velocity))
+        }),
+    ]);
+    let laps = race(ROUNDS, contestants);
+    for (ours, our_laps) in ours.iter().zip(&laps) {
+        assert!(
+            [&listed, &constant].iter().all(|it| digest(it.iter().map(|it| (it.position, it.age))) == digest_of(ours))
+        );
+        let work = format!("`move` on `orbits` {}, `{}`", short_count(count as u64), ours.settings().layout);
+        let limit = limit_of(ours, &[Stage::Move]).filter(|_| count == PARTICLES);
+        print_row(&work, count, our_laps, &fastest(laps[layouts.len()..].to_vec()), limit);
+    }
+}
+
+fn drifting() {
     struct Position([f32; 3]);
     struct Velocity([f32; 3]);
     struct Age(f32);
 
-    for scene in ["orbits", "drift"] {
-        let start = warmed_up(scene, "sort=none");
-        let (physics, mut vec) = (&Physics::new(start.scene()), particles_of(&start));
-        let (mut slots, mut world) = (slotmap::DenseSlotMap::new(), hecs::World::new());
-        for particle in &vec {
-            slots.insert(*particle);
-            world.spawn((Position(particle.position), Velocity(particle.velocity), Age(particle.age), particle.color));
-        }
-        let mut ours: Vec<_> =
-            Layout::VARIANTS.iter().map(|layout| fork(&start, &format!("layout={layout} threads=1"))).collect();
-        let mut contestants: Vec<_> =
-            ours.iter_mut().map(|ours| entry(ours.settings().layout, || frame_times(ours))).collect();
-        contestants.extend([
-            entry("`Vec<Particle>`, glam", || {
-                in_one_loop(|| with_avx2(|| vec.iter_mut().for_each(|particle| step(physics, particle))))
-            }),
-            entry("slotmap", || {
-                in_one_loop(|| with_avx2(|| slots.values_mut().for_each(|particle| step(physics, particle))))
-            }),
-            entry("hecs", || {
-                let all = world.query_mut::<(&mut Position, &mut Velocity, &mut Age)>().into_iter();
-                let step = |(position, velocity, age): (&mut Position, &mut Velocity, &mut Age)| {
-                    age.0 += STEP_SECONDS;
-                    advance(physics, &mut position.0, &mut velocity.0);
-                };
-                in_one_loop(|| with_avx2(|| all.for_each(step)))
-            }),
-        ]);
-        let laps = race(ROUNDS, contestants);
-        let (our_laps, their_laps) = laps.split_at(ours.len());
+    let start = on_the_peers_kernel("drift", PARTICLES);
+    let (physics, mut vec) = (&Physics::new(start.scene()), particles_of(&start));
+    let (mut slots, mut world) = (slotmap::DenseSlotMap::new(), hecs::World::new());
+    for particle in &vec {
+        slots.insert(*particle);
+        world.spawn((Position(particle.position), Velocity(particle.velocity), Age(particle.age), particle.color));
+    }
+    let mut ours: Vec<_> =
+        Layout::VARIANTS.iter().map(|layout| fork(&start, &format!("layout={layout} threads=1"))).collect();
+    let mut contestants: Vec<_> =
+        ours.iter_mut().map(|ours| entry(ours.settings().layout, || frame_times(ours))).collect();
+    contestants.extend([
+        entry("`Vec<Particle>`, glam", || {
+            in_one_loop(|| with_avx2(|| vec.iter_mut().for_each(|particle| step(physics, particle))))
+        }),
+        entry("slotmap", || {
+            in_one_loop(|| with_avx2(|| slots.values_mut().for_each(|particle| step(physics, particle))))
+        }),
+        entry("hecs", || {
+            let all = world.query_mut::<(&mut Position, &mut Velocity, &mut Age)>().into_iter();
+            let step = |(position, velocity, age): (&mut Position, &mut Velocity, &mut Age)| {
+                age.0 += STEP_SECONDS;
+                advance(physics, &mut position.0, &mut velocity.0);
+            };
+            in_one_loop(|| with_avx2(|| all.for_each(step)))
+        }),
+    ]);
+    let laps = race(ROUNDS, contestants);
+    let (our_laps, their_laps) = laps.split_at(ours.len());
 
-        let expected = digest(vec.iter().map(|particle| (particle.position, particle.age)));
-        assert!(ours.iter().all(|ours| digest_of(ours) == expected));
-        assert_eq!(digest(slots.values().map(|particle| (particle.position, particle.age))), expected);
-        assert_eq!(
-            digest(world.query_mut::<(&Position, &Age)>().into_iter().map(|(position, age)| (position.0, age.0))),
-            expected
+    let expected = digest(vec.iter().map(|particle| (particle.position, particle.age)));
+    assert!(ours.iter().all(|ours| digest_of(ours) == expected));
+    assert_eq!(digest(slots.values().map(|particle| (particle.position, particle.age))), expected);
+    assert_eq!(
+        digest(world.query_mut::<(&Position, &Age)>().into_iter().map(|(position, age)| (position.0, age.0))),
+        expected
+    );
+
+    let of_stage = |index: usize, stage| our_laps[index].map(|times| times.get(stage).unwrap());
+    let index_of = |name: &str| our_laps.iter().position(|laps| laps.name == name).unwrap();
+    let best = fastest(our_laps.iter().map(|laps| laps.map(age_and_move)));
+    let limit = limit_of(&ours[index_of(&best.name)], &[Stage::Age, Stage::Move]);
+    for theirs in their_laps {
+        print_row(
+            &format!("`age` and `move` on `drift`, `{}`", best.name),
+            PARTICLES,
+            &best,
+            &theirs.map(age_and_move),
+            limit,
         );
-
-        let of_stage = |index: usize, stage| our_laps[index].map(|times| times.get(stage).unwrap());
-        let index_of = |name: &str| our_laps.iter().position(|laps| laps.name == name).unwrap();
-        if scene == "orbits" {
-            for (index, ours) in ours.iter().enumerate() {
-                let work = format!("`move` on `orbits`, `{}`", our_laps[index].name);
-                print_row(
-                    &work,
-                    PARTICLES,
-                    &of_stage(index, Stage::Move),
-                    &their_laps[0].map(age_and_move),
-                    limit_of(ours, &[Stage::Move]),
-                );
-            }
-            continue;
-        }
-        let best = fastest(our_laps.iter().map(|laps| laps.map(age_and_move)));
-        let limit = limit_of(&ours[index_of(&best.name)], &[Stage::Age, Stage::Move]);
-        for theirs in their_laps {
-            print_row(
-                &format!("`age` and `move` on `drift`, `{}`", best.name),
-                PARTICLES,
-                &best,
-                &theirs.map(age_and_move),
-                limit,
-            );
-        }
-        for (index, ours) in ours.iter().enumerate().filter(|&(index, _)| index != index_of("aos")) {
-            let (work, aos) = (format!("`age`, `{}`", our_laps[index].name), of_stage(index_of("aos"), Stage::Age));
-            print_row(
-                &work,
-                PARTICLES,
-                &of_stage(index, Stage::Age),
-                &Laps { name: "our `aos`".into(), ..aos },
-                limit_of(ours, &[Stage::Age]),
-            );
-        }
+    }
+    for (index, ours) in ours.iter().enumerate().filter(|&(index, _)| index != index_of("aos")) {
+        let (work, aos) = (format!("`age`, `{}`", our_laps[index].name), of_stage(index_of("aos"), Stage::Age));
+        print_row(
+            &work,
+            PARTICLES,
+            &of_stage(index, Stage::Age),
+            &Laps { name: "our `aos`".into(), ..aos },
+            limit_of(ours, &[Stage::Age]),
+        );
     }
 }
 
@@ -122,7 +165,7 @@ pub fn against_handwritten() {
         ("orbits", &[Stage::Move]),
     ];
     for (scene, stages) in cases {
-        let start = warmed_up(scene, "sort=none");
+        let start = on_the_peers_kernel(scene, PARTICLES);
         one_layout::<Aos>(&start, Layout::Aos, stages);
         one_layout::<Aosoa8>(&start, Layout::Aosoa8, stages);
         one_layout::<Soa>(&start, Layout::Soa, stages);

@@ -60,6 +60,11 @@ impl Laps {
     pub fn median_ns(&self) -> f64 {
         median(self.rounds.iter().map(|time| time.as_nanos() as f64)).unwrap()
     }
+
+    /// Round by round.
+    pub fn over(&self, other: &Self) -> Ratio {
+        Ratio::of(self.rounds.iter().zip(&other.rounds).map(|(a, b)| (a.as_secs_f64(), b.as_secs_f64()))).unwrap()
+    }
 }
 
 pub fn fastest(laps: impl IntoIterator<Item = Laps>) -> Laps {
@@ -68,12 +73,10 @@ pub fn fastest(laps: impl IntoIterator<Item = Laps>) -> Laps {
 
 /// Times are in nanoseconds for each of `items`. So is `limit_ns`.
 pub fn print_row(work: &str, items: usize, ours: &Laps, theirs: &Laps, limit_ns: Option<f64>) {
-    let ratio =
-        Ratio::of(theirs.rounds.iter().zip(&ours.rounds).map(|(a, b)| (a.as_secs_f64(), b.as_secs_f64()))).unwrap();
     let each = |ns: f64| three_digits(ns / items as f64);
     let (ours_ns, theirs_ns, limit) =
         (each(ours.median_ns()), each(theirs.median_ns()), limit_ns.map(each).unwrap_or_default());
-    let Ratio { ratio, low, high, .. } = ratio;
+    let Ratio { ratio, low, high, .. } = theirs.over(ours);
     println!(
         "| {work} | {ours_ns} | {} | {theirs_ns} | **{ratio:.2}×** ({low:.2} to {high:.2}) | {limit} |",
         theirs.name

@@ -51,6 +51,10 @@ impl voracious_radix_sort::Radixable<u32> for Keyed {
     }
 }
 
+/// An exact sort out of the cache cannot place a key at first sight. It reads the key, writes and reads at least four
+/// bytes for it on the way, and writes the index.
+pub const LEAST_BYTES_PER_KEY: f64 = 16.0;
+
 pub type Peer = (&'static str, fn(&mut [Keyed]));
 
 const RADIX_CRATES: [Peer; 4] = [
@@ -73,7 +77,7 @@ fn race_on(input: Segments, threads: usize, rounds: usize, peers: &[Peer]) -> Ve
     let mut expected = keys.clone();
     expected.sort_unstable();
     let (mut engine, mut results) =
-        (Engine::new(0, 1, &Budget::unlimited()), vec![vec![Keyed::default(); keys.len()]; peers.len()]);
+        (Engine::new(0, &Budget::unlimited()), vec![vec![Keyed::default(); keys.len()]; peers.len()]);
     let ours = entry("ours", || pool.install(|| timed(|| _ = engine.sort(Sort::Radix, Isa::best(), input).unwrap())));
     let theirs = peers.iter().zip(&mut results).map(|(&(name, sort), pairs)| {
         let mut pack_and_sort = move || {
@@ -105,8 +109,7 @@ pub fn real_depths() {
         for threads in std::collections::BTreeSet::from([1, all_threads()]) {
             let peers = [&RADIX_CRATES[..], if threads == 1 { &[STD] } else { &PARALLEL }].concat();
             let laps = race_on(input, threads, if particles == "16M" { 9 } else { ROUNDS }, &peers);
-            // At the least, each key is read and each index written.
-            let limit = memory_limit(threads)(8.0 * input.len() as f64, 0.0);
+            let limit = memory_limit(threads)(LEAST_BYTES_PER_KEY * input.len() as f64, 0.0);
             let work = format!("`{scene}` {particles}, threads {threads}");
             print_row(&work, input.len(), &laps[0], &fastest(laps[1..].to_vec()), Some(limit));
             if (scene, particles, threads) == ("fountain", "4M", 1) {

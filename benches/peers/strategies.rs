@@ -13,7 +13,6 @@ use crate::race::*;
 pub fn all() {
     growth();
     sparse_sweep();
-    migration();
     block_size();
     lookups();
     free_list();
@@ -45,12 +44,15 @@ fn sparse_sweep() {
     print_row("the sweeps, a tenth left in stretches of 4,096", PARTICLES, &laps[0], &laps[1], None);
 }
 
-fn migration() {
+pub fn migration() {
     let (start, pool) = (warmed_up("drift", "sort=none"), &pool(1));
     let particles = particles_of(&start);
     let copy = || {
-        let mut fresh = Buffer::<Particle>::new(PARTICLES, &Budget::unlimited());
-        timed(|| fresh.scratch(PARTICLES).unwrap().copy_from_slice(&particles))
+        // Like a migration it follows the making of its source, which takes the pages that were freed last. Under a
+        // hypervisor, those cost the least to touch.
+        let [mut source, mut fresh] = [(); 2].map(|()| Buffer::<Particle>::new(PARTICLES, &Budget::unlimited()));
+        source.scratch(PARTICLES).unwrap().copy_from_slice(&particles);
+        timed(|| fresh.scratch(PARTICLES).unwrap().copy_from_slice(&source[..PARTICLES]))
     };
     let home = Strategy::default();
     let targets = Layout::VARIANTS[1..].iter().map(|&layout| (layout.to_string(), home.with_layout(layout)));
@@ -67,7 +69,7 @@ fn migration() {
                 time
             })
         });
-    let laps = race(9, [entry("a copy into fresh memory", copy)].into_iter().chain(migrations).collect());
+    let laps = race(2 * ROUNDS, [entry("a copy into fresh memory", copy)].into_iter().chain(migrations).collect());
     for ours in &laps[1..] {
         print_row(&format!("migrating `aosoa8` to `{}`, one thread", ours.name), PARTICLES, ours, &laps[0], None);
     }

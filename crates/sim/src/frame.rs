@@ -51,7 +51,7 @@ impl Simulation {
             this.reserve_step(births, &mut times)?;
 
             this.interact(&mut times);
-            this.spawn_and_expire(&mut times);
+            this.spawn_and_expire(fused, &mut times);
             if !fused {
                 this.age_and_move(&mut times);
             }
@@ -83,7 +83,7 @@ impl Simulation {
             this.build_grid(&mut times)?;
             this.reserve_step(this.births()?, &mut times)?;
             this.interact(&mut times);
-            this.spawn_and_expire(&mut times);
+            this.spawn_and_expire(false, &mut times);
             this.age_and_move(&mut times);
             this.store.remove_marked();
             this.end_step();
@@ -185,7 +185,7 @@ impl Simulation {
         Ok(pages)
     }
 
-    fn spawn_and_expire(&mut self, times: &mut Times) {
+    fn spawn_and_expire(&mut self, fused: bool, times: &mut Times) {
         let Self { store, emission, physics, isa, clock: step, .. } = self;
         physics.set_step(*step);
         let dropped = times.measure(Stage::Spawn, || spawn(store, emission, physics, *isa, *step));
@@ -194,9 +194,15 @@ impl Simulation {
         if emission.has_mortals() {
             times.measure(Stage::Expire, || match &mut self.schedule {
                 Some(schedule) => schedule.expire(store, *step),
+                None if fused => {}
                 None => store.run_lanes(*isa, Expire { step: *step }),
             });
         }
+    }
+
+    /// Whether deaths are found by reading every particle.
+    pub(crate) fn scans(&self) -> bool {
+        self.schedule.is_none() && self.emission.has_mortals()
     }
 
     fn age_and_move(&mut self, times: &mut Times) {
@@ -208,12 +214,18 @@ impl Simulation {
     }
 
     fn extract(&mut self, pages: Pages, limit: usize, step: u32, fused: bool, times: &mut Times) -> Delivery {
+        let expire = self.scans().then_some(Expire { step });
         let Self { store, extracted, undrawn, .. } = self;
         let (slots, is_drawn) = (Extracted::slots_for(store, 0), pages.is_some());
         times.measure(extracting_stage(fused), || {
             let palette = Palette::new(&self.looks, step, self.color_by, store);
-            let job =
-                Extraction { isa: self.isa, view: &self.view, palette, fused_with: fused.then_some(&self.physics) };
+            let job = Extraction {
+                isa: self.isa,
+                view: &self.view,
+                palette,
+                fused_with: fused.then_some(&self.physics),
+                expire,
+            };
             extracted.extract(store, pages.unwrap_or_else(|| vec![(&mut undrawn[..slots]).into()]), job);
         });
 

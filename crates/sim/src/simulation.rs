@@ -62,9 +62,9 @@ pub(crate) struct Ordering {
 }
 
 impl Ordering {
-    fn new(sizing: &Sizing, pool: &ThreadPool, budget: &Budget) -> Self {
-        let (slots, threads) = (sizing.expected_slots, pool.current_num_threads());
-        Self { engine: Engine::new(slots, threads, budget), previous: PreviousOrder::new(slots, budget) }
+    fn new(sizing: &Sizing, budget: &Budget) -> Self {
+        let slots = sizing.expected_slots;
+        Self { engine: Engine::new(slots, budget), previous: PreviousOrder::new(slots, budget) }
     }
 }
 
@@ -133,10 +133,10 @@ impl Simulation {
             isa: Isa::new(settings.kernel)?,
             schedule: Schedule::new(settings.expiry, &store, clock, budget)?,
             watchers: Watchers::new(settings.lookups.0, budget)?,
-            neighbours: Neighbours::new(&scene, &sizing, &pool, budget),
+            neighbours: Neighbours::new(&scene, &sizing, budget),
             extracted: Extracted::new(sizing.expected_slots, budget),
             undrawn: Buffer::new(sizing.expected_slots, budget),
-            ordering: Ordering::new(&sizing, &pool, budget),
+            ordering: Ordering::new(&sizing, budget),
             thinning: Thinning::default(),
             budget: budget.clone(),
             dropped: 0,
@@ -173,14 +173,14 @@ impl Simulation {
             Setting::Order(_) if restores_order => self.pool.install(|| self.store.reorder_by_id())?,
             Setting::Threads(threads) => {
                 self.pool = start_threads(threads)?;
-                self.neighbours = Neighbours::new(&self.scene, &self.sizing, &self.pool, &self.budget);
+                self.neighbours = Neighbours::new(&self.scene, &self.sizing, &self.budget);
             }
             Setting::Expiry(expiry) => self.schedule = Schedule::new(expiry, &self.store, self.clock, &self.budget)?,
             Setting::Lookups(lookups) => self.watchers = Watchers::new(lookups.0, &self.budget)?,
             _ => {}
         }
         if matches!(setting.key(), Key::Sort | Key::Threads) {
-            self.ordering = Ordering::new(&self.sizing, &self.pool, &self.budget);
+            self.ordering = Ordering::new(&self.sizing, &self.budget);
         }
         if migrates {
             *self.migration.get_or_insert_default() += start.elapsed();
@@ -220,7 +220,7 @@ impl Simulation {
         sizing.capacity = self.store.capacity();
         self.emission = Emission::new(&scene, sizing.scale, self.seed());
         (self.physics, self.looks) = (Physics::new(&scene), Looks::new(&scene));
-        self.neighbours = Neighbours::new(&scene, &sizing, &self.pool, &self.budget);
+        self.neighbours = Neighbours::new(&scene, &sizing, &self.budget);
         (self.scene, self.settings, self.sizing) = (scene, settings, sizing);
         if !keeps_store {
             self.release_buffers();
@@ -232,8 +232,8 @@ impl Simulation {
     pub fn release_buffers(&mut self) {
         let slots = self.sizing.expected_slots;
         (self.extracted, self.undrawn) = (Extracted::new(slots, &self.budget), Buffer::new(slots, &self.budget));
-        self.ordering = Ordering::new(&self.sizing, &self.pool, &self.budget);
-        self.neighbours = Neighbours::new(&self.scene, &self.sizing, &self.pool, &self.budget);
+        self.ordering = Ordering::new(&self.sizing, &self.budget);
+        self.neighbours = Neighbours::new(&self.scene, &self.sizing, &self.budget);
     }
 
     /// Starts or stops stirring a point cloud. Stopping keeps the drag, which brings it to rest.

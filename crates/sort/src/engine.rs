@@ -48,11 +48,10 @@ impl Sort {
     }
 
     /// The lengths of [`Workspace::pairs`] and [`Workspace::spare`] that are enough for any `keys` keys.
-    fn pair_lens(self, keys: usize, threads: usize) -> [usize; 2] {
+    fn pair_lens(self, keys: usize) -> [usize; 2] {
         match self {
             Self::None | Self::RadixCoarse => [0, 0],
-            Self::Radix => [Radix::pool_len(keys, threads), 0],
-            Self::Stable | Self::Unstable | Self::Heap => [keys, 0],
+            Self::Radix | Self::Stable | Self::Unstable | Self::Heap => [keys, 0],
             Self::RadixTextbook => [keys, keys],
         }
     }
@@ -94,22 +93,22 @@ pub struct Engine {
 }
 
 impl Engine {
-    /// Reserves addresses, but no memory, for `expected_keys` on this many threads.
-    pub fn new(expected_keys: usize, threads: usize, budget: &Budget) -> Self {
-        let pairs = || Buffer::new(Radix::pool_len(expected_keys, threads), budget);
+    /// Reserves addresses, but no memory, for `expected_keys`.
+    pub fn new(expected_keys: usize, budget: &Budget) -> Self {
+        let pairs = || Buffer::new(expected_keys, budget);
         let order = Buffer::new(expected_keys, budget);
         let space = Workspace { order, pairs: pairs(), spare: pairs(), counts: Vec::new(), samples: Vec::new() };
-        let (radix, merge_buffer) = (Radix::new(budget), budget.lease());
+        let (radix, merge_buffer) = (Radix::new(expected_keys, budget), budget.lease());
         Self { space, radix, cuts: Vec::new(), len: 0, reserved_keys: 0, merge_buffer }
     }
 
     /// The most that [`Self::reserve`] takes from `budget`, in an engine that was made for `expected_keys`.
     pub fn peak_bytes(sort: Sort, keys: usize, expected_keys: usize, threads: usize, budget: &Budget) -> usize {
-        let pair_bytes = |len| Buffer::<u64>::peak_bytes(len, Radix::pool_len(expected_keys, threads), budget);
+        let pair_bytes = |len| Buffer::<u64>::peak_bytes(len, expected_keys, budget);
         Buffer::<u32>::peak_bytes(keys, expected_keys, budget)
-            + sort.pair_lens(keys, threads).map(pair_bytes).iter().sum::<usize>()
+            + sort.pair_lens(keys).map(pair_bytes).iter().sum::<usize>()
             + sort.merge_bytes(keys)
-            + if sort == Sort::Radix { Radix::finisher_bytes(keys, threads, budget) } else { 0 }
+            + if sort == Sort::Radix { Radix::peak_bytes(keys, expected_keys, threads, budget) } else { 0 }
     }
 
     /// Makes sure that no sort of up to `keys` keys, on the current pool, can fail. Forgets the latest order.
@@ -119,7 +118,7 @@ impl Engine {
             self.release_optional_memory();
         }
         let threads = rayon::current_num_threads();
-        let [pairs, spare] = sort.pair_lens(keys, threads);
+        let [pairs, spare] = sort.pair_lens(keys);
         self.space.order.scratch(keys)?;
         self.space.pairs.scratch(pairs)?;
         self.space.spare.scratch(spare)?;

@@ -51,6 +51,11 @@ impl Cells {
         Self { low, shift, last: (high - low) >> shift }
     }
 
+    /// The same range in cells that are `2^bits` times as wide.
+    pub fn coarsened(self, bits: u32) -> Self {
+        Self { low: self.low, shift: self.shift + bits, last: self.last >> bits }
+    }
+
     pub fn count(self) -> usize {
         self.last as usize + 1
     }

@@ -4,11 +4,8 @@ use std::ops::Range;
 
 /// Fewer keys than this are not worth a thread.
 const MIN_KEYS_PER_PART: usize = 1 << 15;
-/// Indices are 32 bits, with room for the radix sort's part-filled pages.
+/// Indices are 32 bits.
 pub const MAX_KEYS: usize = 4_100_000_000;
-
-/// The longest segment that an estimate of a sort's memory allows for.
-pub const MAX_SEGMENT_KEYS: usize = 4096;
 
 /// How many threads are worth using.
 pub(super) fn parts_for(keys: usize, threads: usize) -> usize {
@@ -55,6 +52,21 @@ impl<'a> Segments<'a> {
         segments.map(move |segment| {
             let first = segment * self.stride;
             (first as u32, &self.keys[first..][..self.lens[segment] as usize])
+        })
+    }
+
+    /// No index reaches this.
+    pub(super) fn index_end(&self) -> usize {
+        self.lens.last().map_or(0, |&len| (self.lens.len() - 1) * self.stride + len as usize)
+    }
+
+    /// The same as [`Self::iter`], cut to some indices.
+    #[inline(always)]
+    pub(super) fn within(self, indices: Range<usize>) -> impl Iterator<Item = (u32, &'a [u32])> {
+        let segments = indices.start / self.stride..indices.end.div_ceil(self.stride).min(self.lens.len());
+        self.range(segments).map(move |(first, keys)| {
+            let [start, end] = [indices.start, indices.end].map(|at| at.saturating_sub(first as usize).min(keys.len()));
+            (first + start as u32, &keys[start..end])
         })
     }
 

@@ -4,8 +4,10 @@ use rayon::prelude::*;
 use stridelab_memory::{Budget, Buffer, MemoryError};
 use stridelab_simd::Isa;
 
-use super::segments::MAX_SEGMENT_KEYS;
 use super::{Engine, Segments, Sort, SortKey};
+
+/// Threads divide the keys in whole segments.
+const SEGMENT_KEYS: usize = 4096;
 
 /// An exact, stable, parallel radix sort that keeps its buffers from one call to the next.
 ///
@@ -53,7 +55,7 @@ impl Sorter {
     pub fn new() -> Self {
         let budget = Budget::unlimited();
         let [words, low_order] = std::array::from_fn(|_| Buffer::new(0, &budget));
-        Self { engine: Engine::new(0, 1, &budget), words, low_order, lens: Vec::new() }
+        Self { engine: Engine::new(0, &budget), words, low_order, lens: Vec::new() }
     }
 
     /// The indices of `keys`, smallest key first, with equal keys in their own order. Floats are ordered as by
@@ -64,9 +66,9 @@ impl Sorter {
     pub fn order<K: SortKey>(&mut self, keys: &[K]) -> Result<&[u32], MemoryError> {
         let Self { engine, words, low_order, lens } = self;
         lens.clear();
-        lens.extend(keys.chunks(MAX_SEGMENT_KEYS).map(|segment| segment.len() as u32));
+        lens.extend(keys.chunks(SEGMENT_KEYS).map(|segment| segment.len() as u32));
         let sort = |words: &[u32], engine: &mut Engine| {
-            engine.sort(Sort::Radix, Isa::best(), Segments::new(words, MAX_SEGMENT_KEYS, lens)).map(drop)
+            engine.sort(Sort::Radix, Isa::best(), Segments::new(words, SEGMENT_KEYS, lens)).map(drop)
         };
         if let Some(words) = K::as_words(keys) {
             sort(words, engine)?;

@@ -38,7 +38,7 @@ fn a_steady_radix_sort_allocates_nothing() {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
     pool.broadcast(|_| rayon::yield_now());
     pool.install(|| {
-        let mut engine = Engine::new(keys.len(), 3, &budget);
+        let mut engine = Engine::new(keys.len(), &budget);
         let mut sort = |times| {
             (0..times)
                 .for_each(|_| _ = engine.sort(Sort::Radix, Isa::best(), Segments::new(&keys, 4096, &lens)).unwrap());

@@ -51,7 +51,7 @@ impl Case {
 fn check_all(cases: impl Iterator<Item = (String, Vec<u32>)>, sorts: &[Sort], threads: &[usize]) {
     let pool = |&threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
     let mut rigs: Vec<_> =
-        threads.iter().map(|threads| (pool(threads), Engine::new(0, 1, &Budget::unlimited()))).collect();
+        threads.iter().map(|threads| (pool(threads), Engine::new(0, &Budget::unlimited()))).collect();
     for (name, keys) in cases {
         let case = Case::new(&keys);
         for (pool, engine) in &mut rigs {
@@ -103,6 +103,36 @@ fn both_sides_of_the_thresholds_for_splitting_threads_and_large_buckets() {
     check_all(cases, &[Sort::Radix], &[1, 2]);
 }
 
+/// Such keys are split into equal cells, and only 16 bits of each are kept.
+#[test]
+fn a_bell_of_depths_with_thin_tails_outliers_and_one_overfull_cell() {
+    let cases = [(20_000, 19), (300_000, 23), (700_000, 21)].into_iter().flat_map(|(len, bits)| {
+        [0, 0x4321_fedc, u32::MAX - (4 << bits)].map(|least| {
+            let mut random = Rng::with_seed(11);
+            let key = |_| match random.u16(..2000) {
+                0 => random.u32(..),
+                1..230 if len == 700_000 => least + (1 << bits) + random.u32(..50),
+                _ => least + (0..4).map(|_| random.u32(..1 << bits)).sum::<u32>(),
+            };
+            (format!("a bell of {bits} bits from {least}"), (0..len).map(key).collect())
+        })
+    });
+    check_all(cases, &[Sort::Radix], &[1, 3]);
+}
+
+#[test]
+fn segments_may_straddle_windows_and_leave_some_empty() {
+    let (stride, lens) = (150_001, [150_001, 0, 7, 0, 66_000]);
+    for bits in [20, 32] {
+        let keys = Vec::from_iter(Pattern::RandomBits.keys(5 * stride, 12).into_iter().map(|key| key >> (32 - bits)));
+        let mut expected =
+            Vec::from_iter((0..5).flat_map(|at| (at * stride as u32..).take(lens[at as usize] as usize)));
+        expected.sort_by_key(|&index| keys[index as usize]);
+        let mut engine = Engine::new(0, &Budget::unlimited());
+        assert!(engine.sort(Sort::Radix, Isa::best(), Segments::new(&keys, stride, &lens)).unwrap() == expected);
+    }
+}
+
 #[test]
 fn both_sides_of_every_key_range() {
     let cases = (1..=32).flat_map(|bits| [-1i64, 0].map(|step| ((1i64 << bits) + step).min(u32::MAX.into()) as u32));
@@ -145,7 +175,7 @@ fn crowded_keys_are_sorted_exactly_with_no_memory_beyond_the_estimate() {
     let estimate = Engine::peak_bytes(Sort::Radix, keys.len(), keys.len(), 1, &Budget::unlimited());
     let used_bytes = [estimate, usize::MAX].map(|limit| {
         let (budget, pool) = (Budget::new(limit), rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap());
-        let mut engine = Engine::new(keys.len(), 1, &budget);
+        let mut engine = Engine::new(keys.len(), &budget);
         pool.install(|| Case::new(&keys).check(&mut engine, Sort::Radix, Isa::best(), "crowded"));
         budget.used_bytes()
     });
@@ -156,7 +186,7 @@ fn crowded_keys_are_sorted_exactly_with_no_memory_beyond_the_estimate() {
 fn the_coarse_sort_is_out_by_no_more_than_a_thousandth_of_the_range() {
     let mut keys: Vec<u32> = Pattern::RandomBits.keys(50_000, 7).iter().map(|key| key >> 8).collect();
     keys.push(u32::MAX);
-    let (mut engine, lens) = (Engine::new(0, 1, &Budget::unlimited()), [keys.len() as u32]);
+    let (mut engine, lens) = (Engine::new(0, &Budget::unlimited()), [keys.len() as u32]);
     let order = engine.sort(Sort::RadixCoarse, Isa::best(), Segments::new(&keys, keys.len(), &lens)).unwrap();
     assert_eq!(order.last(), Some(&50_000));
     // The first and last cells also take the few keys outside the sampled bounds.

@@ -12,7 +12,7 @@ use crate::drawing::looks::{Ageing, ColorBy, Painted, Palette, Shading, Steady};
 use crate::drawing::sink::DrawRecord;
 use crate::drawing::view::View;
 use crate::particle::Particle;
-use crate::step::passes::{Fused, Move};
+use crate::step::passes::{Expire, Expiring, Fused, Move};
 use crate::step::physics::Physics;
 
 /// What extraction needs besides the particles.
@@ -23,6 +23,8 @@ pub struct Extraction<'a> {
     pub palette: Palette<'a>,
     /// Ages and moves the particles in the same sweep.
     pub fused_with: Option<&'a Physics>,
+    /// What a fused sweep does first.
+    pub expire: Option<Expire>,
 }
 
 /// The form of the sweep that a frame needs.
@@ -32,6 +34,7 @@ enum Form<'a> {
     Ageing,
     Painted,
     Fused(&'a Physics),
+    FusedExpiring(&'a Physics),
     FusedRich(&'a Physics),
 }
 
@@ -40,6 +43,7 @@ impl<'a> Extraction<'a> {
         let (painted, ageing) = (self.palette.color_by != ColorBy::Scene, self.palette.looks.change_over_life());
         match self.fused_with {
             Some(physics) if painted || ageing || physics.is_rich() => Form::FusedRich(physics),
+            Some(physics) if self.expire.is_some() => Form::FusedExpiring(physics),
             Some(physics) => Form::Fused(physics),
             None if painted => Form::Painted,
             None if ageing => Form::Ageing,
@@ -53,13 +57,14 @@ impl<'a> Extraction<'a> {
             Form::Ageing => Ageing::READS,
             Form::Painted => Painted::READS,
             Form::Fused(_) => Fused::<Steady, false>::READS,
+            Form::FusedExpiring(_) => Expiring::<Fused<Steady, false>>::READS,
             Form::FusedRich(_) => Fused::<Painted, true>::READS,
         }
     }
 
     /// Returns how many particles were written.
     fn run(&self, chunk: &mut LaneChunk<Particle>, output: Output, staged: &mut Staged) -> u32 {
-        let Self { isa, view, palette, .. } = *self;
+        let Self { isa, view, palette, expire, .. } = *self;
         match self.form() {
             Form::Steady => chunk.run(isa, Extract::<Steady>::new(view, palette, output, staged)).finish(),
             Form::Ageing => chunk.run(isa, Extract::<Ageing>::new(view, palette, output, staged)).finish(),
@@ -68,9 +73,13 @@ impl<'a> Extraction<'a> {
                 let extract = Extract::<Steady>::new(view, palette, output, staged);
                 chunk.run(isa, Fused(Move::<false>(physics), extract)).1.finish()
             }
+            Form::FusedExpiring(physics) => {
+                let extract = Extract::<Steady>::new(view, palette, output, staged);
+                chunk.run(isa, Expiring(expire, Fused(Move::<false>(physics), extract))).1.1.finish()
+            }
             Form::FusedRich(physics) => {
                 let extract = Extract::<Painted>::new(view, palette, output, staged);
-                chunk.run(isa, Fused(Move::<true>(physics), extract)).1.finish()
+                chunk.run(isa, Expiring(expire, Fused(Move::<true>(physics), extract))).1.1.finish()
             }
         }
     }

@@ -42,9 +42,10 @@ impl Simulation {
     pub fn sweeps(&self) -> Vec<SweptColumns> {
         let fused_with = (self.settings.passes == Passes::Fused).then_some(&self.physics);
         let palette = Palette::new(&self.looks, self.clock, self.color_by, &self.store);
-        let reads = Extraction { isa: self.isa, view: &self.view, palette, fused_with }.reads();
-        let scans = self.schedule.is_none() && self.emission.has_mortals();
-        let mut sweeps = Vec::from_iter(scans.then(|| SweptColumns::of::<Expire>(Stage::Expire)));
+        let expire = self.scans().then_some(Expire { step: self.clock });
+        let reads = Extraction { isa: self.isa, view: &self.view, palette, fused_with, expire }.reads();
+        let scan = expire.filter(|_| fused_with.is_none()).map(|_| SweptColumns::of::<Expire>(Stage::Expire));
+        let mut sweeps = Vec::from_iter(scan);
         match fused_with {
             Some(_) => sweeps.push(SweptColumns { stage: Stage::Move, reads, writes: MOTION.and(AGE), extracts: true }),
             None => sweeps.extend([

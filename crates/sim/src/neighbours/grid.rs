@@ -51,10 +51,10 @@ impl Hints {
 }
 
 impl Grid {
-    pub fn new(radius: f64, expected_slots: usize, threads: usize, budget: &Budget) -> Self {
+    pub fn new(radius: f64, expected_slots: usize, budget: &Budget) -> Self {
         let buffer = || Buffer::new(expected_slots, budget);
         let [unsorted, sorted] = [(); 2].map(|()| Listing { keys: buffer(), slots: buffer() });
-        let (cells, engine) = (Cells::new(radius), Engine::new(expected_slots, threads, budget));
+        let (cells, engine) = (Cells::new(radius), Engine::new(expected_slots, budget));
         Self { cells, engine, unsorted, segment_lens: Vec::new(), sorted, len: 0, passive: Vec::new() }
     }
 

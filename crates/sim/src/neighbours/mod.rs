@@ -12,7 +12,6 @@ mod search;
 #[cfg(test)]
 mod tests;
 
-use rayon::ThreadPool;
 use rayon::prelude::*;
 use stridelab_memory::{Budget, Buffer, MemoryError};
 use stridelab_scene::{PairKind, Scene};
@@ -52,7 +51,7 @@ fn radius_factor(scale: f64) -> f64 {
 
 impl Neighbours {
     /// `None` for a scene without such forces.
-    pub fn new(scene: &Scene, sizing: &Sizing, pool: &ThreadPool, budget: &Budget) -> Option<Self> {
+    pub fn new(scene: &Scene, sizing: &Sizing, budget: &Budget) -> Option<Self> {
         let (factor, expected_slots) = (radius_factor(sizing.scale), sizing.expected_slots);
         let largest_radius = scene.pair_forces.iter().map(|force| force.radius * factor).reduce(f64::max)?;
         let forces = scene.pair_forces.iter().map(|force| match force.kind {
@@ -64,7 +63,7 @@ impl Neighbours {
         });
         Some(Self {
             forces: forces.collect(),
-            grid: Grid::new(largest_radius, expected_slots, pool.current_num_threads(), budget),
+            grid: Grid::new(largest_radius, expected_slots, budget),
             disorder: Disorder::default(),
             kicks: Buffer::new(kick_words(expected_slots), budget),
             densities: Buffer::new(expected_slots, budget),

@@ -43,7 +43,7 @@ fn census(points: &[Point], radius: f32, layout: Layout, isa: Isa) -> Vec<[f32; 
         store.insert(Particle { position: point.to_array(), ..bytemuck::Zeroable::zeroed() }).unwrap();
     }
     store.retain(|handle, _| handle.id() % 2 == 0).unwrap();
-    let (mut grid, mut results) = (Grid::new(radius.into(), doubled.len(), 2, &budget), Buffer::<u32>::new(0, &budget));
+    let (mut grid, mut results) = (Grid::new(radius.into(), doubled.len(), &budget), Buffer::<u32>::new(0, &budget));
     grid.build(&store, isa).unwrap();
     results.grow(2 * doubled.len()).unwrap();
     let tags = Vec::from_iter(doubled.iter().map(|&point| tag(point).to_bits()));

@@ -52,7 +52,7 @@ pub enum Passes {
     /// Age, move and extract each sweep the store, so each has a time of its own.
     #[default]
     Separate,
-    /// One sweep does all three while the particles are in cache, and is booked under move.
+    /// One sweep does all three, and the scan for deaths, while the particles are in cache. It is booked under move.
     Fused,
 }
 

@@ -85,3 +85,19 @@ impl<L: Shading, const RICH: bool> LanePass<Particle> for Fused<'_, '_, L, RICH>
         self.1.emit(simd, position, particles);
     }
 }
+
+/// Another pass, and before it in the same sweep the scan for deaths, if there is one.
+pub struct Expiring<P>(pub Option<Expire>, pub P);
+
+impl<P: LanePass<Particle>> LanePass<Particle> for Expiring<P> {
+    const READS: ColumnSet = P::READS.and(DEATH);
+    const WRITES: ColumnSet = P::WRITES;
+
+    #[inline(always)]
+    fn step<S: Simd>(&mut self, simd: S, particles: &mut impl Lanes<S>) {
+        if let Some(expire) = &mut self.0 {
+            expire.step(simd, particles);
+        }
+        self.1.step(simd, particles);
+    }
+}

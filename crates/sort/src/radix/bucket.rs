@@ -1,23 +1,24 @@
-//! Loads one bucket from its pages and picks the quickest way to finish it.
+//! Loads one bucket from its windows and picks the quickest way to finish it.
 
 use std::ops::Range;
 
-use stridelab_memory::{Budget, Buffer, CACHE_LINE_BYTES, MemoryError, prefetch};
-use stridelab_simd::{Isa, Job, Simd};
+use stridelab_memory::{Budget, Buffer, MemoryError};
+use stridelab_simd::{Job, Simd};
 
-use super::dense::Dense;
+use super::dense::{Dense, Matrix};
 use super::network::Network;
 use super::passes::CountingPasses;
-use super::split::Chain;
+use super::windows::{Entry, Upcoming, Windows};
 use crate::sample::Extent;
 use crate::{Pair, Segments};
 
 /// The largest bucket that a finisher keeps room for.
 pub const CACHED_KEYS: usize = 1 << 17;
 
+/// One bucket of the plan, or several small ones that follow each other.
 pub struct Bucket<'a> {
-    pub chain: Chain<'a>,
-    /// The keys that it can hold, unless it takes the outliers at one end.
+    pub numbers: Range<usize>,
+    /// The keys that it can hold, if they are known and 16 bits tell them apart.
     pub keys: Option<Range<u32>>,
     /// The bucket's stretch of the output.
     pub order: &'a mut [u32],
@@ -55,81 +56,84 @@ impl Finisher {
         self.dense.prepare()?;
         self.network.prepare(keys)
     }
-
-    pub fn finish(&mut self, isa: Isa, mut bucket: Bucket, input: Segments) -> Result<(), MemoryError> {
-        if let Some(keys) = bucket.keys.take().filter(|keys| Dense::suits(bucket.order.len(), keys)) {
-            return self.dense.sort(bucket, keys);
-        }
-        let space = match bucket.spare.take() {
-            Some(spare) => spare,
-            None if bucket.order.len() > CACHED_KEYS => {
-                sort_in_place(bucket, input);
-                return Ok(());
-            }
-            None => self.space.scratch(2 * bucket.order.len())?,
-        };
-        isa.run(Finish { bucket, space, network: &mut self.network, passes: &mut self.passes })
-    }
 }
 
-/// For an oversized bucket when memory has no working space: slower, but a frame never fails in its sort.
-#[cold]
-fn sort_in_place(bucket: Bucket, input: Segments) {
-    bucket.order.iter_mut().zip(bucket.chain.pages().flatten()).for_each(|(index, pair)| *index = pair.index());
-    bucket.order.sort_unstable_by_key(|&index| Pair::new(input.key(index), index));
+pub struct Finish<'a, 'b, E> {
+    pub finisher: &'b mut Finisher,
+    pub bucket: Bucket<'a>,
+    /// The numbers of the bucket that this finisher takes next.
+    pub next: Range<usize>,
+    pub windows: Windows<'a, E>,
+    pub input: Segments<'a>,
 }
 
-struct Finish<'a, 'b> {
-    bucket: Bucket<'a>,
-    space: &'b mut [u64],
-    network: &'b mut Network,
-    passes: &'b mut CountingPasses,
-}
-
-impl Job for Finish<'_, '_> {
+impl<E: Entry> Job for Finish<'_, '_, E> {
     type Output = Result<(), MemoryError>;
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> Self::Output {
-        let Self { bucket, space, network, passes } = self;
+        let Self { finisher: Finisher { space, dense, network, passes }, mut bucket, next, windows, input } = self;
         let len = bucket.order.len();
+        let space = match bucket.spare.take() {
+            Some(spare) => spare,
+            None if len > CACHED_KEYS => {
+                sort_in_place(bucket, windows, input);
+                return Ok(());
+            }
+            None => space.scratch(2 * len)?,
+        };
         let (loaded, spare) = space.split_at_mut(len);
         let (keys, indices) = bytemuck::cast_slice_mut::<_, u32>(loaded).split_at_mut(len);
-        load(bucket.chain, bucket.order, keys, indices);
+        let counters = &mut bytemuck::cast_slice_mut::<_, u16>(spare)[..len];
+        let mut upcoming = Upcoming::new(windows, next);
 
-        let extent = Extent::of(simd, keys);
-        let span = extent.span();
+        // The key's low 16 bits are enough for its distance from the least.
+        let known =
+            bucket.keys.map(|keys| (move |key: u32| key.wrapping_sub(keys.start) & 0xffff, keys.end - 1 - keys.start));
+        let span = match known {
+            Some((reduce, span)) => {
+                if let Some(matrix) = Matrix::suiting(len, span) {
+                    windows.load(&bucket.numbers, counters, indices, |key| matrix.counter_of(reduce(key)));
+                    dense.sort(simd, matrix, counters, indices, bucket.order, upcoming);
+                    return Ok(());
+                }
+                windows.load(&bucket.numbers, keys, indices, reduce);
+                span
+            }
+            None => {
+                windows.load(&bucket.numbers, keys, indices, |key| key);
+                if E::IS_SHORT {
+                    keys.iter_mut().zip(&*indices).for_each(|(key, &index)| *key = input.key(index));
+                }
+                let extent = Extent::of(simd, keys);
+                for key in keys.iter_mut() {
+                    *key = extent.reduce(*key);
+                }
+                extent.span()
+            }
+        };
         if span == 0 {
             bucket.order.copy_from_slice(indices);
-            return Ok(());
-        }
-        for key in keys.iter_mut() {
-            *key = extent.reduce(*key);
-        }
-        let worth_a_network = S::LANES > 1 && len <= CACHED_KEYS && !CountingPasses::one_is_enough(len, span);
-        if !(worth_a_network && network.sort(simd, keys, indices, span, bucket.order)?) {
-            passes.sort(loaded, spare, span, bucket.order);
+        } else if let Some(matrix) = Matrix::suiting(len, span) {
+            for (counter, &key) in counters.iter_mut().zip(&*keys) {
+                *counter = matrix.counter_of(key);
+            }
+            dense.sort(simd, matrix, counters, indices, bucket.order, upcoming);
+        } else {
+            let worth_a_network = S::LANES > 1 && len <= CACHED_KEYS && !CountingPasses::one_is_enough(len, span);
+            if !(worth_a_network && network.sort(simd, keys, indices, span, bucket.order, &mut upcoming)?) {
+                passes.sort(loaded, spare, span, bucket.order);
+            }
         }
         Ok(())
     }
 }
 
-/// Parts the keys from their indices, and asks for the lines of `order` meanwhile.
-#[inline(always)]
-fn load(chain: Chain, order: &[u32], mut keys: &mut [u32], mut indices: &mut [u32]) {
-    let mut pages = chain.pages().peekable();
-    while let Some(page) = pages.next() {
-        // Pages are too short for the hardware to learn that they are read in order.
-        for line in pages.peek().copied().unwrap_or_default().chunks(CACHE_LINE_BYTES / size_of::<Pair>()) {
-            prefetch(line.as_ptr());
-        }
-        for line in order[order.len() - keys.len()..][..page.len()].chunks(CACHE_LINE_BYTES / size_of::<u32>()) {
-            prefetch(line.as_ptr());
-        }
-        let keys = keys.split_off_mut(..page.len()).expect("the pages hold the bucket's keys");
-        let indices = indices.split_off_mut(..page.len()).expect("the pages hold the bucket's keys");
-        for ((key, index), pair) in keys.iter_mut().zip(indices).zip(page) {
-            (*key, *index) = (pair.key(), pair.index());
-        }
-    }
+/// For an oversized bucket when memory has no working space: slower, but a frame never fails in its sort.
+#[cold]
+fn sort_in_place<E: Entry>(bucket: Bucket, windows: Windows<E>, input: Segments) {
+    let runs = windows.runs(&bucket.numbers);
+    let indices = runs.flat_map(|(first, run)| windows.entries[run].iter().map(move |entry| entry.index(first)));
+    bucket.order.iter_mut().zip(indices).for_each(|(place, index)| *place = index);
+    bucket.order.sort_unstable_by_key(|&index| Pair::new(input.key(index), index));
 }

@@ -1,12 +1,13 @@
 //! Finishes a bucket of evenly spread keys with one scatter and a sorting network.
 //!
-//! Each key is packed above its position in the bucket, which makes all of them distinct and the sort stable. The
-//! packed keys are spread by value over the columns of a matrix, a little over half full. Batcher's network then
-//! runs down a whole vector of columns at once, with no branch and no shuffle.
+//! The keys are spread by value over the columns of a matrix, a little over half full. What tells a key from the others
+//! of its column is packed above its position in the bucket, which makes all of them distinct and the sort stable.
+//! Batcher's network then runs down a whole vector of columns at once, with no branch and no shuffle.
 
-use stridelab_memory::{Budget, Buffer, MemoryError};
+use stridelab_memory::{Budget, Buffer, MemoryError, prefetch};
 use stridelab_simd::{Floats, MAX_LANES, Simd, Words};
 
+use super::windows::{Entry, Upcoming};
 use crate::sample::bit_width;
 
 const ROWS: usize = 32;
@@ -45,20 +46,21 @@ impl Network {
 
     /// Orders keys of at most `span`, or returns false if they do not suit.
     #[inline(always)]
-    pub fn sort<S: Simd>(
+    pub fn sort<S: Simd, E: Entry>(
         &mut self,
         simd: S,
         keys: &[u32],
         indices: &[u32],
         span: u32,
         order: &mut [u32],
+        upcoming: &mut Upcoming<E>,
     ) -> Result<bool, MemoryError> {
         let len = keys.len();
         let position_bits = bit_width(len as u32 - 1);
-        if bit_width(span) + position_bits > u32::BITS {
+        let (columns, space) = (columns_for(len), self.space.scratch(words_for(len))?);
+        if bit_width(span / columns as u32) + 2 + position_bits > u32::BITS {
             return Ok(false);
         }
-        let (columns, space) = (columns_for(len), self.space.scratch(words_for(len))?);
         let (matrix, space) = space.split_at_mut(ROWS * columns);
         let (cursors, space) = space.split_at_mut(columns);
         let (sorted, overflow) = space.split_at_mut(len + ROWS);
@@ -66,10 +68,13 @@ impl Network {
         let Some(overflowed) = spread(simd, keys, span, position_bits, matrix, cursors, overflow) else {
             return Ok(false);
         };
-        finish(simd, matrix, cursors, sorted);
-        merge(&mut sorted[..len], &mut overflow[..overflowed]);
+        finish(simd, matrix, cursors, sorted, order, upcoming);
+        let position_of = |packed: u32| (packed & ((1 << position_bits) - 1)) as usize;
+        merge(&mut sorted[..len], &mut overflow[..overflowed], |packed| {
+            (keys[position_of(packed)], position_of(packed))
+        });
         for (index, &packed) in order.iter_mut().zip(&*sorted) {
-            *index = indices[(packed & ((1 << position_bits) - 1)) as usize];
+            *index = indices[position_of(packed)];
         }
         Ok(true)
     }
@@ -92,7 +97,8 @@ fn spread<S: Simd>(
     matrix.fill(u32::MAX);
     cursors.iter_mut().zip(0..).for_each(|(cursor, column)| *cursor = column);
     // Rounding is monotonic, so a greater key never gets an earlier column.
-    let (scale, last_column) = (simd.float(columns as f32 / (span as f32 + 1.0)), simd.float((columns - 1) as f32));
+    let width = span / columns as u32 + 1;
+    let (scale, last_column) = (simd.float(2.0 / width as f32), simd.float((columns - 1) as f32));
     let (mut batch_columns, mut batch_packed, mut padded) = ([0; BATCH_KEYS], [0; BATCH_KEYS], [0; BATCH_KEYS]);
     let mut positions = simd.iota();
     let mut overflowed = 0;
@@ -106,8 +112,11 @@ fn spread<S: Simd>(
         };
         for first in (0..BATCH_KEYS).step_by(S::LANES) {
             let keys = simd.read(&whole[first..]);
-            simd.write(&mut batch_columns[first..], (keys.to_floats() * scale).to_words_clamped(last_column));
-            simd.write(&mut batch_packed[first..], keys.shl(position_bits) | positions);
+            // Halved, since the conversion is signed. Rounding may move a key one column either way.
+            let column = (keys.shr(1).to_floats() * scale).to_words_clamped(last_column);
+            let within = keys - column * simd.word(width) + simd.word(width);
+            simd.write(&mut batch_columns[first..], column);
+            simd.write(&mut batch_packed[first..], within.shl(position_bits) | positions);
             positions = positions + simd.word(S::LANES as u32);
         }
         for (&column, &packed) in batch_columns.iter().zip(&batch_packed[..batch.len()]) {
@@ -124,9 +133,17 @@ fn spread<S: Simd>(
     Some(overflowed)
 }
 
-/// Sorts every column, and writes the columns end to end. `sorted` needs [`ROWS`] words of slack.
+/// Sorts every column, and writes the columns end to end. `sorted` needs [`ROWS`] words of slack. Meanwhile it asks for
+/// the lines of `order` and of the next bucket.
 #[inline(always)]
-fn finish<S: Simd>(simd: S, matrix: &[u32], cursors: &[u32], sorted: &mut [u32]) {
+fn finish<S: Simd, E: Entry>(
+    simd: S,
+    matrix: &[u32],
+    cursors: &[u32],
+    sorted: &mut [u32],
+    order: &[u32],
+    upcoming: &mut Upcoming<E>,
+) {
     let columns = cursors.len();
     let per_column = simd.float(1.0 / columns as f32);
     let (mut transposed, mut heights) = ([0; ROWS * MAX_LANES], [0; MAX_LANES]);
@@ -147,17 +164,19 @@ fn finish<S: Simd>(simd: S, matrix: &[u32], cursors: &[u32], sorted: &mut [u32])
         for (column, &height) in transposed.as_chunks::<ROWS>().0.iter().zip(&heights[..S::LANES]) {
             sorted[written..][..ROWS].copy_from_slice(column);
             written += height as usize;
+            upcoming.prefetch_some();
+            prefetch(order.as_ptr().wrapping_add(written));
         }
     }
 }
 
 /// Merges `overflow` into the front of `sorted`, whose last `overflow.len()` places are free.
 #[inline(always)]
-fn merge(sorted: &mut [u32], overflow: &mut [u32]) {
-    overflow.sort_unstable();
+fn merge<K: Ord>(sorted: &mut [u32], overflow: &mut [u32], rank: impl Fn(u32) -> K) {
+    overflow.sort_unstable_by_key(|&packed| rank(packed));
     let mut end = sorted.len() - overflow.len();
     for (smaller, &packed) in overflow.iter().enumerate().rev() {
-        let place = sorted[..end].partition_point(|&other| other < packed);
+        let place = sorted[..end].partition_point(|&other| rank(other) < rank(packed));
         sorted.copy_within(place..end, place + smaller + 1);
         sorted[place + smaller] = packed;
         end = place;

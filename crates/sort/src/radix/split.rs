@@ -1,134 +1,160 @@
-//! Deals one part of the input out to the buckets, each of which is a chain of small pages.
+//! Groups each window of the input by bucket.
 //!
-//! Taking pages as they are needed spares the pass that would count first. Keys stay in input order within a bucket.
+//! A window is short enough to stay in the cache between counting its keys and dealing them out, and for 16 bits to
+//! tell its indices apart. Windows are independent, so a quick core simply takes more of them. Keys stay in input order
+//! within a bucket.
 
-use stridelab_memory::{CACHE_LINE_BYTES, prefetch};
+use stridelab_memory::{Budget, Buffer, CACHE_LINE_BYTES, MemoryError, prefetch};
 use stridelab_simd::{Job, Simd};
 
 use super::plan::{BucketPlan, MAX_BUCKETS};
-use crate::Pair;
-use crate::segments::Partition;
+use super::windows::{Entry, WINDOW};
+use crate::Segments;
 
-const PAGE_PAIRS: usize = 256;
-/// How many cells are worked out in vectors before their keys are dealt.
-const BATCH_KEYS: usize = 128;
+/// How many keys are prepared in vectors before they are counted or dealt.
+const BATCH_KEYS: usize = 256;
+/// Keys that need a balanced plan often crowd into one bucket. Neighbours are then counted in different tallies, so that
+/// none waits for the one before.
+const TALLIES: usize = 4;
+/// A loop over so many is unrolled.
+const UNROLLED: usize = 8;
+/// Every `u16` has a cursor, so that none needs a bounds check. Only those of the plan's buckets are touched.
+const CURSORS: usize = 1 << 16;
 
-/// Which pages of a pool belong to which bucket. Bucket *b* starts on page *b*.
-#[derive(Default)]
-pub struct Pages {
-    /// Where in the pool each bucket's next pair goes.
-    cursors: Vec<u32>,
-    full_pages: Vec<u32>,
-    /// For each full page, the next of its bucket.
-    next: Vec<u32>,
-    used: usize,
+/// One thread's working space.
+pub struct Splitter {
+    /// Of each key in the window.
+    buckets: Buffer<u16>,
+    cursors: Buffer<u32>,
 }
 
-impl Pages {
-    /// Every full page takes a new one, so this is enough for any distribution.
-    pub fn pool_len(keys: usize, buckets: usize) -> usize {
-        (keys / PAGE_PAIRS + buckets) * PAGE_PAIRS
+impl Splitter {
+    pub fn new(budget: &Budget) -> Self {
+        Self { buckets: Buffer::new(WINDOW, budget), cursors: Buffer::new(CURSORS + TALLIES, budget) }
     }
 
-    fn reset(&mut self, buckets: usize, pool_len: usize) {
-        self.full_pages.clear();
-        self.full_pages.resize(buckets, 0);
-        self.next.resize(pool_len / PAGE_PAIRS, 0);
-        self.used = buckets;
+    pub fn peak_bytes(budget: &Budget) -> usize {
+        Buffer::<u16>::peak_bytes(WINDOW, WINDOW, budget)
+            + Buffer::<u32>::peak_bytes(CURSORS + TALLIES, CURSORS + TALLIES, budget)
     }
 
-    /// Links a new page to the one that ends at `end`, and returns its start.
-    #[inline(always)]
-    fn turn_page(&mut self, bucket: usize, end: usize) -> usize {
-        self.next[end / PAGE_PAIRS - 1] = self.used as u32;
-        self.full_pages[bucket] += 1;
-        self.used += 1;
-        (self.used - 1) * PAGE_PAIRS
-    }
-
-    pub fn len(&self, bucket: usize) -> usize {
-        self.full_pages[bucket] as usize * PAGE_PAIRS + self.cursors[bucket] as usize % PAGE_PAIRS
-    }
-
-    /// The filled part of each of the bucket's pages, in order.
-    #[inline(always)]
-    fn of<'a>(&'a self, bucket: usize, pool: &'a [Pair]) -> impl Iterator<Item = &'a [Pair]> {
-        let end = self.cursors[bucket] as usize;
-        let following = move |&page: &usize| (page != end / PAGE_PAIRS).then(|| self.next[page] as usize);
-        let starts = std::iter::successors(Some(bucket), following).map(|page| page * PAGE_PAIRS);
-        starts.map(move |start| &pool[start..end.min(start + PAGE_PAIRS)])
+    pub fn prepare(&mut self) -> Result<(), MemoryError> {
+        self.buckets.grow(WINDOW).and(self.cursors.grow(CURSORS + TALLIES))
     }
 }
 
-/// One bucket's pairs, in input order.
-#[derive(Clone, Copy)]
-pub struct Chain<'a> {
-    pub bucket: usize,
-    /// Each part's pages, and their equally long pools end to end.
-    pub pages: &'a [Pages],
-    pub pools: &'a [Pair],
+/// One window, with its own parts of [`Windows`](super::windows::Windows).
+pub struct Window<'a, E> {
+    pub number: usize,
+    /// How many keys the earlier windows have.
+    pub rank: usize,
+    pub entries: &'a mut [E],
+    pub starts: &'a mut [u32],
 }
 
-impl<'a> Chain<'a> {
-    #[inline(always)]
-    pub fn pages(self) -> impl Iterator<Item = &'a [Pair]> {
-        let pools = self.pools.chunks(self.pools.len() / self.pages.len());
-        self.pages.iter().zip(pools).flat_map(move |(pages, pool)| pages.of(self.bucket, pool))
-    }
-}
-
-pub struct Split<'a> {
-    pub input: Partition<'a>,
-    pub part: usize,
+pub struct Split<'a, 'b, E> {
+    pub splitter: &'b mut Splitter,
+    pub window: Window<'a, E>,
+    pub input: Segments<'a>,
     pub plan: &'a BucketPlan,
-    pub pages: &'a mut Pages,
-    pub pool: &'a mut [Pair],
 }
 
-impl Job for Split<'_> {
+#[inline(always)]
+fn prefetch_batch<T>(start: *const T) {
+    for first in (0..BATCH_KEYS).step_by(CACHE_LINE_BYTES / size_of::<T>()) {
+        prefetch(start.wrapping_add(first));
+    }
+}
+
+/// As they often are, if the keys are nearly in order.
+#[inline(always)]
+fn are_equal(buckets: &[u16]) -> bool {
+    buckets[0] == buckets[buckets.len() - 1] && buckets.iter().fold(0, |bits, bucket| bits | bucket ^ buckets[0]) == 0
+}
+
+impl<E: Entry> Job for Split<'_, '_, E> {
     type Output = ();
 
     #[inline(always)]
     fn run<S: Simd>(self, _simd: S) {
-        let Self { input, part, plan, pages, pool } = self;
-        pages.reset(plan.buckets(), pool.len());
-        let (cells, bucket_of) = (plan.cells(), plan.table());
-        // On the stack, where the compiler can see that no store to the pool changes them.
-        let mut cursors: [u32; MAX_BUCKETS] = std::array::from_fn(|page| (page * PAGE_PAIRS) as u32);
-        let mut batch_cells = [0; BATCH_KEYS];
-        let mut batch_pairs = [Pair(0); BATCH_KEYS];
-        for (first, keys) in input.segments(part) {
-            for (batch, keys) in keys.chunks(BATCH_KEYS).enumerate() {
-                let first = first + (batch * BATCH_KEYS) as u32;
-                for line in (0..BATCH_KEYS).step_by(CACHE_LINE_BYTES / size_of::<u32>()) {
-                    prefetch(keys.as_ptr().wrapping_add(2 * BATCH_KEYS + line));
+        let Self { splitter, window: Window { number, rank, entries, starts }, input, plan } = self;
+        let indices = number * WINDOW..(number + 1) * WINDOW;
+        let cursors: &mut [u32; CURSORS + TALLIES] = splitter.cursors.first_chunk_mut().expect("it has been prepared");
+        // A bucket's tallies lie side by side, and the first of them becomes its cursor.
+        const { assert!(TALLIES * MAX_BUCKETS <= CURSORS) };
+        let tallies = if E::IS_SHORT { 1 } else { TALLIES };
+        cursors[..tallies * plan.buckets()].fill(0);
+
+        let (cells, table, mut done) = (plan.cells(), plan.table(), 0);
+        for (_, keys) in input.within(indices.clone()) {
+            for keys in keys.chunks(BATCH_KEYS) {
+                prefetch_batch(keys.as_ptr().wrapping_add(2 * BATCH_KEYS));
+                prefetch_batch(entries.as_ptr().wrapping_add(done));
+                let buckets = &mut splitter.buckets[done..][..keys.len()];
+                done += keys.len();
+                for (bucket, &key) in buckets.iter_mut().zip(keys) {
+                    *bucket = cells.of(key) as u16;
                 }
-                for (offset, ((cell, pair), &key)) in batch_cells.iter_mut().zip(&mut batch_pairs).zip(keys).enumerate()
-                {
-                    (*cell, *pair) = (cells.of(key) as u16, Pair::new(key, first + offset as u32));
-                }
-                for (&cell, &pair) in batch_cells.iter().zip(&batch_pairs[..keys.len()]) {
-                    // The remainder changes nothing; it proves to the compiler that the index is in bounds.
-                    let bucket = usize::from(bucket_of[usize::from(cell)]) % MAX_BUCKETS;
-                    let mut cursor = cursors[bucket] as usize;
-                    pool[cursor] = pair;
-                    cursor += 1;
-                    if cursor.is_multiple_of(PAGE_PAIRS) {
-                        rarely();
-                        cursor = pages.turn_page(bucket, cursor);
-                        prefetch(pool.as_ptr().wrapping_add(cursor + 4 * PAGE_PAIRS));
+                if !E::IS_SHORT {
+                    for bucket in buckets.iter_mut() {
+                        *bucket = table[usize::from(*bucket)] * TALLIES as u16;
                     }
-                    prefetch(pool.as_ptr().wrapping_add(cursor + 7));
-                    cursors[bucket] = cursor as u32;
                 }
+                if are_equal(buckets) {
+                    cursors[usize::from(buckets[0])] += keys.len() as u32;
+                    continue;
+                }
+                let (groups, rest) = buckets.as_chunks::<UNROLLED>();
+                for group in groups {
+                    for lane in 0..UNROLLED {
+                        cursors[usize::from(group[lane]) + lane % tallies] += 1;
+                    }
+                }
+                rest.iter().for_each(|&bucket| cursors[usize::from(bucket)] += 1);
             }
         }
-        pages.cursors.clear();
-        pages.cursors.extend(&cursors[..plan.buckets()]);
+
+        let mut position = 0;
+        for (tallies, start) in cursors.chunks_exact_mut(tallies).zip(&mut starts[..plan.buckets()]) {
+            let count: u32 = tallies.iter().sum();
+            (*start, tallies[0]) = (rank as u32 + position, position);
+            position += count;
+        }
+        starts[plan.buckets()] = rank as u32 + position;
+
+        let (mut batch, mut waiting) = ([E::zeroed(); BATCH_KEYS], &splitter.buckets[..]);
+        for (first, keys) in input.within(indices) {
+            for (keys, first) in keys.chunks(BATCH_KEYS).zip((first..).step_by(BATCH_KEYS)) {
+                let buckets = waiting.split_off(..keys.len()).expect("each key has been counted");
+                let batch = &mut batch[..keys.len()];
+                for (offset, (entry, &key)) in batch.iter_mut().zip(keys).enumerate() {
+                    *entry = E::new(key, first + offset as u32);
+                }
+                deal(buckets, batch, cursors, entries);
+            }
+        }
     }
 }
 
-/// Marks a branch as seldom taken, without a call that would cost the loop its registers.
-#[cold]
 #[inline(always)]
-fn rarely() {}
+fn deal<E: Entry>(buckets: &[u16], batch: &[E], cursors: &mut [u32; CURSORS + TALLIES], entries: &mut [E]) {
+    if are_equal(buckets) {
+        let cursor = &mut cursors[usize::from(buckets[0])];
+        entries[*cursor as usize..][..batch.len()].copy_from_slice(batch);
+        *cursor += batch.len() as u32;
+        return;
+    }
+    let mut deal_one = |bucket: u16, entry| {
+        let cursor = &mut cursors[usize::from(bucket)];
+        let place = std::mem::replace(cursor, *cursor + 1) as usize;
+        entries[place] = entry;
+        prefetch(entries.as_ptr().wrapping_add(place + 4));
+    };
+    let ((groups, rest), (batches, batch_rest)) = (buckets.as_chunks::<UNROLLED>(), batch.as_chunks::<UNROLLED>());
+    for (group, batch) in groups.iter().zip(batches) {
+        for lane in 0..UNROLLED {
+            deal_one(group[lane], batch[lane]);
+        }
+    }
+    rest.iter().zip(batch_rest).for_each(|(&bucket, &entry)| deal_one(bucket, entry));
+}

@@ -1,7 +1,7 @@
 //! Moves columns between memory and registers, in the best way for how the layout keeps them.
 
 use stridelab_memory::{CACHE_LINE_BYTES, prefetch};
-use stridelab_simd::Simd;
+use stridelab_simd::{MAX_LANES, Simd};
 
 use super::ColumnSet;
 use crate::layout::fixed::{Fixed, MAX_UNROLLED};
@@ -24,9 +24,14 @@ enum Access {
 /// The cache lines that a pass needs for a group of slots.
 pub(super) struct Prefetches {
     count: usize,
+    /// So many slots have [`LINES_IN_FLIGHT`] of these lines.
+    least_slots_ahead: usize,
     /// A column of the line's array, and the line's distance from the start of the group.
     lines: [(usize, usize); MAX_UNROLLED],
 }
+
+/// A sweep that asks for fewer lines than this ahead of time waits for memory's latency, not for its bandwidth.
+const LINES_IN_FLIGHT: usize = 80;
 
 /// How far ahead a sweep asks for its lines. The fewer bytes a slot has in the array, the further.
 const fn prefetch_slots(place: &Place) -> usize {
@@ -199,7 +204,7 @@ impl<T: Storable, L: StaticLayout> Fixed<T, L> {
 
     /// The lines on which `group_slots` slots have these columns.
     pub(super) const fn prefetches(columns: ColumnSet, group_slots: usize) -> Prefetches {
-        let (mut found, mut visit) = (Prefetches { count: 0, lines: [(0, 0); MAX_UNROLLED] }, 0);
+        let (mut found, mut visit) = (Prefetches { count: 0, least_slots_ahead: 0, lines: [(0, 0); MAX_UNROLLED] }, 0);
         while visit < group_slots * Self::PLACES.len() {
             let (slot, column) = (visit / Self::PLACES.len(), visit % Self::PLACES.len());
             let (place, mut known) = (&Self::PLACES[column], 0);
@@ -215,6 +220,9 @@ impl<T: Storable, L: StaticLayout> Fixed<T, L> {
             }
             visit += 1;
         }
+        if let Some(slots) = (LINES_IN_FLIGHT * group_slots).checked_div(found.count) {
+            found.least_slots_ahead = slots.next_multiple_of(MAX_LANES);
+        }
         found
     }
 
@@ -223,7 +231,8 @@ impl<T: Storable, L: StaticLayout> Fixed<T, L> {
     pub(super) fn prefetch_ahead(prefetches: &Prefetches, bases: &Bases, first_slot: usize) {
         for &(column, line) in &prefetches.lines[..prefetches.count] {
             let place = &Self::PLACES[column];
-            prefetch(bases[place.array].wrapping_add(place.distance(first_slot + prefetch_slots(place)) + line));
+            let slot = first_slot + prefetch_slots(place).max(prefetches.least_slots_ahead);
+            prefetch(bases[place.array].wrapping_add(place.distance(slot) + line));
         }
     }
 }

@@ -12,6 +12,9 @@ use crate::{Error, Handle};
 /// How many records a worker makes at a time: few enough to stay in the first-level cache.
 const BATCH_RECORDS: usize = 128;
 
+/// How early a hole's cache lines are asked for.
+const HOLES_AHEAD: usize = 12;
+
 /// A few of the records of one `insert_many`, and the slots that they will have. No other batch has those.
 pub struct Batch<'a> {
     pub table: &'a SlotTable,
@@ -27,7 +30,7 @@ impl Batch<'_> {
     #[inline(always)]
     pub fn slots(&self) -> impl Iterator<Item = usize> {
         self.numbers.clone().map(|number| {
-            self.holes.get(number + 4).inspect(|&&ahead| self.table.prefetch(ahead as usize));
+            self.holes.get(number + HOLES_AHEAD).inspect(|&&ahead| self.table.prefetch(ahead as usize));
             self.holes.get(number).map_or_else(|| self.first_fresh_slot + number - self.holes.len(), |&at| at as usize)
         })
     }

@@ -5,6 +5,7 @@
 
 use rayon::prelude::*;
 
+use super::column_copy::ColumnCopy;
 use super::ids::UPDATES_PER_TASK;
 use super::tables::SlotTables;
 use super::{RawStore, Slots, set_bits};
@@ -64,11 +65,12 @@ impl RawStore {
         let words = new.table.mapping().chunk_slots() / 64;
         let keeps_slots = if old.is_packed { new.is_packed } else { extent == self.extent() };
         let none_moves = keeps_slots && order == Order::Kept;
+        let columns = ColumnCopy::new(&old.table, &new.table);
         new.live.words(extent).par_chunks(words).enumerate().for_each(|(chunk, live)| {
             for (word, live) in (chunk * words..).zip(live.chunks(1)) {
                 if none_moves && live[0].count_ones() >= MIN_LIVE_FOR_COLUMNS {
-                    // SAFETY: each word belongs to one task, and nothing else knows of the new table yet.
-                    unsafe { new.table.copy_word(&old.table, word) };
+                    // SAFETY: both tables have our schema, each word belongs to one task, and nothing else knows of the new table yet.
+                    unsafe { columns.copy_word(word) };
                     continue;
                 }
                 for slot in set_bits(live).map(|bit| word * 64 + bit) {

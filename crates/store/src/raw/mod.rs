@@ -2,6 +2,7 @@
 
 mod batch;
 mod bitmap;
+mod column_copy;
 mod deletion;
 mod estimate;
 mod ids;

@@ -150,34 +150,6 @@ impl SlotTable {
         }
     }
 
-    /// Copies the 64 slots from `64 * word` on, a column at a time, out of a table of the same schema.
-    ///
-    /// # Safety
-    /// Nothing else may write these slots of `source`, or read or write them here, meanwhile.
-    pub unsafe fn copy_word(&self, source: &Self, word: usize) {
-        for (to, from) in self.mapping.columns.iter().zip(&source.mapping.columns) {
-            let (target, origin) = (self.locate(to, word * 64), source.locate(from, word * 64));
-            // Every layout has one stride within eight aligned slots.
-            let (to_stride, from_stride) = (to.distance(1), from.distance(1));
-            for first in (0..64).step_by(8) {
-                let (target, origin) =
-                    (target.wrapping_add(to.distance(first)), origin.wrapping_add(from.distance(first)));
-                // A column at a time is not an order that the hardware's prefetchers follow.
-                prefetch(origin.wrapping_add(from.distance(64)));
-                prefetch(target.wrapping_add(to.distance(64)));
-                // SAFETY: a block is a multiple of 64 slots, so these lie in the blocks that `locate` found.
-                let copy = |lane: usize, bytes| unsafe {
-                    copy_small(origin.add(lane * from_stride), target.add(lane * to_stride), bytes);
-                };
-                match (to.bytes, to_stride, from_stride) {
-                    (LANE_BYTES, LANE_BYTES, LANE_BYTES) => copy(0, 8 * LANE_BYTES),
-                    (LANE_BYTES, ..) => (0..8).for_each(|lane| copy(lane, LANE_BYTES)),
-                    (bytes, ..) => (0..8).for_each(|lane| copy(lane, bytes)),
-                }
-            }
-        }
-    }
-
     /// Moves one array's part of `len` consecutive records from slot `from` down to slot `to`. They may overlap.
     ///
     /// # Safety

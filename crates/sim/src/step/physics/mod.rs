@@ -28,6 +28,17 @@ pub struct Attractor {
     pub kick: f32,
 }
 
+impl Attractor {
+    #[inline(always)]
+    fn kick<S: Simd>(&self, simd: S, position: Vec3<S>) -> Vec3<S> {
+        let towards = Vec3::splat(simd, self.position) - position;
+        // Floats that are not negative compare as their bits do.
+        let softest = simd.float(SOFTENING_RADIUS * SOFTENING_RADIUS).to_bits();
+        let distance_squared = towards.dot(towards).to_bits().max(softest).as_floats();
+        towards * (simd.float(self.kick) / (distance_squared * distance_squared.sqrt()))
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Physics {
     /// The change of velocity in one step.
@@ -99,12 +110,15 @@ impl Physics {
     /// Adds what the attractors do in one step.
     #[inline(always)]
     pub(crate) fn attract<S: Simd>(&self, simd: S, position: Vec3<S>, mut velocity: Vec3<S>) -> Vec3<S> {
-        for attractor in &self.attractors {
-            let towards = Vec3::splat(simd, attractor.position) - position;
-            // Floats that are not negative compare as their bits do.
-            let softest = simd.float(SOFTENING_RADIUS * SOFTENING_RADIUS).to_bits();
-            let distance_squared = towards.dot(towards).to_bits().max(softest).as_floats();
-            velocity = velocity + towards * (simd.float(attractor.kick) / (distance_squared * distance_squared.sqrt()));
+        // Four at a time, so that their square roots and divisions overlap.
+        let (fours, rest) = self.attractors.as_chunks::<4>();
+        for [a, b, c, d] in fours {
+            let kicks =
+                [a.kick(simd, position), b.kick(simd, position), c.kick(simd, position), d.kick(simd, position)];
+            velocity = velocity + kicks[0] + kicks[1] + kicks[2] + kicks[3];
+        }
+        for attractor in rest {
+            velocity = velocity + attractor.kick(simd, position);
         }
         velocity
     }
