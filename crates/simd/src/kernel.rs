@@ -95,7 +95,7 @@ impl Isa {
         Kernel::VARIANTS.iter().filter(|&&kernel| kernel != Kernel::Auto).filter_map(|&kernel| Self::new(kernel).ok())
     }
 
-    /// The fastest by `cargo bench -- kernels`. That is `avx512` on Zen 4, by up to 4%; Intel's are unmeasured.
+    /// The fastest by `cargo bench -- kernels`. That is `avx512` on Zen 4 and 5, by up to 12%; Intel's are unmeasured.
     pub fn best() -> Self {
         Self::available().last().expect("`scalar` runs everywhere")
     }
