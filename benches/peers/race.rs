@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use stridelab_lab::measure::{Machine, Probe, Ratio, Shuffler, median};
+use stridelab_lab::measure::{Bandwidth, Machine, Probe, Ratio, Shuffler, median};
 use stridelab_lab::report::units::three_digits;
 use stridelab_memory::Budget;
 use stridelab_scene::Scene;
@@ -39,7 +39,7 @@ pub struct Laps<T = Duration> {
 pub fn race<T>(rounds: usize, mut contestants: Vec<Contestant<T>>) -> Vec<Laps<T>> {
     let mut laps: Vec<_> = contestants.iter().map(|entry| Laps { name: entry.0.clone(), rounds: Vec::new() }).collect();
     let mut shuffler = Shuffler::new(0);
-    let mut flusher = Probe::for_flushing(&Machine::probe(), &Budget::unlimited()).unwrap();
+    let mut flusher = Probe::for_flushing(&Machine::probe(), all_threads(), &Budget::unlimited()).unwrap();
     for round in 0..=rounds {
         for index in shuffler.order(contestants.len()) {
             flusher.stream(false);
@@ -93,8 +93,7 @@ pub fn all_threads() -> usize {
 
 /// The nanoseconds that main memory needs for some bytes that go one way, and some that are updated in place.
 pub fn memory_limit(threads: usize) -> impl Fn(f64, f64) -> f64 {
-    let mut probe = Probe::beyond_the_caches(&Machine::probe(), &Budget::unlimited()).unwrap();
-    let limit = probe.measure_on(threads).unwrap();
+    let limit = Bandwidth::measure(&Machine::probe(), threads, &Budget::unlimited()).unwrap();
     move |one_way, updated| 1e9 * (one_way / limit.read_bytes_per_second + updated / limit.update_bytes_per_second)
 }
 

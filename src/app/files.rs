@@ -71,9 +71,9 @@ pub fn stem(simulation: &Simulation) -> String {
     format!("stridelab-{}", Path::new(&simulation.scene().name).file_stem().unwrap_or_default().display())
 }
 
-pub fn save(keepsake: Keepsake, simulation: &mut Simulation) -> Outcome<PathBuf> {
+pub fn save(keepsake: Keepsake, simulation: &mut Simulation, adapter: Option<&str>) -> Outcome<PathBuf> {
     let (suffix, extension, bytes) = match keepsake {
-        Keepsake::Screenshot => ("", "png", screenshot(simulation)?.to_png()),
+        Keepsake::Screenshot => ("", "png", screenshot(simulation, adapter)?.to_png()),
         Keepsake::Scene => ("", "toml", simulation.scene().to_text()?.into_bytes()),
         Keepsake::Svg(chart) => ("-graph", "svg", chart.on_a_slide().to_svg().into_bytes()),
         Keepsake::Png(chart) => {
@@ -87,8 +87,8 @@ pub fn save(keepsake: Keepsake, simulation: &mut Simulation) -> Outcome<PathBuf>
 }
 
 /// On a device of its own, so that the window's queue and draw limit stay out of it.
-fn screenshot(simulation: &mut Simulation) -> Outcome<Image> {
-    let mut offscreen = Offscreen::new(&Gpu::headless()?, simulation.view().size, simulation.budget())?;
+fn screenshot(simulation: &mut Simulation, adapter: Option<&str>) -> Outcome<Image> {
+    let mut offscreen = Offscreen::new(&Gpu::headless(adapter)?, simulation.view().size, simulation.budget())?;
     simulation.redraw(&mut offscreen)?;
     offscreen.wait()?;
     Ok(offscreen.read(wgpu::TextureFormat::Rgba8Unorm)?.ok_or("nothing was drawn")?)

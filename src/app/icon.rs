@@ -1,17 +1,19 @@
 //! The window's icon: three cache lines, in which the colours of three fields sort themselves into columns.
 
-use stridelab_lab::report::palette::{GREEN, ORANGE, SKY};
 use winit::window::Icon;
 
-const SIDE: u32 = 64;
-
 pub fn icon() -> Option<Icon> {
-    let pixels = (0..SIDE * SIDE).flat_map(|pixel| {
-        let [x, y] = [pixel % SIDE, pixel / SIDE].map(|at| at.wrapping_sub(7));
-        let is_cell = [x, y].iter().all(|&at| at < 54 && at % 18 < 14);
-        let field = if y < 18 { x / 18 } else { y / 18 };
-        let [red, green, blue] = if is_cell { [ORANGE, SKY, GREEN][field as usize] } else { [0x15, 0x18, 0x1f] };
-        [red, green, blue, 255]
-    });
-    Icon::from_rgba(pixels.collect(), SIDE, SIDE).ok()
+    let file = std::io::Cursor::new(include_bytes!("../../packaging/stridelab.png"));
+    let mut reader = png::Decoder::new(file).read_info().ok()?;
+    let mut pixels = vec![0; reader.output_buffer_size()?];
+    let frame = reader.next_frame(&mut pixels).ok()?;
+    Icon::from_rgba(pixels, frame.width, frame.height).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_file_has_four_bytes_a_pixel() {
+        assert!(super::icon().is_some());
+    }
 }

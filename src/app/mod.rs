@@ -13,6 +13,7 @@ mod pending_rows;
 mod shell;
 mod surface;
 mod tasks;
+mod window_size;
 mod worker;
 
 use stridelab_lab::measure::{RecordingFiles, Summary};
@@ -55,6 +56,8 @@ pub struct Options {
     pub plan: RunPlan,
     /// The path of an experiment to show at the start.
     pub experiment: Option<String>,
+    /// A part of the name of the adapter to use.
+    pub adapter: Option<String>,
     pub record: Option<RecordingFiles>,
     pub draw_limit: DrawLimit,
     pub color_by: stridelab_sim::ColorBy,

@@ -1,5 +1,6 @@
 //! The main thread: feeds input to the panels, passes their commands on, and paints what comes back.
 
+use std::io::Write;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -14,12 +15,14 @@ use winit::application::ApplicationHandler;
 use winit::dpi::LogicalSize;
 use winit::event::WindowEvent;
 use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoopProxy};
+use winit::raw_window_handle::{HasDisplayHandle, RawDisplayHandle};
 use winit::window::{Fullscreen, Window, WindowId};
 
 use super::display::Display;
 use super::paint_gate::PaintGate;
 use super::pending_rows::Fate;
 use super::surface::Surface;
+use super::window_size::Screen;
 use super::worker::{Message, Worker};
 use super::{AppError, Options, files, icon};
 use crate::render::{Staging, Upload};
@@ -50,6 +53,8 @@ struct Open {
     events: Receiver<Event>,
     uploads: Receiver<Upload>,
     view: Option<View>,
+    /// The screen, until the window has learnt its true scale.
+    unfitted: Option<Screen>,
     painted: Instant,
     paint_due: Option<Instant>,
 }
@@ -93,18 +98,18 @@ impl Open {
             options.plan.size.width as f32 + PANEL_WIDTH,
             options.plan.size.height as f32 + DOCK_HEIGHT,
         );
-        if let Some(monitor) = event_loop.primary_monitor().or_else(|| event_loop.available_monitors().next()) {
-            // With room for a title bar and a task bar.
-            let room = monitor.size().to_logical::<f32>(monitor.scale_factor());
-            size = LogicalSize::new(
-                size.width.min(room.width.max(640.0)),
-                size.height.min((room.height - 80.0).max(480.0)),
-            );
-        }
+        let is_wayland = matches!(event_loop.display_handle().map(|it| it.as_raw()), Ok(RawDisplayHandle::Wayland(_)));
+        let monitor = event_loop.primary_monitor().or_else(|| event_loop.available_monitors().next());
+        let screen = monitor.map(|monitor| Screen { pixels: monitor.size(), scale: monitor.scale_factor() });
+        size = screen.map_or(size, |screen| screen.before_opening(is_wayland).fit(size));
         let attributes =
             Window::default_attributes().with_title("stridelab").with_window_icon(icon::icon()).with_inner_size(size);
+        // The name by which a desktop finds `stridelab.desktop`, and under Wayland the icon.
+        #[cfg(target_os = "linux")]
+        let attributes = winit::platform::wayland::WindowAttributesExtWayland::with_name(attributes, "stridelab", "");
         let window = Arc::new(event_loop.create_window(attributes).map_err(AppError::no_display)?);
-        let display = Display::new(Surface::new(event_loop, &window)?);
+        let display = Display::new(Surface::new(event_loop, &window, options.adapter.as_deref())?);
+        display.gpu().passed_over.iter().for_each(|it| _ = writeln!(std::io::stderr(), "{it}"));
         let context = egui::Context::default();
         apply_theme(&context);
         let max_side = display.gpu().device.limits().max_texture_dimension_2d as usize;
@@ -145,6 +150,7 @@ impl Open {
             events,
             uploads,
             view: None,
+            unfitted: screen.filter(|screen| is_wayland && screen.scale > 1.0),
             painted,
             paint_due: Some(painted),
         })
@@ -246,6 +252,12 @@ impl ApplicationHandler for Shell {
 
     fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
         let Some(open) = &mut self.open else { return };
+        if let WindowEvent::ScaleFactorChanged { scale_factor: scale, .. } = event
+            && let Some(screen) = open.unfitted.take()
+        {
+            let size = open.window.inner_size().to_logical(open.window.scale_factor());
+            _ = open.window.request_inner_size(Screen { scale, ..screen }.fit(size));
+        }
         match event {
             WindowEvent::CloseRequested | WindowEvent::Destroyed => event_loop.exit(),
             WindowEvent::RedrawRequested if !event_loop.exiting() => {

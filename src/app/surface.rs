@@ -44,12 +44,12 @@ pub struct Surface {
 }
 
 impl Surface {
-    pub fn new(event_loop: &ActiveEventLoop, window: &Arc<Window>) -> Result<Self, AppError> {
+    pub fn new(event_loop: &ActiveEventLoop, window: &Arc<Window>, adapter: Option<&str>) -> Result<Self, AppError> {
         let handle = Box::new(event_loop.owned_display_handle());
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_with_display_handle_from_env(handle));
         // Without any driver, there is no backend to make a surface with.
         let surface = instance.create_surface(window.clone()).map_err(|_| GpuError::NoAdapter)?;
-        let gpu = Gpu::open(&instance, Some(&surface))?;
+        let gpu = Gpu::open(&instance, Some(&surface), adapter)?;
         let mut config = surface.get_default_config(&gpu.adapter, 1, 1).ok_or(GpuError::NoAdapter)?;
         // egui blends best on a target that does no conversion.
         let plain = [wgpu::TextureFormat::Bgra8Unorm, wgpu::TextureFormat::Rgba8Unorm];

@@ -8,7 +8,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use stridelab_lab::experiment::Experiment;
-use stridelab_lab::measure::{Bandwidth, Machine, Probe, Recorder, Recording, RecordingFiles, Summary};
+use stridelab_lab::measure::{Bandwidth, Recorder, Recording, RecordingFiles, Summary};
 use stridelab_lab::run::RunError;
 use stridelab_scene::toml_file::has_extension;
 use stridelab_scene::{Loading, ParameterId, Scene};
@@ -68,7 +68,7 @@ impl Worker {
         mut staging: Staging,
         tell: Box<dyn Fn(Event) + Send>,
     ) -> Result<Self, RunError> {
-        let machine = Machine { adapter: Some(gpu.name()), ..Machine::probe() };
+        let machine = gpu.machine();
         staging.limit = options.draw_limit.on(&gpu);
         let mut logbook = Logbook::new(&simulation, machine, options.plan.frames.is_some());
         if let Some(files) = options.record.take() {
@@ -113,7 +113,7 @@ impl Worker {
         while !(self.options.is_interrupted)()
             && (Some(self.frame) != self.options.plan.frames || self.simulation.warmup_left() > 0)
         {
-            match messages.recv_timeout(if self.paused { IDLE_PERIOD } else { pacer.wait(Instant::now()) }) {
+            match if self.paused { messages.recv_timeout(IDLE_PERIOD) } else { pacer.receive(messages) } {
                 Ok(Message::Quit) | Err(RecvTimeoutError::Disconnected) => break,
                 Ok(Message::Command(command)) => {
                     let asked = if let Command::Switch(setting) = command { Some(setting) } else { None };
@@ -219,7 +219,7 @@ impl Worker {
             // It is read only once the task has ended.
             Command::Cancel => self.cancelled.store(false, Relaxed),
             Command::Save(keepsake) => {
-                let path = files::save(keepsake, &mut self.simulation)?;
+                let path = files::save(keepsake, &mut self.simulation, self.options.adapter.as_deref())?;
                 (self.tell)(Event::Notice(Notice::Done(format!("Saved {}", path.display()))));
             }
         }
@@ -313,7 +313,8 @@ impl Worker {
     /// Brings the picture of a paused simulation up to date, once a buffer is free.
     fn redraw(&mut self) -> Result<(), RunError> {
         if self.needs_redraw {
-            self.gpu.poll(false)?;
+            // Only the window's thread polls, since on OpenGL that takes the context's lock.
+            self.gpu.check()?;
             if self.staging.has_room() {
                 self.needs_redraw = false;
                 let outcome = self.simulation.redraw(&mut self.staging).map(drop);
@@ -327,14 +328,14 @@ impl Worker {
     fn publish(&mut self) {
         let threads = self.simulation.resolved_settings().threads.count();
         let machine = &self.logbook.machine;
-        let measure = || Probe::beyond_the_caches(machine, self.simulation.budget()).ok()?.measure_on(threads).ok();
+        let measure = || Bandwidth::measure(machine, threads, self.simulation.budget()).ok();
         let snapshot = Snapshot {
             bandwidth: *self.bandwidths.entry(threads).or_insert_with(measure),
             paused: self.paused,
             warmup_is_given: self.options.plan.warmup.is_some(),
             recording: self.logbook.state().clone(),
             followed: self.followed.map(|handle| self.simulation.follow(handle)),
-            adapter: machine.adapter.clone().unwrap_or_default(),
+            adapter: format!("{}, {} staging", self.gpu.name(), self.gpu.staging),
             draw_limit: self.options.draw_limit,
             max_drawn: self.staging.limit as u64,
             ..Snapshot::of(&self.simulation)

@@ -67,8 +67,8 @@ pub enum Command {
         after_help = "Examples:\n  stridelab advise game.cpp --type Unit -- -Iengine\n  stridelab advise unit.toml --out unit.html --emit unit_store.h\n  stridelab advise entity"
     )]
     Advise(AdviseArgs),
-    /// Show the CPU, its caches, bandwidth and kernels, the adapter, and the built-in scenes and structs
-    Info(Format),
+    /// Describe this machine, and list the built-in scenes and structs
+    Info(InfoArgs),
     /// Print a script that lets a shell complete stridelab's commands and flags
     Completions { shell: clap_complete::Shell },
 }
@@ -78,6 +78,35 @@ pub struct Format {
     /// Print the result as one JSON object
     #[arg(long)]
     pub json: bool,
+}
+
+#[cfg(feature = "gui")]
+#[derive(Args)]
+pub struct AdapterArg {
+    /// A part of the graphics adapter's name or backend, such as `radeon` or `vulkan` [default: the best that works]
+    #[arg(id = "adapter", long = "adapter", value_name = "NAME")]
+    pub name: Option<String>,
+}
+
+#[cfg(feature = "gui")]
+impl AdapterArg {
+    pub fn open(&self) -> Result<crate::render::Gpu, Failure> {
+        let gpu = crate::render::Gpu::headless(self.name.as_deref())?;
+        gpu.passed_over.iter().for_each(super::output::note);
+        Ok(gpu)
+    }
+}
+
+#[derive(Args)]
+pub struct InfoArgs {
+    /// Also test every kernel against the known checksums, and a drawn frame against the CPU's order; exit with 1 on a mismatch
+    #[arg(long)]
+    pub check: bool,
+    #[cfg(feature = "gui")]
+    #[command(flatten)]
+    pub adapter: AdapterArg,
+    #[command(flatten)]
+    pub format: Format,
 }
 
 #[cfg(feature = "gui")]
@@ -95,6 +124,8 @@ pub struct WindowArgs {
     /// What a particle's colour shows
     #[arg(long, value_name = "WHAT", default_value_t, ignore_case = true)]
     pub color_by: stridelab_sim::ColorBy,
+    #[command(flatten)]
+    pub adapter: AdapterArg,
     /// Print the summary of --frames as one JSON object
     #[arg(long, requires = "frames")]
     pub json: bool,
@@ -105,6 +136,7 @@ pub struct WindowArgs {
 }
 
 #[derive(Args)]
+#[cfg_attr(feature = "gui", command(mut_arg("adapter", |adapter| adapter.requires("draw"))))]
 pub struct RunArgs {
     /// How many frames to run after the warm-up
     #[arg(long, value_name = "N", value_parser = count)]
@@ -122,6 +154,9 @@ pub struct RunArgs {
     #[cfg(feature = "gui")]
     #[arg(long)]
     pub draw: bool,
+    #[cfg(feature = "gui")]
+    #[command(flatten)]
+    pub adapter: AdapterArg,
     #[command(flatten)]
     pub format: Format,
     #[command(flatten)]
@@ -145,6 +180,8 @@ pub struct RenderArgs {
     /// What a particle's colour shows
     #[arg(long, value_name = "WHAT", default_value_t, ignore_case = true)]
     pub color_by: stridelab_sim::ColorBy,
+    #[command(flatten)]
+    pub adapter: AdapterArg,
     #[command(flatten)]
     pub format: Format,
     #[command(flatten)]

@@ -33,6 +33,8 @@ impl Failure {
             Self::ClosedPipe => return ExitCode::from(141),
         };
         _ = writeln!(std::io::stderr(), "{message}");
+        #[cfg(all(windows, feature = "gui"))]
+        super::console::show_if_absent(&message);
         ExitCode::from(status)
     }
 }
@@ -119,9 +121,9 @@ impl From<RunError> for Failure {
 impl From<crate::render::GpuError> for Failure {
     fn from(error: crate::render::GpuError) -> Self {
         match error {
-            crate::render::GpuError::TooLarge(_) | crate::render::GpuError::TooMany(_) => {
-                Self::Input(error.to_string())
-            }
+            crate::render::GpuError::NoSuchAdapter { .. }
+            | crate::render::GpuError::TooLarge(_)
+            | crate::render::GpuError::TooMany(_) => Self::Input(error.to_string()),
             _ => Self::Other(error.to_string()),
         }
     }
@@ -132,6 +134,7 @@ impl From<crate::app::AppError> for Failure {
     fn from(error: crate::app::AppError) -> Self {
         match error {
             crate::app::AppError::Run(error) => error.into(),
+            crate::app::AppError::Gpu(error) => error.into(),
             _ => Self::Other(error.to_string()),
         }
     }

@@ -1,16 +1,19 @@
 //! `stridelab info`.
 
 use serde::Serialize;
-use stridelab_lab::measure::{Bandwidth, FORMAT, Machine, Probe, default_budget};
+use stridelab_harness::{Compiler, System};
+use stridelab_lab::measure::{Bandwidth, Conditions, CpuCache, FORMAT, Machine, default_budget};
 use stridelab_lab::report::units::bytes;
 use stridelab_lab::report::{Block, Document};
+use stridelab_memory::CACHE_LINE_BYTES;
 use stridelab_scene::toml_file::BuiltIn;
-use stridelab_sim::SimError;
 use stridelab_simd::Isa;
 
 use super::Failure;
-use super::args::Format;
+use super::args::InfoArgs;
+use super::check::Check;
 use super::output::publish;
+use super::process::is_interrupted;
 use crate::built_in::{SCENES, STRUCTS};
 
 #[derive(Serialize)]
@@ -19,23 +22,67 @@ struct Info {
     version: &'static str,
     #[serde(flatten)]
     machine: Machine,
+    arch: &'static str,
     memory_budget_bytes: u64,
     /// On one thread, and on all.
     bandwidth: Vec<Bandwidth>,
     kernels: Vec<String>,
     auto_kernel: String,
+    #[serde(flatten)]
+    graphics: Graphics,
+    compilers: [Compiler; 3],
+    conditions: Conditions,
+    noise: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    checks: Vec<Check>,
     scenes: Vec<&'static str>,
     structs: Vec<&'static str>,
 }
 
-pub fn info(format: &Format) -> Result<(), Failure> {
-    let machine = Machine::probe();
-    let budget = default_budget();
-    let mut probe = Probe::beyond_the_caches(&machine, &budget).map_err(SimError::from)?;
-    let thread_counts = std::collections::BTreeSet::from([1, machine.threads]);
-    let bandwidth = thread_counts.into_iter().map(|threads| probe.measure_on(threads)).collect::<Result<_, _>>()?;
+#[derive(Default, Serialize)]
+struct Graphics {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    driver: Option<String>,
+    /// Whether the adapter has them, and under `--check` whether they are usable too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    timestamps: Option<bool>,
+    #[serde(skip)]
+    about_staging: &'static str,
     #[cfg(feature = "gui")]
-    let machine = Machine { adapter: crate::render::Gpu::headless().ok().map(|gpu| gpu.name()), ..machine };
+    passed_over: Vec<crate::render::PassedOver>,
+}
+
+#[cfg(feature = "gui")]
+fn probe_graphics(args: &InfoArgs, checks: &mut Vec<Check>) -> Result<(Machine, Graphics), Failure> {
+    use crate::render::{Gpu, GpuError, check_order};
+
+    let gpu = match Gpu::headless(args.adapter.name.as_deref()) {
+        Ok(gpu) => gpu,
+        Err(error) if args.adapter.name.is_some() => return Err(error.into()),
+        Err(error) => {
+            let passed_over = if let GpuError::NoneWorks(all) = error { all } else { Vec::new() };
+            return Ok((Machine::probe(), Graphics { passed_over, ..Graphics::default() }));
+        }
+    };
+    let (drawn, adapter) = (args.check.then(|| check_order(&gpu)), gpu.adapter.get_info());
+    let timestamps = Some(if let Some(Ok(drawn)) = &drawn { drawn.gpu_time.is_some() } else { gpu.has_timestamps() });
+    checks.extend(drawn.map(|drawn| Check::of_drawing(drawn.map(|it| it.wrong_pixels))));
+    let driver = Some(format!("{} {}", adapter.driver, adapter.driver_info).trim().to_owned());
+    let about_staging = strum::EnumMessage::get_documentation(&gpu.staging).unwrap_or_default();
+    Ok((gpu.machine(), Graphics { driver, timestamps, about_staging, passed_over: gpu.passed_over }))
+}
+
+#[cfg(not(feature = "gui"))]
+fn probe_graphics(_: &InfoArgs, _: &mut Vec<Check>) -> Result<(Machine, Graphics), Failure> {
+    Ok((Machine::probe(), Graphics::default()))
+}
+
+pub fn info(args: &InfoArgs) -> Result<(), Failure> {
+    let (conditions, budget) = (Conditions::probe(), default_budget());
+    let mut checks = Vec::from_iter(Isa::available().filter(|_| args.check).map(Check::of_kernel));
+    let (machine, graphics) = probe_graphics(args, &mut checks)?;
+    let thread_counts = std::collections::BTreeSet::from([1, machine.threads]).into_iter();
+    let bandwidth = thread_counts.map(|it| Bandwidth::measure(&machine, it, &budget)).collect::<Result<_, _>>()?;
     let info = Info {
         format: FORMAT,
         version: env!("CARGO_PKG_VERSION"),
@@ -44,16 +91,55 @@ pub fn info(format: &Format) -> Result<(), Failure> {
         bandwidth,
         kernels: Isa::available().map(|isa| isa.kernel().to_string()).collect(),
         auto_kernel: Isa::best().kernel().to_string(),
+        arch: std::env::consts::ARCH,
+        graphics,
+        compilers: Compiler::probe_all(&mut || !is_interrupted()),
+        noise: conditions.noise(),
+        conditions,
+        checks,
         structs: STRUCTS.iter().map(|file| file.name).collect(),
         scenes: SCENES.iter().map(|scene| scene.name).collect(),
     };
-    publish(&info, &document(&info), format.json, None)
+    publish(&info, &document(&info), args.format.json, None)?;
+    match Vec::from_iter(info.checks.iter().filter(|check| !check.passed).map(|check| &*check.name)).join(", ") {
+        failed if failed.is_empty() => Ok(()),
+        failed => Err(Failure::Other(format!("these checks failed: {failed}"))),
+    }
+}
+
+fn caches_text(caches: &[CpuCache]) -> String {
+    let Some(line_bytes) = caches.first().map(|cache| cache.line_bytes) else { return "unknown".into() };
+    let levels = caches.iter().map(|cache| format!("L{} {} × {}", cache.level, cache.instances, bytes(cache.bytes)));
+    let assumed =
+        (line_bytes != CACHE_LINE_BYTES).then(|| format!(", but this build counts lines of {CACHE_LINE_BYTES}"));
+    format!("{}; lines of {line_bytes} bytes{}", Vec::from_iter(levels).join(", "), assumed.unwrap_or_default())
+}
+
+fn compilers_text(compilers: &[Compiler]) -> String {
+    let found = compilers.iter().filter(|_| System::THIS.can_measure());
+    let lines = found.map(|it| format!("{:7}{}", it.variable, it.version.as_deref().unwrap_or("none")));
+    let lacks_one = !System::THIS.can_measure() || compilers.iter().any(|it| it.version.is_none());
+    let advice = lacks_one.then(|| format!("for `advise` on source code: {}", System::THIS.advice()));
+    Vec::from_iter(lines.chain(advice)).join("\n")
+}
+
+fn graphics_rows(machine: &Machine, graphics: &Graphics) -> Vec<(&'static str, String)> {
+    let mut rows = Vec::new();
+    #[cfg(feature = "gui")]
+    {
+        let adapter = machine.adapter.clone().unwrap_or_else(|| "none; `stridelab run` needs none".to_owned());
+        let lines = [adapter].into_iter().chain(graphics.passed_over.iter().map(ToString::to_string));
+        rows.push(("adapter", Vec::from_iter(lines).join("\n")));
+    }
+    rows.extend(graphics.driver.clone().map(|driver| ("driver", driver)));
+    rows.extend(machine.staging.as_ref().map(|path| ("staging", format!("{path}: {}", graphics.about_staging))));
+    let timestamps = |has| ("timestamps", if has { "yes" } else { "no, so `gpu_draw` is unknown" }.to_owned());
+    rows.extend(graphics.timestamps.map(timestamps));
+    rows
 }
 
 fn document(info: &Info) -> Document {
     let machine = &info.machine;
-    let caches: Vec<String> =
-        machine.caches.iter().map(|cache| format!("L{} {}", cache.level, bytes(cache.bytes))).collect();
     let bandwidth = info.bandwidth.iter().map(|measured| {
         let (read, update) = (measured.read_bytes_per_second / 1e9, measured.update_bytes_per_second / 1e9);
         let threads =
@@ -63,20 +149,25 @@ fn document(info: &Info) -> Document {
     let list = |files: &[BuiltIn]| {
         Vec::from_iter(files.iter().map(|file| format!("{:12}{}", file.name, file.about()))).join("\n")
     };
-    let rows = [
+    let mut rows = vec![
         ("version", info.version.to_owned()),
         ("cpu", format!("{}, {} threads", machine.cpu, machine.threads)),
-        ("caches", if caches.is_empty() { "unknown".to_owned() } else { caches.join(", ") }),
+        ("caches", caches_text(&machine.caches)),
         (
             "memory",
             format!("{}, of which a run may use {}", bytes(machine.memory_bytes), bytes(info.memory_budget_bytes)),
         ),
         ("bandwidth", bandwidth.collect::<Vec<_>>().join("\n")),
         ("kernels", format!("{}; auto is {}", info.kernels.join(", "), info.auto_kernel)),
-        #[cfg(feature = "gui")]
-        ("adapter", machine.adapter.clone().unwrap_or_else(|| "none; `stridelab run` needs none".to_owned())),
-        ("scenes", list(SCENES)),
-        ("structs", list(STRUCTS)),
     ];
-    Document { title: "stridelab info".into(), blocks: vec![Block::Facts(rows.into())] }
+    rows.extend(graphics_rows(machine, &info.graphics));
+    rows.push(("compilers", compilers_text(&info.compilers)));
+    rows.push(("noise", if info.noise.is_empty() { "no cause was found".to_owned() } else { info.noise.join("\n") }));
+    let checks =
+        info.checks.iter().map(|it| format!("{:9}{}: {}", it.name, if it.passed { "ok" } else { "FAILED" }, it.detail));
+    match info.checks.is_empty() {
+        true => rows.extend([("scenes", list(SCENES)), ("structs", list(STRUCTS))]),
+        false => rows.push(("checks", Vec::from_iter(checks).join("\n"))),
+    }
+    Document { title: "stridelab info".into(), blocks: vec![Block::Facts(rows)] }
 }

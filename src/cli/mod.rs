@@ -2,7 +2,10 @@
 
 mod advise;
 mod args;
+mod check;
 mod compare;
+#[cfg(all(windows, feature = "gui"))]
+mod console;
 mod failure;
 mod info;
 mod output;
@@ -47,7 +50,13 @@ fn dispatch(cli: Cli) -> Result<(), Failure> {
         }
         Some(Command::Info(args)) => info::info(&args),
         #[cfg(feature = "gui")]
-        None => run::window(&cli.window),
+        None => {
+            #[cfg(windows)]
+            if cli.window.frames.is_none() {
+                console::leave_own();
+            }
+            run::window(&cli.window)
+        }
         #[cfg(not(feature = "gui"))]
         None => Err(Failure::Input("this build has no window; try `stridelab run --frames 100`".into())),
     }

@@ -4,13 +4,12 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use stridelab_lab::measure::{Machine, Summary};
+use stridelab_lab::measure::Summary;
 use stridelab_lab::output::{Claims, WriteError};
 use stridelab_lab::run::{Run, RunError, RunPlan, Screen};
-use stridelab_memory::WriteSlice;
 use stridelab_scene::STEPS_PER_SECOND;
 use stridelab_scene::toml_file::has_extension;
-use stridelab_sim::{DrawRecord, Picture, SimError, Sink};
+use stridelab_sim::{Destination, Picture, SimError, Sink};
 
 use super::Failure;
 use super::args::RenderArgs;
@@ -61,8 +60,8 @@ struct Shots<'a> {
 }
 
 impl Sink for Shots<'_> {
-    fn pages(&mut self, slots: usize) -> Result<Option<Vec<WriteSlice<'_, DrawRecord>>>, SimError> {
-        self.offscreen.pages(slots)
+    fn destination(&mut self, slots: usize) -> Result<Destination<'_>, SimError> {
+        self.offscreen.destination(slots)
     }
 
     fn submit(&mut self, picture: Picture) -> Result<(), SimError> {
@@ -118,8 +117,9 @@ impl Job<'_> {
     }
 
     fn shoot(&self, first: u64, keep: Keep) -> Result<Summary, Failure> {
-        let (plan, mut machine) = (&self.plan, Machine::probe());
-        let screen = &mut Shots { offscreen: &mut offscreen(plan, &mut machine)?, first, every: self.every, keep };
+        let (plan, gpu) = (&self.plan, self.args.adapter.open()?);
+        let machine = gpu.machine();
+        let screen = &mut Shots { offscreen: &mut offscreen(plan, &gpu)?, first, every: self.every, keep };
         let mut simulation = plan.start()?;
         simulation.color_by = self.args.color_by;
         let run = Run { plan, frames: self.args.frames, machine: &machine, screen, recorder: None, trace: None };

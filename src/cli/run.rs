@@ -14,10 +14,8 @@ use super::progress::TerminalBar;
 use crate::render::{Gpu, Offscreen};
 
 #[cfg(feature = "gui")]
-pub fn offscreen(plan: &stridelab_lab::run::RunPlan, machine: &mut Machine) -> Result<Offscreen, Failure> {
-    let gpu = Gpu::headless()?;
-    machine.adapter = Some(gpu.name());
-    let offscreen = Offscreen::new(&gpu, plan.size, &plan.budget)?;
+pub fn offscreen(plan: &stridelab_lab::run::RunPlan, gpu: &Gpu) -> Result<Offscreen, Failure> {
+    let offscreen = Offscreen::new(gpu, plan.size, &plan.budget)?;
     plan.check(Offscreen::BYTES_PER_SLOT, plan.size.pixels() * Offscreen::BYTES_PER_PIXEL)?;
     Ok(offscreen)
 }
@@ -28,13 +26,13 @@ pub fn print_summary(summary: &Summary, json: bool) -> Result<(), Failure> {
 
 pub fn run(args: &RunArgs) -> Result<(), Failure> {
     let plan = args.scene.plan(&args.switches, Some(args.frames))?;
-    let (machine, mut sink): (Machine, Box<dyn Screen>) = match Machine::probe() {
+    let (machine, mut sink): (Machine, Box<dyn Screen>) = match () {
         #[cfg(feature = "gui")]
-        mut machine if args.draw => {
-            let sink = Box::new(offscreen(&plan, &mut machine)?);
-            (machine, sink)
+        () if args.draw => {
+            let gpu = args.adapter.open()?;
+            (gpu.machine(), Box::new(offscreen(&plan, &gpu)?))
         }
-        machine => (machine, Box::new(NoSink)),
+        () => (Machine::probe(), Box::new(NoSink)),
     };
     let mut simulation = plan.start()?;
     // All are checked before any replaces an older file.
@@ -61,6 +59,7 @@ pub fn window(args: &super::args::WindowArgs) -> Result<(), Failure> {
         record: args.record.as_deref().map(|path| RecordingFiles::claim(path, &mut claims)).transpose()?,
         plan,
         experiment,
+        adapter: args.adapter.name.clone(),
         draw_limit: args.draw_limit,
         color_by: args.color_by,
         is_interrupted: super::process::is_interrupted,

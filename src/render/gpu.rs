@@ -2,9 +2,12 @@
 
 use std::sync::{Arc, OnceLock};
 
+use stridelab_lab::measure::Machine;
 use stridelab_sim::{DrawRecord, SimError};
 
+use super::adapters::{Candidate, PassedOver, choose};
 use super::unwind::catch_quietly;
+use super::{ScenePass, StagingPath};
 
 /// How many pages of records the particle shader binds, beside one of indices.
 pub(super) const PAGES: usize = 7;
@@ -16,14 +19,17 @@ pub enum GpuError {
         or use `stridelab run`, which needs none"
     )]
     NoAdapter,
-    #[error("the graphics adapter {0} is too limited to draw particles; `stridelab run` needs no adapter")]
-    TooLimited(String),
+    #[error("no graphics adapter has `{wanted}` in its name; there are {}", names.join("; "))]
+    NoSuchAdapter { wanted: String, names: Vec<String> },
+    #[error(
+        "no graphics adapter works; `stridelab run` needs none{}",
+        String::from_iter(.0.iter().map(|it| format!("\n  {it}")))
+    )]
+    NoneWorks(Vec<PassedOver>),
     #[error("the graphics adapter makes pictures of at most {0} pixels a side")]
     TooLarge(u32),
     #[error(transparent)]
     TooMany(#[from] stridelab_memory::TooMany),
-    #[error("the graphics device failed: {0}")]
-    Device(String),
 }
 
 #[derive(Clone)]
@@ -33,23 +39,46 @@ pub struct Gpu {
     pub queue: wgpu::Queue,
     /// A power of two, and at least 4,096.
     pub page_records: usize,
+    pub staging: StagingPath,
+    /// The adapters that were tried before this one.
+    pub passed_over: Vec<PassedOver>,
     failure: Arc<OnceLock<String>>,
 }
 
+fn name_of(info: &wgpu::AdapterInfo) -> String {
+    let is_software = info.device_type == wgpu::DeviceType::Cpu;
+    format!("{} ({:?}{})", info.name, info.backend, if is_software { ", software" } else { "" })
+}
+
 impl Gpu {
-    pub fn headless() -> Result<Self, GpuError> {
-        Self::open(&wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env()), None)
+    /// `wanted` is a part of the adapter's name.
+    pub fn headless(wanted: Option<&str>) -> Result<Self, GpuError> {
+        Self::open(&wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env()), None, wanted)
     }
 
-    pub fn open(instance: &wgpu::Instance, surface: Option<&wgpu::Surface>) -> Result<Self, GpuError> {
-        let power_preference = wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance);
-        let options =
-            wgpu::RequestAdapterOptions { power_preference, compatible_surface: surface, ..Default::default() };
-        let adapter = pollster::block_on(instance.request_adapter(&options)).map_err(|_| GpuError::NoAdapter)?;
+    pub fn open(
+        instance: &wgpu::Instance,
+        surface: Option<&wgpu::Surface>,
+        wanted: Option<&str>,
+    ) -> Result<Self, GpuError> {
+        let power = wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance);
+        let candidates = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()))
+            .into_iter()
+            .map(|it| Candidate { name: name_of(&it.get_info()), device_type: it.get_info().device_type, adapter: it });
+        let (gpu, passed_over) = choose(candidates.collect(), wanted, power, |adapter| {
+            if surface.is_some_and(|surface| !adapter.is_surface_supported(surface)) {
+                return Err("it cannot draw into this window".into());
+            }
+            catch_quietly(|| Self::on(adapter))?
+        })?;
+        Ok(Self { passed_over, ..gpu })
+    }
+
+    fn on(adapter: wgpu::Adapter) -> Result<Self, String> {
         let limits = adapter.limits();
         let pulls_vertices = adapter.get_downlevel_capabilities().flags.contains(wgpu::DownlevelFlags::VERTEX_STORAGE);
         if !pulls_vertices || limits.max_storage_buffers_per_shader_stage <= PAGES as u32 {
-            return Err(GpuError::TooLimited(adapter.get_info().name));
+            return Err(format!("its vertex shaders cannot read {} storage buffers", PAGES + 1));
         }
         let page_bytes = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(1 << 30);
         let descriptor = wgpu::DeviceDescriptor {
@@ -57,15 +86,19 @@ impl Gpu {
             required_limits: limits,
             ..Default::default()
         };
-        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
-            .map_err(|error| GpuError::Device(error.to_string()))?;
+        let (device, queue) =
+            pollster::block_on(adapter.request_device(&descriptor)).map_err(|error| error.to_string())?;
 
         let failure = Arc::new(OnceLock::new());
         let (on_error, on_loss) = (failure.clone(), failure.clone());
         device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| _ = on_error.set(error.to_string())));
         device.set_device_lost_callback(move |_, message| _ = on_loss.set(format!("it was lost. {message}")));
         let page_records = 1 << (page_bytes as usize / size_of::<DrawRecord>()).ilog2();
-        Ok(Self { adapter, device, queue, page_records, failure })
+        let staging = StagingPath::of(adapter.get_info().device_type, adapter.get_info().backend);
+        let gpu = Self { adapter, device, queue, page_records, staging, passed_over: Vec::new(), failure };
+        // A driver may open and then fail to compile the shaders.
+        gpu.guard(|| drop(ScenePass::new(&gpu))).map_err(|error| error.to_string())?;
+        Ok(gpu)
     }
 
     /// The device's first error, if it has had one.
@@ -90,8 +123,16 @@ impl Gpu {
     }
 
     pub fn name(&self) -> String {
-        let info = self.adapter.get_info();
-        format!("{} ({:?}{})", info.name, info.backend, if self.is_software() { ", software" } else { "" })
+        name_of(&self.adapter.get_info())
+    }
+
+    /// This machine, drawing with this adapter.
+    pub fn machine(&self) -> Machine {
+        Machine { adapter: Some(self.name()), staging: Some(self.staging.to_string()), ..Machine::probe() }
+    }
+
+    pub fn has_timestamps(&self) -> bool {
+        self.device.features().contains(wgpu::Features::TIMESTAMP_QUERY)
     }
 
     pub(super) fn buffer(&self, label: &str, bytes: usize, usage: wgpu::BufferUsages) -> wgpu::Buffer {

@@ -4,22 +4,28 @@
 //! to the GPU and blends the particles in linear light into a half-float picture, and a [`Resolver`] puts the picture
 //! on an 8-bit target.
 
+mod adapters;
 mod draw_limit;
 mod gpu;
 mod offscreen;
+mod order_check;
 mod pipeline;
 mod resolver;
 mod scene_pass;
 mod staging;
+mod staging_path;
 mod stopwatch;
 #[cfg(test)]
 mod tests;
 mod unwind;
 
+pub use adapters::PassedOver;
 pub use draw_limit::DrawLimit;
 pub use gpu::{Gpu, GpuError};
 pub use offscreen::{Image, Offscreen};
+pub use order_check::check_order;
 pub use pipeline::begin_pass;
 pub use resolver::Resolver;
 pub use scene_pass::ScenePass;
 pub use staging::{Staging, Upload};
+pub use staging_path::StagingPath;

@@ -3,8 +3,8 @@
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
-use stridelab_memory::{Budget, WriteSlice};
-use stridelab_sim::{DrawRecord, Picture, SimError, Sink, Size};
+use stridelab_memory::Budget;
+use stridelab_sim::{Destination, DrawRecord, Picture, SimError, Sink, Size};
 
 use super::pipeline::{begin_pass, texture};
 use super::{Gpu, GpuError, Resolver, ScenePass, Staging, Upload};
@@ -83,8 +83,8 @@ impl Offscreen {
 impl stridelab_lab::run::Screen for Offscreen {}
 
 impl Sink for Offscreen {
-    fn pages(&mut self, slots: usize) -> Result<Option<Vec<WriteSlice<'_, DrawRecord>>>, SimError> {
-        self.staging.pages(slots)
+    fn destination(&mut self, slots: usize) -> Result<Destination<'_>, SimError> {
+        self.staging.destination(slots)
     }
 
     fn limit(&self) -> usize {

@@ -10,11 +10,12 @@ use wgpu::BufferUsages;
 
 use super::gpu::PAGES;
 use super::pipeline::{Recipe, begin_pass, bind, texture};
+use super::staging::Memory;
 use super::stopwatch::Stopwatch;
 use super::{Gpu, Upload};
 
 const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba16Float;
-const BACKGROUND: wgpu::Color = wgpu::Color { r: 0.003, g: 0.004, b: 0.007, a: 1.0 };
+pub(super) const BACKGROUND: wgpu::Color = wgpu::Color { r: 0.003, g: 0.004, b: 0.007, a: 1.0 };
 const MAX_WIDENING: f32 = 6.0;
 
 /// `View` in `shaders/view.wgsl`.
@@ -57,7 +58,6 @@ pub struct ScenePass {
     pages_layout: wgpu::BindGroupLayout,
     resident: Resident,
     picture: Option<(Size, wgpu::TextureView)>,
-    stopwatch: Option<Stopwatch>,
 }
 
 impl ScenePass {
@@ -98,7 +98,6 @@ impl ScenePass {
             pages_layout,
             resident: Resident::default(),
             picture: None,
-            stopwatch: Stopwatch::new(gpu),
         }
     }
 
@@ -127,8 +126,8 @@ impl ScenePass {
             (view.size, picture.create_view(&Default::default()))
         });
 
-        let mut pass =
-            begin_pass(&mut encoder, picture, BACKGROUND, self.stopwatch.as_ref().map(Stopwatch::around_pass));
+        let stopwatch = Stopwatch::new(&self.gpu);
+        let mut pass = begin_pass(&mut encoder, picture, BACKGROUND, stopwatch.as_ref().map(Stopwatch::around_pass));
         pass.set_bind_group(0, &self.view_binding, &[]);
         if self.resident.grid {
             pass.set_pipeline(&self.grid);
@@ -142,7 +141,7 @@ impl ScenePass {
         }
         drop(pass);
 
-        match &self.stopwatch {
+        match stopwatch {
             Some(stopwatch) => stopwatch.read(&self.gpu, &mut encoder, report),
             None => report(None),
         }
@@ -179,8 +178,20 @@ impl ScenePass {
                 encoder.copy_buffer_to_buffer(from, 0, to, 0, (page_len.min(len - first) * element_bytes) as u64);
             }
         };
-        copy(&staged.records, &self.resident.records, upload.slots, size_of::<DrawRecord>());
-        copy(&staged.order, &self.resident.order, upload.indices, size_of::<u32>());
+        let write = |bytes: &[u8], to: &[wgpu::Buffer], element_bytes: usize| {
+            let pages = bytes.chunks(page_len * element_bytes).zip(to);
+            pages.for_each(|(bytes, to)| self.gpu.queue.write_buffer(to, 0, bytes));
+        };
+        match &staged.memory {
+            Memory::Mapped { records, order, .. } => {
+                copy(records, &self.resident.records, upload.slots, size_of::<DrawRecord>());
+                copy(order, &self.resident.order, upload.indices, size_of::<u32>());
+            }
+            Memory::Cpu { records, order } => {
+                write(bytemuck::cast_slice(&records[..upload.slots]), &self.resident.records, size_of::<DrawRecord>());
+                write(bytemuck::cast_slice(&order[..upload.indices]), &self.resident.order, size_of::<u32>());
+            }
+        }
         (self.resident.indices, self.resident.grid, self.resident.blend) = (upload.indices, upload.grid, upload.blend);
         self.resident.widening = upload.share.sqrt().recip().min(MAX_WIDENING);
     }

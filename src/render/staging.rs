@@ -1,4 +1,4 @@
-//! A ring of mapped buffers that the passes write straight into.
+//! A ring of buffers that carry a frame's records and order to the renderer, by one of the [`StagingPath`]s.
 //!
 //! `Queue::write_buffer` would allocate and copy every frame. Here a buffer goes to the renderer when it is full,
 //! and comes back mapped when the GPU has copied from it. If none is back, the frame is not drawn.
@@ -9,20 +9,40 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 
 use bytemuck::Pod;
 use rayon::prelude::*;
-use stridelab_memory::{Budget, Lease, WriteSlice};
-use stridelab_sim::{DrawRecord, Picture, SimError, Sink, View};
+use stridelab_memory::{Budget, Buffer, Lease, MemoryError, WriteSlice};
+use stridelab_sim::{Destination, DrawRecord, Picture, SimError, Sink, View};
 
-use super::Gpu;
 use super::gpu::PAGES;
+use super::{Gpu, StagingPath};
 
-const COPY_INDICES: usize = 1 << 16;
+const ELEMENTS_PER_TASK: usize = 1 << 16;
 
-/// One frame's room, in pages.
+/// One frame's room.
 pub(super) struct Buffers {
-    pub records: Vec<wgpu::Buffer>,
-    pub order: Vec<wgpu::Buffer>,
+    pub memory: Memory,
     pub slots: usize,
-    _lease: Lease,
+}
+
+pub(super) enum Memory {
+    /// In pages.
+    Mapped {
+        records: Vec<wgpu::Buffer>,
+        order: Vec<wgpu::Buffer>,
+        _lease: Lease,
+    },
+    Cpu {
+        records: Buffer<DrawRecord>,
+        order: Buffer<u32>,
+    },
+}
+
+impl Memory {
+    fn mapped_pages(&self) -> Vec<wgpu::Buffer> {
+        match self {
+            Self::Mapped { records, order, .. } => [&records[..], order].concat(),
+            Self::Cpu { .. } => Vec::new(),
+        }
+    }
 }
 
 /// A filled and unmapped staging buffer. Dropping it, after any copy from it is submitted, sends it home.
@@ -50,13 +70,13 @@ struct ReturnToPoolOnDrop(Option<Buffers>, Sender<Buffers>);
 
 impl Drop for ReturnToPoolOnDrop {
     fn drop(&mut self) {
-        _ = self.0.take().map(|buffers| self.1.send(buffers));
+        self.0.take().into_iter().for_each(|buffers| _ = self.1.send(buffers));
     }
 }
 
 impl Drop for Upload {
     fn drop(&mut self) {
-        let all: Vec<wgpu::Buffer> = self.buffers().records.iter().chain(&self.buffers().order).cloned().collect();
+        let all = self.buffers().memory.mapped_pages();
         let on_last_drop = Arc::new(ReturnToPoolOnDrop(self.buffers.take(), self.home.clone()));
         for buffer in all {
             let on_last_drop = on_last_drop.clone();
@@ -115,7 +135,7 @@ impl Staging {
         self.filling.is_some() || self.unmade > 0
     }
 
-    /// Mapped buffers with room for `slots`, if the ring has or can make any.
+    /// Buffers with room for `slots`, if the ring has or can make any.
     fn take(&mut self, slots: usize) -> Result<Option<Buffers>, SimError> {
         let max_slots = PAGES * self.gpu.page_records;
         if slots > max_slots {
@@ -129,18 +149,27 @@ impl Staging {
             None if self.unmade == 0 => return Ok(None),
             None => {}
         }
-        let mut lease = self.budget.lease();
-        match lease.resize(roomy_slots * (size_of::<DrawRecord>() + size_of::<u32>())) {
+        let memory = match self.allocate(roomy_slots) {
             // A shorter ring only draws less often.
             Err(_) if self.made_any => return Ok(None),
-            leased => leased?,
-        }
+            memory => memory?,
+        };
         (self.unmade, self.made_any) = (self.unmade - 1, true);
-        let usage = wgpu::BufferUsages::MAP_WRITE | wgpu::BufferUsages::COPY_SRC;
-        let records = self.gpu.pages::<DrawRecord>("staged records", roomy_slots, usage);
-        let order = self.gpu.pages::<u32>("staged order", roomy_slots, usage);
         self.gpu.check()?;
-        Ok(Some(Buffers { records, order, slots: roomy_slots, _lease: lease }))
+        Ok(Some(Buffers { memory, slots: roomy_slots }))
+    }
+
+    fn allocate(&self, slots: usize) -> Result<Memory, MemoryError> {
+        if self.gpu.staging == StagingPath::HandedOver {
+            let (mut records, mut order) = (Buffer::new(slots, &self.budget), Buffer::new(slots, &self.budget));
+            // The first touch of a page is not to be charged to `extract`.
+            records.scratch(slots)?.fill(DrawRecord([0; 4]));
+            return order.grow(slots).map(|()| Memory::Cpu { records, order });
+        }
+        let (mut lease, usage) = (self.budget.lease(), wgpu::BufferUsages::MAP_WRITE | wgpu::BufferUsages::COPY_SRC);
+        lease.resize(slots * (size_of::<DrawRecord>() + size_of::<u32>()))?;
+        let records = self.gpu.pages::<DrawRecord>("staged records", slots, usage);
+        Ok(Memory::Mapped { records, order: self.gpu.pages::<u32>("staged order", slots, usage), _lease: lease })
     }
 }
 
@@ -159,13 +188,27 @@ fn writable<T: Pod>(view: &mut wgpu::BufferViewMut) -> WriteSlice<'_, T> {
     unsafe { WriteSlice::from_raw(view.slice(..).as_raw_element_ptr().cast(), len) }
 }
 
+/// Copies `values` into mapped pages, on all threads.
+fn fill<T: Pod + Send + Sync>(pages: &[wgpu::Buffer], page_len: usize, values: &[T]) -> Result<(), SimError> {
+    let (mut views, piece_len) = (views_of::<T>(pages, page_len, values.len())?, ELEMENTS_PER_TASK.min(page_len));
+    let pieces: Vec<WriteSlice<T>> = views.iter_mut().flat_map(|view| writable(view).pieces(piece_len)).collect();
+    let tasks = pieces.into_par_iter().zip(values.par_chunks(piece_len));
+    tasks.for_each(|(mut piece, values)| piece.stream(|mut stream| stream.push(values)));
+    Ok(())
+}
+
 impl Sink for Staging {
-    fn pages(&mut self, slots: usize) -> Result<Option<Vec<WriteSlice<'_, DrawRecord>>>, SimError> {
+    fn destination(&mut self, slots: usize) -> Result<Destination<'_>, SimError> {
         self.views.clear();
-        let Some(buffers) = self.take(slots)? else { return Ok(None) };
-        self.views = views_of::<DrawRecord>(&buffers.records, self.gpu.page_records, slots)?;
-        self.filling = Some((buffers, slots));
-        Ok(Some(self.views.iter_mut().map(writable).collect()))
+        let Some(buffers) = self.take(slots)? else { return Ok(Destination::Nowhere) };
+        Ok(match &mut self.filling.insert((buffers, slots)).0.memory {
+            Memory::Cpu { records, .. } => Destination::Pages(vec![(&mut records[..slots]).into()]),
+            Memory::Mapped { .. } if self.gpu.staging == StagingPath::Copied => Destination::CpuMemory,
+            Memory::Mapped { records, .. } => {
+                self.views = views_of::<DrawRecord>(records, self.gpu.page_records, slots)?;
+                Destination::Pages(self.views.iter_mut().map(writable).collect())
+            }
+        })
     }
 
     fn limit(&self) -> usize {
@@ -174,16 +217,15 @@ impl Sink for Staging {
 
     fn submit(&mut self, picture: Picture) -> Result<(), SimError> {
         self.views.clear();
-        let (buffers, slots) = self.filling.take().expect("`pages` gave room");
-        let mut views = views_of::<u32>(&buffers.order, self.gpu.page_records, picture.order.len())?;
-        let piece_len = COPY_INDICES.min(self.gpu.page_records);
-        let pieces: Vec<WriteSlice<u32>> = views.iter_mut().flat_map(|view| writable(view).pieces(piece_len)).collect();
-        pieces
-            .into_par_iter()
-            .zip(picture.order.par_chunks(piece_len))
-            .for_each(|(mut piece, order)| piece.stream(|mut stream| stream.push(order)));
-        drop(views);
-        buffers.records.iter().chain(&buffers.order).for_each(wgpu::Buffer::unmap);
+        let (mut buffers, slots) = self.filling.take().expect("`destination` gave room");
+        match &mut buffers.memory {
+            Memory::Cpu { order, .. } => order[..picture.order.len()].copy_from_slice(picture.order),
+            Memory::Mapped { records, order, .. } => {
+                fill(records, self.gpu.page_records, picture.records)?;
+                fill(order, self.gpu.page_records, picture.order)?;
+                records.iter().chain(&*order).for_each(wgpu::Buffer::unmap);
+            }
+        }
 
         let (indices, share, view, serial) = (picture.order.len(), picture.share, *picture.view, self.submitted);
         self.submitted += 1;

@@ -6,6 +6,8 @@ use super::Gpu;
 
 const BYTES: usize = 2 * size_of::<u64>();
 
+/// For one pass only. Metal may resolve a query before it is written, and a reused one would then give an earlier
+/// pass's time.
 pub(super) struct Stopwatch {
     queries: wgpu::QuerySet,
     resolved: wgpu::Buffer,
@@ -16,7 +18,7 @@ impl Stopwatch {
     pub fn new(gpu: &Gpu) -> Option<Self> {
         let descriptor =
             wgpu::QuerySetDescriptor { label: Some("timestamps"), ty: wgpu::QueryType::Timestamp, count: 2 };
-        gpu.device.features().contains(wgpu::Features::TIMESTAMP_QUERY).then(|| Self {
+        gpu.has_timestamps().then(|| Self {
             queries: gpu.device.create_query_set(&descriptor),
             resolved: gpu.buffer("timestamps", BYTES, wgpu::BufferUsages::QUERY_RESOLVE | wgpu::BufferUsages::COPY_SRC),
         })
@@ -32,7 +34,7 @@ impl Stopwatch {
 
     /// Calls `report` from a later poll, once the GPU has run the encoder's work.
     pub fn read(
-        &self,
+        self,
         gpu: &Gpu,
         encoder: &mut wgpu::CommandEncoder,
         report: impl FnOnce(Option<Duration>) + Send + 'static,
@@ -43,8 +45,27 @@ impl Stopwatch {
         let (mapped, tick_ns) = (readback.clone(), f64::from(gpu.queue.get_timestamp_period()));
         encoder.map_buffer_on_submit(&readback, wgpu::MapMode::Read, .., move |_| {
             let stamps = mapped.get_mapped_range(..).ok().map(|bytes| bytemuck::pod_read_unaligned::<[u64; 2]>(&bytes));
-            let ticks = stamps.and_then(|[start, end]| end.checked_sub(start));
-            report(ticks.map(|ticks| Duration::from_nanos((ticks as f64 * tick_ns) as u64)));
+            report(stamps.and_then(|stamps| elapsed(stamps, tick_ns)));
         });
+    }
+}
+
+/// `None` if a timestamp was not written, which leaves zero, or has Metal's error value, which is all ones.
+fn elapsed([start, end]: [u64; 2], tick_ns: f64) -> Option<Duration> {
+    let time = (0 < start && start < end && end < u64::MAX).then(|| (end - start) as f64 * tick_ns)?;
+    Some(Duration::from_nanos(time as u64)).filter(|time| !time.is_zero())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_missing_or_stale_timestamp_gives_no_time() {
+        assert_eq!(elapsed([100, 350], 4.0), Some(Duration::from_micros(1)));
+        for stamps in [[0, 0], [0, 350], [100, 0], [100, 100], [350, 100], [100, u64::MAX], [u64::MAX; 2]] {
+            assert_eq!(elapsed(stamps, 4.0), None, "{stamps:?}");
+        }
+        assert_eq!(elapsed([100, 350], 0.0), None);
     }
 }

@@ -9,7 +9,7 @@ use stridelab_store::{LANE_BYTES, Mapping, Schema, Storable, Strategy};
 
 pub const CELLS_PER_LINE: usize = CACHE_LINE_BYTES / LANE_BYTES;
 /// So many particles fill whole lines in every layout.
-pub const SLOTS: usize = 16;
+pub const SLOTS: usize = CELLS_PER_LINE;
 pub const FIELD_COLORS: [Color; 6] = [SKY, GREEN, ORANGE, PURPLE, YELLOW, VERMILION];
 
 /// Four bytes of one particle.

@@ -15,7 +15,7 @@ use stridelab_sim::cost::{Stage, Timer};
 use super::history::{History, Sample};
 use super::overlay::Overlay;
 use super::theme::{self, color_of};
-use super::{Command, Keepsake, readings, slide};
+use super::{Command, Keepsake, keys, readings, slide};
 
 pub const SHOWN_FRAMES: i64 = 600;
 const READING_WIDTH: f32 = 270.0;
@@ -57,7 +57,10 @@ impl CostGraph {
         let is_roomy = ui.max_rect().width() >= MIN_ROOMY_WIDTH;
         if ui
             .add(Button::new("Hold").selected(self.held.is_some()))
-            .on_hover_text("Stop the graphs; then drag, or zoom with Ctrl and the wheel")
+            .on_hover_text(keys::for_system(
+                "Stop the graphs; then drag, or zoom with Ctrl and the wheel",
+                ui.ctx().os(),
+            ))
             .clicked()
         {
             self.held = self.held.is_none().then(|| history.clone());
@@ -85,7 +88,7 @@ impl CostGraph {
     fn show_legend(&mut self, ui: &mut Ui, history: &History) {
         for timer in Timer::all() {
             let is_shown = self.shown.contains(&timer);
-            if is_shown || history.has(timer) {
+            if is_shown || history.has(timer) || timer == Timer::GpuDraw {
                 let button =
                     Button::new(RichText::new(timer.name()).color(color_of(timer))).frame_when_inactive(is_shown);
                 if ui.add(button).on_hover_text(timer.about()).clicked() && !self.shown.remove(&timer) {

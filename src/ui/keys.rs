@@ -1,5 +1,6 @@
 //! The keyboard's shortcuts.
 
+use egui::os::OperatingSystem;
 use egui::{Key as Keyboard, Ui};
 use stridelab_scene::Up;
 use stridelab_sim::ColorBy;
@@ -34,6 +35,11 @@ pub const LIST: &[(&str, &str)] = &[
     ("click", "follow a particle"),
     ("double click", "back to the scene's own camera"),
 ];
+
+/// `text`, in which Ctrl stands for the key that shortcuts use on that system.
+pub fn for_system(text: &str, system: OperatingSystem) -> String {
+    text.replace("Ctrl", if system.is_mac() { "Cmd" } else { "Ctrl" })
+}
 
 /// The settings whose key steps to the next value.
 pub const CYCLES: [(Keyboard, Key); 6] = [

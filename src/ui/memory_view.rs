@@ -1,6 +1,7 @@
 //! Two layouts side by side: the struct, a pass's loop, and the cache lines that the loop fetches.
 
 use egui::{Align2, Color32, FontId, Rect, RichText, Sense, Stroke, StrokeKind, Ui, vec2};
+use stridelab_memory::CACHE_LINE_BYTES;
 use stridelab_sim::SweptColumns;
 use stridelab_sim::cost::{Stage, Timer};
 use stridelab_store::{LANE_BYTES, Layout, Mapping};
@@ -62,7 +63,7 @@ impl MemoryView {
                 }
             });
             let key = format!(
-                "Each row is a 64-byte cache line, and each cell four bytes with its particle's number. Bright cells are \
+                "Each row is a {CACHE_LINE_BYTES}-byte cache line, and each cell four bytes with its particle's number. Bright cells are \
                  used; an outlined line is fetched whole. Particle {} is underlined: point at another.",
                 self.slot
             );

@@ -179,7 +179,7 @@ impl Interface {
                         ui.ctx().copy_text(snapshot.command_line());
                     }
                     if ui.button("Keys").on_hover_text("F1").clicked() {
-                        self.sheet.toggle_keys();
+                        self.sheet.toggle_keys(ui);
                     }
                 });
             });

@@ -36,7 +36,8 @@ pub fn show(ui: &mut Ui, history: &History, mut timers: BTreeSet<Timer>, is_row:
 fn show_one(ui: &mut Ui, history: &History, timer: Timer, size: f32) {
     let (reading, color) =
         (history.reading(timer), if timer == Timer::Total { theme::BRIGHT } else { color_of(timer) });
-    let now = RichText::new(format!("{} {}", timer.name(), reading.now_ms.map_or("none".to_owned(), ms)));
+    let absent = if timer == Timer::GpuDraw { "unknown" } else { "none" };
+    let now = RichText::new(format!("{} {}", timer.name(), reading.now_ms.map_or(absent.to_owned(), ms)));
     ui.add(egui::Label::new(now.size(size).color(color)).truncate())
         .on_hover_text(format!("{}\n{METHOD}", timer.about()));
     if let Some(before_ms) = reading.before_ms {

@@ -2,7 +2,7 @@
 
 use egui::{Key, Ui};
 use stridelab_lab::experiment::Experiment;
-use stridelab_lab::report::{Block, Document};
+use stridelab_lab::report::{Block, Document, Table};
 
 use super::{Command, Keepsake, document, keys, theme};
 use crate::built_in::{EXPERIMENTS, SCENES};
@@ -37,10 +37,12 @@ impl Sheet {
         self.shown = Some((Kind::Result, document));
     }
 
-    pub fn toggle_keys(&mut self) {
+    pub fn toggle_keys(&mut self, ui: &Ui) {
         if self.shown.take().is_none_or(|(kind, _)| kind != Kind::Keys) {
-            let facts = keys::LIST.iter().map(|&(key, action)| (key, action.to_owned())).collect();
-            self.shown = Some((Kind::Keys, Document { title: "Keys".into(), blocks: vec![Block::Facts(facts)] }));
+            let rows =
+                keys::LIST.iter().map(|&(key, action)| vec![keys::for_system(key, ui.ctx().os()), action.into()]);
+            let table = Table::new(2, &["key", "does"], rows);
+            self.shown = Some((Kind::Keys, Document { title: "Keys".into(), blocks: vec![Block::Table(table)] }));
         }
     }
 
@@ -77,7 +79,7 @@ impl Sheet {
             let from = self.chosen.unwrap_or(if down > 0 { count - 1 } else { 0 });
             self.introduce((from + down + up * (count - 1)) % count);
         } else if pressed(Key::F1) {
-            self.toggle_keys();
+            self.toggle_keys(ui);
         } else if pressed(Key::Escape) {
             self.shown = None;
         }

@@ -280,3 +280,23 @@ fn presenting_leaves_the_picture_and_one_graph_in_large_type() {
     press(&mut harness, Key::Escape);
     assert!(harness.query_by_label("Record").is_some() && harness.ctx.zoom_factor() == 1.0);
 }
+
+#[test]
+fn on_a_mac_the_keys_say_cmd() {
+    for (system, label) in
+        [(egui::os::OperatingSystem::Mac, "Cmd and Q"), (egui::os::OperatingSystem::Windows, "Ctrl and Q")]
+    {
+        let mut harness = showing(Snapshot::of(&simulation()));
+        harness.ctx.set_os(system);
+        press(&mut harness, Key::F1);
+        assert!(harness.query_by_label(label).is_some(), "{label}");
+    }
+}
+
+#[test]
+fn a_gpu_time_that_never_came_is_unknown() {
+    let mut harness = showing(Snapshot::of(&simulation()));
+    switch_from_aos_to_soa(&mut harness);
+    click(&mut harness, "gpu_draw");
+    assert!(harness.query_by_label("gpu_draw unknown").is_some());
+}

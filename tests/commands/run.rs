@@ -70,6 +70,37 @@ fn info_lists_what_runs_here() {
 }
 
 #[test]
+fn info_checks_every_kernel_and_the_adapter() {
+    let info = Workspace::new().json("info --check");
+    let mut expected = info["kernels"].as_array().unwrap().clone();
+    expected.extend(cfg!(feature = "gui").then(|| "drawing".into()));
+    let passed = info["checks"].as_array().unwrap().iter().filter(|check| check["passed"] == true);
+    assert_eq!(Vec::from_iter(passed.map(|check| check["name"].clone())), expected);
+    assert_eq!(info["compilers"][1]["variable"], "CXX");
+}
+
+#[cfg(feature = "gui")]
+#[test]
+fn a_flag_chooses_the_adapter_and_a_summary_names_the_staging_path() {
+    let here = Workspace::new();
+    let machine = &here.json(&format!("{SMALL} --draw --adapter 'VULKAN, soft'"))["machine"];
+    assert!(
+        machine["staging"] == "direct" && machine["name"].as_str().unwrap().contains("direct staging"),
+        "{machine}"
+    );
+    here.refuses(&format!("{SMALL} --draw --adapter abacus"), 2, "(Vulkan, software)");
+    here.refuses(&format!("{SMALL} --adapter vulkan"), 2, "--draw");
+}
+
+#[cfg(windows)]
+#[test]
+fn source_code_is_refused_with_the_way_to_measure_it() {
+    let here = Workspace::new();
+    here.write("a.c", "struct A { int a; };");
+    here.refuses("advise a.c --type A", 1, "under WSL, with gcc, clang or rustc");
+}
+
+#[test]
 fn help_has_examples_and_a_shell_gets_completions() {
     let here = Workspace::new();
     assert!(here.text("--help").contains("Examples:"));

@@ -113,14 +113,24 @@ fn drawing_resumes_after_any_size_and_recording_goes_on_while_hidden() {
 }
 
 #[test]
-fn recording_goes_on_while_presenting_stalls_for_five_seconds_of_frames() {
+fn recording_goes_on_while_presenting_stalls_on_vulkan() {
+    stall_for_eight_seconds_of_frames("vulkan");
+}
+
+/// Longer than wgpu waits for the context's lock.
+#[test]
+fn recording_goes_on_while_presenting_stalls_on_opengl() {
+    stall_for_eight_seconds_of_frames("(gl");
+}
+
+fn stall_for_eight_seconds_of_frames(adapter: &str) {
     let desktop = Desktop::new();
-    let (app, _) = desktop.open("--particles 2k --warmup 5");
+    let (app, _) = desktop.open(&format!("--particles 2k --warmup 5 --adapter '{adapter}'"));
     let signal =
         |name| succeed(&mut desktop.here.program("sh", &format!("-c 'kill -{name} {}'", desktop.server.0.id())));
     signal("STOP");
     // A stage that waited for the display could not end, so rows prove that none is charged with the stall.
-    desktop.here.await_lines("all.csv", desktop.here.read("all.csv").lines().count() + 300);
+    desktop.here.await_lines("all.csv", desktop.here.read("all.csv").lines().count() + 480);
     signal("CONT");
     let before = desktop.drawn_frames();
     eventually("drawing to resume", || desktop.drawn_frames() >= before + 3);

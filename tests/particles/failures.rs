@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use stridelab::MemoryError;
-use stridelab_memory::{Budget, WriteSlice};
+use stridelab_memory::Budget;
 use stridelab_scene::Scene;
 use stridelab_sim::settings::{Key, Settings};
-use stridelab_sim::{DrawRecord, NoSink, Picture, Setup, SimError, Simulation, Sink, Size, admit};
+use stridelab_sim::{Destination, DrawRecord, NoSink, Picture, Setup, SimError, Simulation, Sink, Size, admit};
 
 use crate::settings;
 
@@ -62,9 +62,13 @@ struct Broken {
 }
 
 impl Sink for Broken {
-    fn pages(&mut self, slots: usize) -> Result<Option<Vec<WriteSlice<'_, DrawRecord>>>, SimError> {
+    fn destination(&mut self, slots: usize) -> Result<Destination<'_>, SimError> {
         self.records.resize(slots, DrawRecord([0; 4]));
-        if self.gives_room { Ok(Some(vec![(&mut self.records[..]).into()])) } else { Err(SimError::TooManyToDraw(0)) }
+        if self.gives_room {
+            Ok(Destination::Pages(vec![(&mut self.records[..]).into()]))
+        } else {
+            Err(SimError::TooManyToDraw(0))
+        }
     }
 
     fn submit(&mut self, _: Picture) -> Result<(), SimError> {

@@ -1,7 +1,6 @@
 //! What extraction makes of curves over life, and of colouring by a quantity.
 
-use stridelab_memory::WriteSlice;
-use stridelab_sim::{ColorBy, DrawRecord, Picture, RAMP, SimError, Simulation, Sink};
+use stridelab_sim::{ColorBy, Destination, DrawRecord, Picture, RAMP, SimError, Simulation, Sink};
 
 use crate::{after, with_defaults};
 
@@ -9,9 +8,9 @@ use crate::{after, with_defaults};
 struct Capture(Vec<DrawRecord>);
 
 impl Sink for Capture {
-    fn pages(&mut self, slots: usize) -> Result<Option<Vec<WriteSlice<'_, DrawRecord>>>, SimError> {
+    fn destination(&mut self, slots: usize) -> Result<Destination<'_>, SimError> {
         self.0 = vec![DrawRecord([0; 4]); slots];
-        Ok(Some(vec![(&mut self.0[..]).into()]))
+        Ok(Destination::Pages(vec![(&mut self.0[..]).into()]))
     }
 
     fn submit(&mut self, _: Picture) -> Result<(), SimError> {

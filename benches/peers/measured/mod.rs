@@ -80,7 +80,7 @@ fn race(build: &Build, place: &Place) -> String {
     let options = WorkerOptions {
         executable: env!("CARGO_BIN_EXE_stridelab").into(),
         count: (place.bytes / build.harness.shape.bytes).next_multiple_of(16),
-        flush_bytes: if place.is_cold { Machine::probe().cache_flush_bytes() } else { 0 },
+        flush_bytes: if place.is_cold { Machine::probe().cache_flush_bytes(1) } else { 0 },
         time_limit: Duration::from_secs(60),
     };
     let mut worker = Worker::start(build, options, &mut || true).unwrap();

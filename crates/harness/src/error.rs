@@ -2,10 +2,16 @@
 
 use std::io;
 
+use crate::system::System;
+
 #[derive(Debug, thiserror::Error)]
 pub enum HarnessError {
-    #[error("cannot run the compiler `{program}`: {error}. Install it, or name another in ${variable}")]
+    #[error("cannot run the compiler `{program}`: {error}. Install it, or name another in ${variable}: {}", System::THIS.advice())]
     NoCompiler { program: String, variable: &'static str, error: io::Error },
+    #[error("source code cannot be measured on this system: {}", System::THIS.advice())]
+    Unsupported,
+    #[error("the compiler wrote no DWARF debug information; {}", System::THIS.advice())]
+    NoDwarf,
     #[error("the code does not compile:\n{0}")]
     Compile(String),
     /// The type cannot be stored in columns.

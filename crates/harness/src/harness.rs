@@ -53,7 +53,10 @@ impl Harness {
             }
             library => library?,
         };
-        let shape = Shape::read(&std::fs::read(library)?, &program.record_type.text)?;
+        let shape = Shape::read(
+            &std::fs::read(tools.debug_file(&library)).map_err(|_| HarnessError::NoDwarf)?,
+            &program.record_type.text,
+        )?;
         Ok(Self { program, shape, tools })
     }
 

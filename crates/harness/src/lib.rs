@@ -8,6 +8,7 @@
 //!
 //! The user's code only ever runs in a [`Worker`], a process of its own, so a crash or an endless loop is an error.
 
+mod compilers;
 mod error;
 mod generate;
 mod harness;
@@ -16,10 +17,12 @@ mod process;
 mod program;
 mod shape;
 mod storage;
+mod system;
 mod toolchain;
 mod uses;
 mod worker;
 
+pub use self::compilers::Compiler;
 pub use self::error::HarnessError;
 pub use self::harness::{Build, Harness};
 pub use self::machine_code::{Call, MachineCode};
@@ -27,5 +30,6 @@ pub use self::process::GoOn;
 pub use self::program::{Language, Pass, Program, Snippet};
 pub use self::shape::{Column, Field, Shape, Word};
 pub use self::storage::{Array, Layout, Storage};
+pub use self::system::System;
 pub use self::uses::{Access, PassUse};
 pub use self::worker::{Difference, LapOrder, LapResult, Step, WORKER_ARGUMENT, Worker, WorkerOptions, serve};

@@ -7,10 +7,12 @@ use std::process::{Command, Stdio};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use crate::compilers::Variable;
 use crate::error::{HarnessError, Result};
 use crate::generate::Generated;
 use crate::process::{GoOn, ProcessGroup, printable};
 use crate::program::{Language, Program, is_manifest};
+use crate::system::System;
 
 /// In a program, a pass's function has one caller and is inlined whatever its size. Here it has a caller in every
 /// layout. gcc's `flatten` makes up for that; LLVM needs a higher threshold.
@@ -50,21 +52,19 @@ pub struct Toolchain {
 
 impl Toolchain {
     pub fn new(program: &Program, go_on: GoOn) -> Result<Self> {
-        let (driver, variable, default) = match program.language {
-            Language::C => (Driver::Gcc, "CC", "cc"),
-            Language::Cpp => (Driver::Gcc, "CXX", "c++"),
-            Language::Rust if is_manifest(&program.source) => (Driver::Cargo, "CARGO", "cargo"),
-            Language::Rust => (Driver::Rustc, "RUSTC", "rustc"),
-        };
-        let named = std::env::var(variable).ok().filter(|name| !name.trim().is_empty());
-        // Make splits $CC and $CXX into words, as in `ccache g++`. Cargo takes its variables whole.
-        let split = |name: String| {
-            shlex::split(&name).filter(|words| driver == Driver::Gcc && !words.is_empty()).unwrap_or(vec![name])
+        if !System::THIS.can_measure() {
+            return Err(HarnessError::Unsupported);
+        }
+        let (driver, variable) = match program.language {
+            Language::C => (Driver::Gcc, Variable::CC),
+            Language::Cpp => (Driver::Gcc, Variable::CXX),
+            Language::Rust if is_manifest(&program.source) => (Driver::Cargo, Variable::CARGO),
+            Language::Rust => (Driver::Rustc, Variable::RUSTC),
         };
         let mut tools = Self {
             driver,
-            variable,
-            words: split(named.unwrap_or(default.into())),
+            variable: variable.name,
+            words: variable.words(),
             directory: program.directory.clone(),
             folder: tempfile::Builder::new().prefix("stridelab-").tempdir()?,
             version: String::new(),
@@ -83,6 +83,10 @@ impl Toolchain {
 
     pub fn folder(&self) -> &Path {
         self.folder.path()
+    }
+
+    pub fn debug_file(&self, library: &Path) -> PathBuf {
+        System::THIS.debug_file(library, self.driver == Driver::Cargo)
     }
 
     /// Those that every build has, before the user's.
@@ -217,8 +221,12 @@ impl Toolchain {
         ours.chain([format!("-Cllvm-args={INLINE_THRESHOLD}")]).chain(program.flags.clone())
     }
 
-    fn last_rust_flags(purpose: Purpose) -> &'static [&'static str] {
-        if purpose == Purpose::Shape { &["-Cdebuginfo=2", "-Copt-level=0"] } else { &[] }
+    fn last_rust_flags(purpose: Purpose) -> Vec<&'static str> {
+        match purpose {
+            Purpose::Shape => [&["-Cdebuginfo=2", "-Copt-level=0"], System::THIS.rust_flags()].concat(),
+            Purpose::Uses => System::THIS.rust_flags().into(),
+            Purpose::Timing => Vec::new(),
+        }
     }
 
     /// The compiler's messages, with the user's names for the files and without what is only about generated code.

@@ -116,13 +116,14 @@ impl Compare {
     ) -> Result<Comparison, CompareError> {
         let (variants, machine) = (&self.variants, Machine::probe());
         let is_cold = variants.iter().any(|variant| variant.settings.cache == Cache::Cold);
-        self.check(running, if is_cold { machine.cache_flush_bytes() } else { 0 }, budget)?;
+        let threads = variants.iter().map(|variant| variant.settings.threads.count()).max().unwrap_or(1);
+        self.check(running, if is_cold { machine.cache_flush_bytes(threads) } else { 0 }, budget)?;
         let own = self.snapshots(running, budget, progress)?;
         let snapshots: Vec<&Simulation> = running.into_iter().chain(&own).collect();
         let start_of = |case: usize| {
             snapshots.iter().position(|snapshot| variants[case].can_start_from(snapshot)).expect("each has a snapshot")
         };
-        let mut flusher = is_cold.then(|| Probe::for_flushing(&machine, budget)).transpose()?;
+        let mut flusher = is_cold.then(|| Probe::for_flushing(&machine, threads, budget)).transpose()?;
 
         let mut aftermaths: Vec<Option<Aftermath>> = vec![None; variants.len()];
         let laps = Laps::interleave(variants.len(), self.duration, progress, |case, go_on| {

@@ -16,8 +16,8 @@ pub use buffer::Buffer;
 pub use need::TooMany;
 pub use write_slice::{Stream, WriteSlice};
 
-/// The unit in which caches fetch memory.
-pub const CACHE_LINE_BYTES: usize = 64;
+/// The unit in which caches fetch memory. `stridelab info` says if the system reports another.
+pub const CACHE_LINE_BYTES: usize = if cfg!(all(target_vendor = "apple", target_arch = "aarch64")) { 128 } else { 64 };
 /// The size and alignment at which the kernel can back memory with one huge page.
 pub const HUGE_PAGE_BYTES: usize = 2 << 20;
 
@@ -30,6 +30,11 @@ pub fn prefetch<T>(address: *const T) {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
         _mm_prefetch::<_MM_HINT_T0>(address.cast());
     }
-    #[cfg(not(target_arch = "x86_64"))]
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: the instruction is a hint: it never faults, and changes no register and no memory.
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+    }
+    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
     let _ = address;
 }

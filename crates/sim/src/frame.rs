@@ -5,7 +5,6 @@
 
 use std::time::Instant;
 
-use stridelab_memory::WriteSlice;
 use stridelab_sort::{Segments, Sort};
 
 use crate::birth::spawn::{admitted_births, spawn};
@@ -15,7 +14,7 @@ use crate::drawing::looks::{ColorBy, Palette};
 use crate::inspect::checksum::{self, Checksum, Checksums};
 use crate::settings::{Order, Passes};
 use crate::step::passes::{Age, Expire, Move};
-use crate::{DrawRecord, IMMORTAL, NoSink, Picture, SimError, Simulation, Sink};
+use crate::{Destination, IMMORTAL, NoSink, Picture, SimError, Simulation, Sink};
 
 /// The last frames of a warm-up run in full, so that the first recorded frame finds its buffers in place.
 const FULL_WARMUP_FRAMES: u32 = 2;
@@ -26,15 +25,16 @@ fn extracting_stage(fused: bool) -> Stage {
     if fused { Stage::Move } else { Stage::Extract }
 }
 
-/// Where a sink wants a frame's records, or `None` if it does not draw this frame.
-type Pages<'a> = Option<Vec<WriteSlice<'a, DrawRecord>>>;
-
 /// What became of a frame's records.
 #[derive(Clone, Copy)]
 enum Delivery {
     Undrawn,
-    Whole,
-    Thinned { limit: usize },
+    Drawn {
+        /// How many records the sink is to copy from CPU memory.
+        copied: usize,
+        /// The most to draw, if more are visible.
+        limit: Option<usize>,
+    },
 }
 
 impl Simulation {
@@ -47,7 +47,7 @@ impl Simulation {
             let (fused, limit) = (this.settings.passes == Passes::Fused, sink.limit());
             let births = this.births()?;
             this.build_grid(&mut times)?;
-            let pages = this.reserve_picture(sink, births, fused, &mut times)?;
+            let destination = this.reserve_picture(sink, births, fused, &mut times)?;
             this.reserve_step(births, &mut times)?;
 
             this.interact(&mut times);
@@ -55,7 +55,7 @@ impl Simulation {
             if !fused {
                 this.age_and_move(&mut times);
             }
-            let delivery = this.extract(pages, limit, this.clock, fused, &mut times);
+            let delivery = this.extract(destination, limit, this.clock, fused, &mut times);
             times.measure(Stage::Remove, || this.store.remove_marked());
             if this.settings.lookups.0 > 0 {
                 times.measure(Stage::Lookup, || this.watchers.look(&this.store, this.clock));
@@ -95,8 +95,8 @@ impl Simulation {
     pub fn redraw(&mut self, sink: &mut dyn Sink) -> Result<FrameCost, SimError> {
         self.on_pool(|this| {
             let (mut times, limit) = (Times::default(), sink.limit());
-            let pages = this.reserve_picture(sink, 0, false, &mut times)?;
-            let delivery = this.extract(pages, limit, this.clock.saturating_sub(1), false, &mut times);
+            let destination = this.reserve_picture(sink, 0, false, &mut times)?;
+            let delivery = this.extract(destination, limit, this.clock.saturating_sub(1), false, &mut times);
             let drawn = this.sort_and_deliver(sink, delivery, &mut times)?;
             Ok(this.cost(times, drawn))
         })
@@ -112,7 +112,7 @@ impl Simulation {
         let redrawn = self.redraw(&mut NoSink);
         self.color_by = color_by;
         redrawn?;
-        let draw = checksum::of_drawing(&self.undrawn, self.extracted.segments(), self.ordering.engine.order());
+        let draw = checksum::of_drawing(&self.cpu_records, self.extracted.segments(), self.ordering.engine.order());
         Ok(Checksums { particles: self.checksum(), draw })
     }
 
@@ -166,7 +166,7 @@ impl Simulation {
         births: usize,
         fused: bool,
         times: &mut Times,
-    ) -> Result<Pages<'s>, SimError> {
+    ) -> Result<Destination<'s>, SimError> {
         let (slots, sort) = (Extracted::slots_for(&self.store, births), self.settings.sort);
         times.measure(Stage::Sort, || {
             self.ordering.engine.reserve(sort, slots)?;
@@ -174,15 +174,15 @@ impl Simulation {
             if sort == Sort::Stable { self.ordering.previous.reserve(slots, ids) } else { Ok(()) }
         })?;
         let start = Instant::now();
-        let pages = sink.pages(slots)?;
-        if pages.is_some() {
+        let destination = sink.destination(slots)?;
+        if !matches!(destination, Destination::Nowhere) {
             times.add(Stage::Upload, start.elapsed());
         }
         times.measure(extracting_stage(fused), || {
             self.extracted.reserve(slots)?;
-            self.undrawn.scratch(if pages.is_some() { 0 } else { slots }).map(drop)
+            self.cpu_records.scratch(if matches!(destination, Destination::Pages(_)) { 0 } else { slots }).map(drop)
         })?;
-        Ok(pages)
+        Ok(destination)
     }
 
     fn spawn_and_expire(&mut self, fused: bool, times: &mut Times) {
@@ -213,10 +213,21 @@ impl Simulation {
         });
     }
 
-    fn extract(&mut self, pages: Pages, limit: usize, step: u32, fused: bool, times: &mut Times) -> Delivery {
+    fn extract(
+        &mut self,
+        destination: Destination,
+        limit: usize,
+        step: u32,
+        fused: bool,
+        times: &mut Times,
+    ) -> Delivery {
         let expire = self.scans().then_some(Expire { step });
-        let Self { store, extracted, undrawn, .. } = self;
-        let (slots, is_drawn) = (Extracted::slots_for(store, 0), pages.is_some());
+        let Self { store, extracted, cpu_records, .. } = self;
+        let (slots, is_drawn) = (Extracted::slots_for(store, 0), !matches!(destination, Destination::Nowhere));
+        let (copied, pages) = match destination {
+            Destination::Pages(pages) => (0, pages),
+            _ => (slots, vec![(&mut cpu_records[..slots]).into()]),
+        };
         times.measure(extracting_stage(fused), || {
             let palette = Palette::new(&self.looks, step, self.color_by, store);
             let job = Extraction {
@@ -226,7 +237,7 @@ impl Simulation {
                 fused_with: fused.then_some(&self.physics),
                 expire,
             };
-            extracted.extract(store, pages.unwrap_or_else(|| vec![(&mut undrawn[..slots]).into()]), job);
+            extracted.extract(store, pages, job);
         });
 
         // These two need to know whose record is whose, which removal would obscure.
@@ -235,12 +246,12 @@ impl Simulation {
         }
         let visible = extracted.segments().len();
         if !is_drawn || visible <= limit {
-            return if is_drawn { Delivery::Whole } else { Delivery::Undrawn };
+            return if is_drawn { Delivery::Drawn { copied, limit: None } } else { Delivery::Undrawn };
         }
         // Steps of a sixteenth keep the share, and so the choice, steady while the count wavers.
         let share = 16.0 / (16.0 * visible as f64 / limit as f64).ceil();
         times.measure(Stage::Upload, || self.thinning.choose(store.slots(), extracted, share));
-        Delivery::Thinned { limit }
+        Delivery::Drawn { copied, limit: Some(limit) }
     }
 
     /// Returns how many particles were drawn.
@@ -257,14 +268,19 @@ impl Simulation {
         });
         sorted.expect(RESERVED);
         let all = ordering.engine.order();
-        let order = match delivery {
-            Delivery::Undrawn => return Ok(0),
-            Delivery::Whole => all,
-            Delivery::Thinned { limit } => times.measure(Stage::Upload, || self.thinning.apply(all, limit)),
-        };
+        let Delivery::Drawn { copied, limit } = delivery else { return Ok(0) };
+        let order = limit.map_or(all, |limit| times.measure(Stage::Upload, || self.thinning.apply(all, limit)));
+        let records = &self.cpu_records[..copied];
         let share = if all.is_empty() { 1.0 } else { order.len() as f32 / all.len() as f32 };
         times.measure(Stage::Upload, || {
-            sink.submit(Picture { order, share, view: &self.view, grid: self.scene.grid, blend: self.scene.blend })
+            sink.submit(Picture {
+                records,
+                order,
+                share,
+                view: &self.view,
+                grid: self.scene.grid,
+                blend: self.scene.blend,
+            })
         })?;
         Ok(order.len())
     }

@@ -50,7 +50,7 @@ pub struct Simulation {
 
     pub(crate) extracted: Extracted,
     /// Where the records of a frame that is not drawn go.
-    pub(crate) undrawn: Buffer<DrawRecord>,
+    pub(crate) cpu_records: Buffer<DrawRecord>,
     pub(crate) ordering: Ordering,
     pub(crate) thinning: Thinning,
 }
@@ -135,7 +135,7 @@ impl Simulation {
             watchers: Watchers::new(settings.lookups.0, budget)?,
             neighbours: Neighbours::new(&scene, &sizing, budget),
             extracted: Extracted::new(sizing.expected_slots, budget),
-            undrawn: Buffer::new(sizing.expected_slots, budget),
+            cpu_records: Buffer::new(sizing.expected_slots, budget),
             ordering: Ordering::new(&sizing, budget),
             thinning: Thinning::default(),
             budget: budget.clone(),
@@ -231,7 +231,7 @@ impl Simulation {
     /// Frees what only frames need, for a simulation that is kept to be forked.
     pub fn release_buffers(&mut self) {
         let slots = self.sizing.expected_slots;
-        (self.extracted, self.undrawn) = (Extracted::new(slots, &self.budget), Buffer::new(slots, &self.budget));
+        (self.extracted, self.cpu_records) = (Extracted::new(slots, &self.budget), Buffer::new(slots, &self.budget));
         self.ordering = Ordering::new(&self.sizing, &self.budget);
         self.neighbours = Neighbours::new(&self.scene, &self.sizing, &self.budget);
     }

@@ -113,8 +113,9 @@ impl Words<Neon> for U32x4 {
 
     #[inline(always)]
     fn compress(self, keep: u32) -> Self {
-        let shuffle = COMPRESSIONS[keep as usize & 15];
-        Self(proven!(vreinterpretq_u32_u8(vqtbl1q_u8(vreinterpretq_u8_u32(self.0), vreinterpretq_u8_p128(shuffle)))))
+        // SAFETY: an entry has the 16 bytes that are loaded.
+        let shuffle = unsafe { vld1q_u8((&raw const COMPRESSIONS[keep as usize & 15]).cast()) };
+        Self(proven!(vreinterpretq_u32_u8(vqtbl1q_u8(vreinterpretq_u8_u32(self.0), shuffle))))
     }
 }
 

@@ -4,14 +4,16 @@ use stridelab_memory::Budget;
 use stridelab_scene::Scene;
 use stridelab_sim::settings::Settings;
 use stridelab_sim::{SimError, Simulation, Sink, Size};
+use strum::VariantArray;
 use wgpu::TextureFormat::{Rgba8Unorm, Rgba8UnormSrgb};
 
-use crate::render::{Gpu, Image, Offscreen};
+use crate::render::order_check::check_against;
+use crate::render::{Gpu, Image, Offscreen, StagingPath, check_order};
 
 const SIZE: Size = Size { width: 101, height: 101 };
 
 pub fn gpu() -> Gpu {
-    Gpu::headless().expect("a Vulkan driver is needed; see scripts/test")
+    Gpu::headless(None).expect("a Vulkan driver is needed; see scripts/test")
 }
 
 fn start(gpu: &Gpu, scene: &str) -> (Simulation, Offscreen) {
@@ -66,12 +68,15 @@ const CROWD: &str = "[[emitter]]\nburst = 20_000\nposition = [0, 3, 0]\nspread =
 color = ['#ff0000', '#00ff00']";
 
 #[test]
-fn more_particles_than_one_binding_holds_give_the_same_picture() {
+fn more_particles_than_one_binding_holds_give_the_same_picture_by_every_staging_path() {
     let mut gpu = gpu();
     let whole = picture(&gpu, CROWD, Rgba8Unorm);
     assert!(whole.pixels.iter().filter(|pixel| pixel[0] > 100).count() > 1000);
     gpu.page_records = 4096;
-    assert!(picture(&gpu, CROWD, Rgba8Unorm).pixels == whole.pixels);
+    for &staging in StagingPath::VARIANTS {
+        gpu.staging = staging;
+        assert!(picture(&gpu, CROWD, Rgba8Unorm).pixels == whole.pixels, "{staging}");
+    }
 
     let (mut simulation, mut offscreen) = start(&gpu, &CROWD.replace("20_000", "30_000"));
     assert!(matches!(simulation.frame(&mut offscreen), Err(SimError::TooManyToDraw(28_672))));
@@ -104,4 +109,11 @@ fn a_particle_smaller_than_a_pixel_is_as_bright_wherever_it_falls() {
         image.pixels.iter().map(|pixel| linear(pixel[0]) - linear(image.pixels[0][0])).sum::<f64>()
     });
     assert!(lights.iter().all(|light| (light / lights[0] - 1.0).abs() < 0.07), "{lights:?}");
+}
+
+#[test]
+fn the_picture_has_the_cpus_order_and_the_check_notices_another() {
+    assert_eq!(check_order(&gpu()).unwrap().wrong_pixels, 0);
+    assert!(check_against(&gpu(), |particles| particles.reverse()).unwrap().wrong_pixels > 1000);
+    assert!(check_against(&gpu(), |particles| particles.swap(100, 197)).unwrap().wrong_pixels > 0);
 }

@@ -80,7 +80,7 @@ pub fn read_record(library: &[u8]) -> Result<Type> {
     })?;
     let units = dwarf.units().map(|header| dwarf.unit(header?)).collect::<gimli::Result<_>>()?;
     let mut reader = Reader { dwarf, units, namespaces: HashMap::new() };
-    let missing = || HarnessError::Unreadable("it has no DWARF debug information; use gcc, clang or rustc".into());
+    let missing = || HarnessError::NoDwarf;
     let probe = reader.find_probe()?.ok_or_else(missing)?;
     let Kind::Struct(members) = reader.read_type(probe)?.kind else { return Err(missing()) };
     let record = members.into_iter().find(|member| member.name == "record").ok_or_else(missing)?;

@@ -23,6 +23,23 @@ pub struct Bandwidth {
     pub update_bytes_per_second: f64,
 }
 
+impl Bandwidth {
+    pub fn measure(machine: &Machine, threads: usize, budget: &Budget) -> Result<Self, SimError> {
+        let bytes = probe_bytes(machine.cache_flush_bytes(threads)).min(budget.limit_bytes() / 4);
+        let mut probe = Probe::untouched(bytes, budget)?;
+        Ok(rayon::ThreadPoolBuilder::new().num_threads(threads).build()?.install(|| {
+            // A page goes to the NUMA node of the thread that touches it first, as the particles' pages do.
+            probe.words.par_chunks_mut(TASK_WORDS).for_each(|words| words.fill(1));
+            probe.measure()
+        }))
+    }
+}
+
+/// Eight times the last caches, or past 1 GiB at least four times.
+fn probe_bytes(flush_bytes: usize) -> usize {
+    (4 * flush_bytes).min(1 << 30).max(2 * flush_bytes)
+}
+
 /// A sweep's use of memory, against the machine's limit.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Traffic {
@@ -51,21 +68,18 @@ pub struct Probe {
 }
 
 impl Probe {
-    pub fn new(bytes: usize, budget: &Budget) -> Result<Self, MemoryError> {
+    fn untouched(bytes: usize, budget: &Budget) -> Result<Self, MemoryError> {
         let len = (bytes / 4).next_multiple_of(TASK_WORDS);
         let mut words = Buffer::new(len, budget);
-        words.scratch(len)?.fill(1);
+        words.scratch(len)?;
         Ok(Self { words, len })
     }
 
-    /// A probe several times the size of the last cache.
-    pub fn beyond_the_caches(machine: &Machine, budget: &Budget) -> Result<Self, MemoryError> {
-        Self::new((4 * machine.cache_flush_bytes()).min(1 << 30).min(budget.limit_bytes() / 4), budget)
-    }
-
-    /// A probe whose reading empties the caches.
-    pub fn for_flushing(machine: &Machine, budget: &Budget) -> Result<Self, MemoryError> {
-        Self::new(machine.cache_flush_bytes(), budget)
+    /// A probe whose reading, on this many threads, empties their caches.
+    pub fn for_flushing(machine: &Machine, threads: usize, budget: &Budget) -> Result<Self, MemoryError> {
+        let mut probe = Self::untouched(machine.cache_flush_bytes(threads), budget)?;
+        probe.words.fill(1);
+        Ok(probe)
     }
 
     pub fn bytes(&self) -> usize {
@@ -76,10 +90,6 @@ impl Probe {
         let (start, isa) = (Instant::now(), Isa::best());
         self.words[..self.len].par_chunks_mut(TASK_WORDS).for_each(|words| isa.run(Stream { words, write_back }));
         start.elapsed()
-    }
-
-    pub fn measure_on(&mut self, threads: usize) -> Result<Bandwidth, SimError> {
-        Ok(rayon::ThreadPoolBuilder::new().num_threads(threads).build()?.install(|| self.measure()))
     }
 
     /// The best of a few rounds, since interference only ever slows one.
@@ -122,5 +132,18 @@ impl Job for Stream<'_> {
             }
         }
         black_box(sum);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::measure::CpuCache;
+
+    #[test]
+    fn the_probe_outgrows_all_twelve_caches_of_an_epyc() {
+        let caches = vec![CpuCache { level: 3, bytes: 32 << 20, instances: 12, line_bytes: 64 }];
+        let epyc = Machine { caches, ..Machine::probe() };
+        assert_eq!([1, 4, 96].map(|threads| probe_bytes(epyc.cache_flush_bytes(threads)) >> 20), [256, 1024, 1536]);
     }
 }

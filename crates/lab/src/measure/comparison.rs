@@ -7,7 +7,7 @@ use stridelab_memory::Budget;
 use stridelab_sim::settings::Key;
 use stridelab_sim::{SimError, SweptBytes};
 
-use super::{FORMAT, Laps, Machine, Probe, Provenance, Ratio, SettingTexts, Stat, Stats, Traffic, median};
+use super::{Bandwidth, FORMAT, Laps, Machine, Provenance, Ratio, SettingTexts, Stat, Stats, Traffic, median};
 
 /// What one stage cost in one case.
 #[derive(Clone, Debug, Serialize)]
@@ -121,9 +121,11 @@ impl Comparison {
 
     /// Holds the sweeps of each case against the machine's bandwidth, if memory has room for the probe.
     pub fn add_traffic(&mut self, machine: &Machine, budget: &Budget, loads: &[Load]) -> Result<(), SimError> {
-        let Ok(mut probe) = Probe::beyond_the_caches(machine, budget) else { return Ok(()) };
         for threads in BTreeSet::from_iter(loads.iter().map(|load| load.threads)) {
-            let limit = probe.measure_on(threads)?;
+            let limit = match Bandwidth::measure(machine, threads, budget) {
+                Err(SimError::Memory(_)) => continue,
+                limit => limit?,
+            };
             for (case, load) in self.cases.iter_mut().zip(loads).filter(|(_, load)| load.threads == threads) {
                 for (&stage, &swept) in &load.swept {
                     if let Some(finding) = &mut case.stages[stage].finding {

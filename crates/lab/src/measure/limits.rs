@@ -1,5 +1,7 @@
 //! The limits that the system puts on this process's memory, and the budget that follows from them.
 
+use std::env::consts::OS;
+
 use stridelab_memory::Budget;
 use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
 
@@ -25,7 +27,13 @@ impl MemoryLimits {
         let limited = |&bytes: &u64| (1..system.total_memory()).contains(&bytes);
         let addresses_in_use = process.map_or(0, sysinfo::Process::virtual_memory);
         Self {
-            available_bytes: Some(system.available_memory()).filter(|&bytes| bytes > 0),
+            available_bytes: Some(available_bytes(
+                OS,
+                system.total_memory(),
+                system.used_memory(),
+                system.available_memory(),
+            ))
+            .filter(|&bytes| bytes > 0),
             cgroup_bytes: cgroups.into_iter().flatten().map(|limits| limits.total_memory).filter(limited).min(),
             address_bytes: address_limit_bytes().map(|limit| limit.saturating_sub(addresses_in_use)),
         }
@@ -40,6 +48,11 @@ impl MemoryLimits {
         let limit_bytes = least.map_or(usize::MAX, |bytes| bytes as usize);
         if self.address_bytes.is_some() { Budget::counting_addresses(limit_bytes) } else { Budget::new(limit_bytes) }
     }
+}
+
+/// On macOS, sysinfo counts the pages that other programs are using as available.
+fn available_bytes(os: &str, total: u64, used: u64, reported: u64) -> u64 {
+    if os == "macos" { total.saturating_sub(used).min(reported) } else { reported }
 }
 
 /// `ulimit -v`.
@@ -57,6 +70,11 @@ pub fn default_budget() -> Budget {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn what_a_mac_is_using_is_not_available() {
+        assert_eq!(["macos", "linux"].map(|os| available_bytes(os, 16, 11, 13)), [5, 13]);
+    }
 
     #[test]
     fn a_flag_overrides_what_is_available_but_not_what_is_enforced() {

@@ -7,23 +7,21 @@ use stridelab_memory::HUGE_PAGE_BYTES;
 use stridelab_sim::settings::Threads;
 use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub struct CpuCache {
-    pub level: u8,
-    /// Of one instance, which cores may share.
-    pub bytes: u64,
-}
+use super::caches::{self, CpuCache};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Machine {
     pub cpu: String,
     pub threads: usize,
-    /// The data caches. Empty where the CPU does not tell.
+    /// The data caches. Empty where the system does not tell.
     pub caches: Vec<CpuCache>,
     pub memory_bytes: u64,
     pub os: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub adapter: Option<String>,
+    /// How draw records reached the adapter.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub staging: Option<String>,
     pub debug_build: bool,
 }
 
@@ -35,18 +33,18 @@ impl Machine {
         Self {
             cpu: brand.unwrap_or(std::env::consts::ARCH).to_owned(),
             threads: Threads(None).count(),
-            caches: caches(),
+            caches: caches::probe(Threads(None).count()),
             memory_bytes: system.total_memory(),
             os: std::env::consts::OS.to_owned(),
             adapter: None,
+            staging: None,
             debug_build: cfg!(debug_assertions),
         }
     }
 
-    /// Enough bytes to push everything else out of the caches.
-    pub fn cache_flush_bytes(&self) -> usize {
-        let largest = self.caches.iter().map(|cache| cache.bytes as usize).max().unwrap_or(32 << 20);
-        (2 * largest).next_multiple_of(HUGE_PAGE_BYTES)
+    /// Enough bytes to push everything else out of the caches, if this many threads share the reading.
+    pub fn cache_flush_bytes(&self, threads: usize) -> usize {
+        (2 * caches::last_level_bytes(&self.caches, threads) as usize).next_multiple_of(HUGE_PAGE_BYTES)
     }
 }
 
@@ -54,22 +52,7 @@ impl fmt::Display for Machine {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         write!(formatter, "{} / {} threads / {}", self.cpu, self.threads, self.os)?;
         self.adapter.iter().try_for_each(|adapter| write!(formatter, " / {adapter}"))?;
+        self.staging.iter().try_for_each(|staging| write!(formatter, " / {staging} staging"))?;
         formatter.write_str(if self.debug_build { " / debug build" } else { "" })
     }
-}
-
-#[cfg(target_arch = "x86_64")]
-fn caches() -> Vec<CpuCache> {
-    let all = raw_cpuid::CpuId::new().get_cache_parameters().into_iter().flatten();
-    let data = all.filter(|cache| cache.cache_type() != raw_cpuid::CacheType::Instruction);
-    data.map(|cache| {
-        let lines = cache.associativity() * cache.physical_line_partitions() * cache.sets();
-        CpuCache { level: cache.level(), bytes: (lines * cache.coherency_line_size()) as u64 }
-    })
-    .collect()
-}
-
-#[cfg(not(target_arch = "x86_64"))]
-fn caches() -> Vec<CpuCache> {
-    Vec::new()
 }

@@ -1,10 +1,12 @@
 //! Statistics, interleaved rounds, recordings and the machine probe.
 
 mod bandwidth;
+mod caches;
 mod comparison;
 mod laps;
 mod limits;
 mod machine;
+mod noise;
 mod reader;
 mod recorder;
 mod recording;
@@ -14,10 +16,12 @@ mod summary;
 mod trace;
 
 pub use bandwidth::{Bandwidth, Probe, Traffic};
+pub use caches::CpuCache;
 pub use comparison::{Case, Comparison, Finding, Load, StageResult};
 pub use laps::{Lap, Laps};
 pub use limits::{MemoryLimits, address_limit_bytes, default_budget};
-pub use machine::{CpuCache, Machine};
+pub use machine::Machine;
+pub use noise::Conditions;
 pub use recorder::{Recorder, RecordingFiles};
 pub use recording::{FORMAT, Heading, Recording, RecordingError, Row, SettingTexts, Stretch};
 pub use rounds::{Ratio, Shuffler, Verdict};

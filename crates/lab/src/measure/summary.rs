@@ -103,6 +103,10 @@ fn warnings(machine: &Provenance, recording: &Recording) -> Vec<String> {
     if recording.measured().any(|stretch| stretch.is_warmup) {
         warnings.push("Every frame is from the warm-up, while the population was still building up.".into());
     }
+    let is_drawn = recording.last_counts[2].is_some_and(|drawn| drawn > 0);
+    if is_drawn && recording.measured().all(|it| recording.series(Timer::GpuDraw, it.rows.clone()).next().is_none()) {
+        warnings.push("`gpu_draw` is unknown: the adapter gave no usable timestamps.".into());
+    }
     warnings
 }
 

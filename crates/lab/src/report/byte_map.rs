@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-pub const LINE_BYTES: usize = 64;
+pub const LINE_BYTES: usize = stridelab_memory::CACHE_LINE_BYTES;
 
 #[derive(Clone, Copy, Debug, PartialEq, strum::IntoStaticStr)]
 #[strum(serialize_all = "kebab-case")]

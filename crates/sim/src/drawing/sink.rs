@@ -49,6 +49,8 @@ impl DrawRecord {
 
 /// What to draw from the records.
 pub struct Picture<'a> {
+    /// Empty, unless the sink asked for [`Destination::CpuMemory`].
+    pub records: &'a [DrawRecord],
     /// Indices of records, farthest first.
     pub order: &'a [u32],
     /// The share of the visible particles that `order` holds.
@@ -59,19 +61,27 @@ pub struct Picture<'a> {
     pub blend: stridelab_scene::Blend,
 }
 
+/// Where `extract` writes a frame's records.
+pub enum Destination<'a> {
+    /// The frame is not drawn. It is extracted into CPU memory and sorted all the same.
+    Nowhere,
+    /// The simulation's own memory, for the sink to copy from under `upload`.
+    CpuMemory,
+    /// The sink's memory, in pages that are each a multiple of 4,096 records but for the last.
+    Pages(Vec<WriteSlice<'a, DrawRecord>>),
+}
+
 /// Takes a frame's draw records and their order.
 pub trait Sink: Send {
-    /// Room for `slots` records, in pages that are each a multiple of 4,096 but for the last.
-    ///
-    /// `None` leaves the frame undrawn: it is extracted into CPU memory and sorted all the same.
-    fn pages(&mut self, slots: usize) -> Result<Option<Vec<WriteSlice<'_, DrawRecord>>>, SimError>;
+    /// Makes room for `slots` records.
+    fn destination(&mut self, slots: usize) -> Result<Destination<'_>, SimError>;
 
     /// The most particles to draw.
     fn limit(&self) -> usize {
         usize::MAX
     }
 
-    /// Follows each `pages` that gave room, unless the frame failed in between.
+    /// Follows each `destination` but [`Destination::Nowhere`], unless the frame failed in between.
     fn submit(&mut self, picture: Picture) -> Result<(), SimError>;
 
     /// Waits until the submitted picture is drawn, and returns the GPU's time if it is known. No frame calls this.
@@ -84,8 +94,8 @@ pub trait Sink: Send {
 pub struct NoSink;
 
 impl Sink for NoSink {
-    fn pages(&mut self, _slots: usize) -> Result<Option<Vec<WriteSlice<'_, DrawRecord>>>, SimError> {
-        Ok(None)
+    fn destination(&mut self, _slots: usize) -> Result<Destination<'_>, SimError> {
+        Ok(Destination::Nowhere)
     }
 
     fn submit(&mut self, _picture: Picture) -> Result<(), SimError> {

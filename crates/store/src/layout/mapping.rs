@@ -140,25 +140,29 @@ impl Mapping {
 
     /// The bytes per slot on the cache lines that a sweep over these columns must fetch.
     pub fn fetched_bytes(&self, columns: impl IntoIterator<Item = usize>) -> f64 {
-        self.bytes_on_lines(columns, |_| 0)
+        self.bytes_on_lines(columns, CACHE_LINE_BYTES, |_| 0)
     }
 
     /// The same for slots that are visited one by one, far apart.
     pub fn fetched_bytes_at_random(&self, columns: impl IntoIterator<Item = usize>) -> f64 {
-        self.bytes_on_lines(columns, |slot| slot)
+        self.bytes_on_lines(columns, CACHE_LINE_BYTES, |slot| slot)
     }
 
     /// Slots of one `visit` share the lines that they fetch.
-    fn bytes_on_lines(&self, columns: impl IntoIterator<Item = usize>, visit: fn(usize) -> usize) -> f64 {
-        // Every pattern repeats within this many slots.
-        const SLOTS: usize = CACHE_LINE_BYTES;
-        let mut lines = HashSet::new();
+    pub(super) fn bytes_on_lines(
+        &self,
+        columns: impl IntoIterator<Item = usize>,
+        line_bytes: usize,
+        visit: fn(usize) -> usize,
+    ) -> f64 {
+        // Every pattern repeats within this many slots, unless a block is shorter.
+        let (slots, mut lines) = (line_bytes.min(self.block_slots()), HashSet::new());
         for column in columns {
-            for (slot, first) in (0..SLOTS).map(|slot| (slot, self.offset(column, slot))) {
-                let touched = first / CACHE_LINE_BYTES..=(first + self.columns[column].bytes - 1) / CACHE_LINE_BYTES;
+            for (slot, first) in (0..slots).map(|slot| (slot, self.offset(column, slot))) {
+                let touched = first / line_bytes..=(first + self.columns[column].bytes - 1) / line_bytes;
                 lines.extend(touched.map(|line| (visit(slot), self.group_of(column), line)));
             }
         }
-        (lines.len() * CACHE_LINE_BYTES) as f64 / SLOTS as f64
+        (lines.len() * line_bytes) as f64 / slots as f64
     }
 }

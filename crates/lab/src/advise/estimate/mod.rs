@@ -126,7 +126,7 @@ impl Advise {
         progress: &mut dyn Progress,
     ) -> Result<Contest, CompareError> {
         let (subject, machine) = (&self.subject, Machine::probe());
-        let flush_bytes = if self.cache == Cache::Cold { machine.cache_flush_bytes() } else { 0 };
+        let flush_bytes = if self.cache == Cache::Cold { machine.cache_flush_bytes(self.threads.count()) } else { 0 };
         Trial::check(subject, count, flush_bytes, budget)?;
         let mut kernels = vec![Isa::new(Kernel::Scalar).map_err(SimError::from)?, Isa::best()];
         kernels.dedup();
@@ -136,7 +136,8 @@ impl Advise {
             kernels.iter().flat_map(|&isa| layouts.clone().map(move |&layout| Candidate { layout, isa })).collect();
 
         let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.count()).build().map_err(SimError::from)?;
-        let mut flusher = (flush_bytes > 0).then(|| Probe::for_flushing(&machine, budget)).transpose()?;
+        let mut flusher =
+            (flush_bytes > 0).then(|| Probe::for_flushing(&machine, self.threads.count(), budget)).transpose()?;
         let mut ends: Vec<Option<(Case, Load)>> = vec![None; candidates.len()];
         let (start, mut flushing) = (Instant::now(), Duration::ZERO);
         let laps = Laps::interleave(candidates.len(), duration, progress, |case, go_on| {

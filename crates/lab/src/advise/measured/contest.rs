@@ -91,7 +91,7 @@ impl<'a> Session<'a> {
         budget: &Budget,
         progress: &mut dyn Progress,
     ) -> Result<Self, MeasureError> {
-        let flush_bytes = if cache == Cache::Cold { machine.cache_flush_bytes() } else { 0 };
+        let flush_bytes = if cache == Cache::Cold { machine.cache_flush_bytes(1) } else { 0 };
         budget.admit(count as u64, "records", |count| (build.worker_bytes(count as usize) + flush_bytes) as u64)?;
         let options = WorkerOptions { executable: job.worker.clone(), count, flush_bytes, time_limit: job.time_limit };
         let go_on = &mut || progress.report("setting up", 0, 1);

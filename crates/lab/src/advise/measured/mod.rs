@@ -135,7 +135,7 @@ impl Measure {
     ) -> Result<(), MeasureError> {
         let Measurement { build, other_counts, left_out, .. } = measurement;
         let progress = &mut OtherCounts(progress);
-        let (record_bytes, memory_bytes) = (build.harness.shape.bytes, machine.cache_flush_bytes());
+        let (record_bytes, memory_bytes) = (build.harness.shape.bytes, machine.cache_flush_bytes(1));
         // The user's own count stands for memory, if it is that large.
         let own_bytes = self.subject.count * record_bytes;
         let end_bytes =

@@ -1,0 +1,82 @@
+//! What makes a machine's speed vary while it is measured.
+
+use serde::Serialize;
+use sysinfo::System;
+
+/// With more cores than this busy, the timed threads share theirs.
+const MAX_BUSY_CORES: f64 = 0.25;
+
+/// Each is `None` where the system does not tell.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Conditions {
+    /// Linux's policy for the CPU's clock.
+    pub governor: Option<String>,
+    pub on_battery: Option<bool>,
+    pub hypervisor: Option<bool>,
+    /// How many cores' worth of work other programs did.
+    pub busy_cores: Option<f64>,
+}
+
+impl Conditions {
+    /// Takes a fifth of a second or so, in which this process must be idle.
+    pub fn probe() -> Self {
+        let mut system = System::new();
+        system.refresh_cpu_usage();
+        std::thread::sleep(sysinfo::MINIMUM_CPU_UPDATE_INTERVAL);
+        system.refresh_cpu_usage();
+        let shares = system.cpus().iter().map(|cpu| f64::from(cpu.cpu_usage()) / 100.0);
+        let governor = std::fs::read_to_string("/sys/devices/system/cpu/cpu0/cpufreq/scaling_governor");
+        Self {
+            governor: governor.ok().map(|name| name.trim().to_owned()),
+            on_battery: on_battery(),
+            hypervisor: hypervisor(),
+            busy_cores: shares.reduce(|a, b| a + b),
+        }
+    }
+
+    /// A sentence for each cause.
+    pub fn noise(&self) -> Vec<String> {
+        let governor = self.governor.as_ref().filter(|&name| name != "performance");
+        let causes = [
+            governor
+                .map(|name| format!("The `{name}` governor changes the clock with the load; `performance` holds it.")),
+            (self.on_battery == Some(true)).then(|| "On battery, the CPU may be slowed; plug it in.".into()),
+            (self.hypervisor == Some(true))
+                .then(|| "Under a hypervisor, other guests may share the cores, the caches and memory.".into()),
+            (self.busy_cores.filter(|&cores| cores > MAX_BUSY_CORES))
+                .map(|cores| format!("Other programs keep {cores:.1} cores busy; close them.")),
+        ];
+        causes.into_iter().flatten().collect()
+    }
+}
+
+fn on_battery() -> Option<bool> {
+    let mut batteries = starship_battery::Manager::new().ok()?.batteries().ok()?.flatten();
+    Some(batteries.any(|battery| battery.state() == starship_battery::State::Discharging))
+}
+
+fn hypervisor() -> Option<bool> {
+    #[cfg(target_arch = "x86_64")]
+    return raw_cpuid::CpuId::new().get_feature_info().map(|features| features.has_hypervisor());
+    #[cfg(not(target_arch = "x86_64"))]
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_quiet_desktop_has_no_cause_and_a_busy_laptop_has_each() {
+        let of = |governor: &str, is_noisy, cores| Conditions {
+            governor: Some(governor.into()),
+            on_battery: Some(is_noisy),
+            hypervisor: Some(is_noisy),
+            busy_cores: Some(cores),
+        };
+        assert!(of("performance", false, 0.1).noise().is_empty() && Conditions::default().noise().is_empty());
+        let (noise, causes) =
+            (of("powersave", true, 1.52).noise(), ["`powersave`", "battery", "hypervisor", "1.5 cores"]);
+        assert!(noise.len() == 4 && noise.iter().zip(causes).all(|(text, cause)| text.contains(cause)), "{noise:?}");
+    }
+}
