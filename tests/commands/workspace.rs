@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 use std::process::{Command, Output};
-use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
@@ -57,6 +56,7 @@ impl Workspace {
     }
 
     /// Waits until a file that is being written has this many lines.
+    #[cfg(target_os = "linux")]
     pub fn await_lines(&self, name: &str, lines: usize) {
         eventually(name, || std::fs::read_to_string(self.path(name)).is_ok_and(|text| text.lines().count() >= lines));
     }
@@ -77,8 +77,11 @@ pub fn check_refusal(output: &Output, status: i32, words: &str) {
 }
 
 /// The limit only keeps a broken build from hanging.
+#[cfg(target_os = "linux")]
 #[track_caller]
 pub fn eventually(what: &str, mut has_happened: impl FnMut() -> bool) {
+    use std::time::{Duration, Instant};
+
     let start = Instant::now();
     while !has_happened() {
         assert!(start.elapsed() < Duration::from_secs(90), "gave up waiting for {what}");

@@ -1,7 +1,7 @@
 //! What makes a machine's speed vary while it is measured.
 
 use serde::Serialize;
-use sysinfo::System;
+use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
 /// With more cores than this busy, the timed threads share theirs.
 const MAX_BUSY_CORES: f64 = 0.25;
@@ -18,19 +18,14 @@ pub struct Conditions {
 }
 
 impl Conditions {
-    /// Takes a fifth of a second or so, in which this process must be idle.
+    /// Takes under half a second, in which this process must be idle.
     pub fn probe() -> Self {
-        let mut system = System::new();
-        system.refresh_cpu_usage();
-        std::thread::sleep(sysinfo::MINIMUM_CPU_UPDATE_INTERVAL);
-        system.refresh_cpu_usage();
-        let shares = system.cpus().iter().map(|cpu| f64::from(cpu.cpu_usage()) / 100.0);
         let governor = std::fs::read_to_string("/sys/devices/system/cpu/cpu0/cpufreq/scaling_governor");
         Self {
             governor: governor.ok().map(|name| name.trim().to_owned()),
             on_battery: on_battery(),
             hypervisor: hypervisor(),
-            busy_cores: shares.reduce(|a, b| a + b),
+            busy_cores: busy_cores(),
         }
     }
 
@@ -48,6 +43,29 @@ impl Conditions {
         ];
         causes.into_iter().flatten().collect()
     }
+}
+
+fn busy_cores() -> Option<f64> {
+    let mut system = System::new();
+    // On Windows the cores' own figures need performance counters, which Wine lacks, so the processes' are added up.
+    let mut percentages = || match cfg!(windows) {
+        true => {
+            system.refresh_processes_specifics(ProcessesToUpdate::All, true, ProcessRefreshKind::nothing().with_cpu());
+            // Process 0 is the idle time.
+            let working = system.processes().iter().filter(|(id, _)| id.as_u32() != 0);
+            Vec::from_iter(working.map(|(_, process)| process.cpu_usage()))
+        }
+        false => {
+            system.refresh_cpu_usage();
+            Vec::from_iter(system.cpus().iter().map(sysinfo::Cpu::cpu_usage))
+        }
+    };
+    // There, the first reading only finds the processes.
+    for _ in 0..if cfg!(windows) { 2 } else { 1 } {
+        percentages();
+        std::thread::sleep(sysinfo::MINIMUM_CPU_UPDATE_INTERVAL);
+    }
+    percentages().into_iter().map(|percentage| f64::from(percentage) / 100.0).reduce(|a, b| a + b)
 }
 
 fn on_battery() -> Option<bool> {
