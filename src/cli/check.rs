@@ -4,8 +4,10 @@ use std::error::Error;
 use std::sync::Arc;
 
 use serde::Serialize;
+use stridelab_lab::run::warm_up;
 use stridelab_memory::Budget;
 use stridelab_scene::Scene;
+use stridelab_scene::progress::Unwatched;
 use stridelab_sim::settings::{Particles, Settings};
 use stridelab_sim::{NoSink, Simulation};
 use stridelab_simd::Isa;
@@ -56,9 +58,7 @@ fn check_scene(isa: Isa, name: &str, known: [u64; 2]) -> Result<(), Box<dyn Erro
     let settings = Settings { kernel: isa.kernel(), particles: Particles(Some(20_000)), ..Settings::default() };
     let scene = Arc::new(Scene::open(name, SCENES)?);
     let mut simulation = Simulation::new(scene, settings, Default::default(), &Budget::unlimited())?;
-    while simulation.warmup_left() > 0 {
-        simulation.warm_up_step()?;
-    }
+    warm_up(&mut simulation, &mut Unwatched)?;
     (0..20).try_for_each(|_| simulation.frame(&mut NoSink).map(drop))?;
     let found = simulation.checksums().map(|it| [it.particles.0, it.draw.0])?;
     if found == known { Ok(()) } else { Err(format!("`{name}` gives {found:016x?}, not {known:016x?}").into()) }
