@@ -4,6 +4,7 @@
 mod app;
 mod built_in;
 mod cli;
+mod pictures;
 #[cfg(feature = "gui")]
 mod render;
 #[cfg(feature = "gui")]

@@ -50,7 +50,7 @@ fn runs(vary: &str) -> impl Iterator<Item = Comparison> {
         duration: DEFAULT_DURATION,
         size: Size::default(),
     };
-    (0..RUNS).map(move |_| job.run(None, &Budget::unlimited(), &mut Unwatched).unwrap())
+    (0..RUNS).map(move |_| job.run(None, None, &Budget::unlimited(), &mut Unwatched).unwrap())
 }
 
 fn verdict(comparison: &Comparison, timer: Timer) -> Option<Verdict> {

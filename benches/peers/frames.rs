@@ -1,4 +1,4 @@
-//! Whole undrawn frames: against the usual way, against the best from crates, and at other sizes and thread counts.
+//! Whole frames: against the usual way, against the best from crates, and at other sizes and thread counts.
 
 use std::time::Duration;
 
@@ -9,9 +9,11 @@ use stridelab_lab::report::{Bar, Body, Chart};
 use stridelab_sim::cost::Timer;
 use stridelab_sim::{Particle, Physics, STEP_SECONDS, Simulation};
 
+use crate::drawing::{drawn_times, screen};
 use crate::handwritten::{Drawing, advance, key_of, record_of, with_avx2};
 use crate::race::*;
 use crate::sorts::{Keyed, LEAST_BYTES_PER_KEY, PARALLEL};
+use crate::strips::{Splat, Strips};
 
 fn total(simulation: &mut Simulation) -> Duration {
     frame_times(simulation).get(Timer::Total).unwrap()
@@ -56,9 +58,14 @@ impl<'a> Peer<'a> {
     }
 
     /// One fused parallel sweep, swap removal, and no gather: the records are drawn through the sorted pairs.
-    fn tuned_frame(&mut self, sort: fn(&mut [Keyed])) {
+    fn tuned_frame<R: Send>(
+        &mut self,
+        sort: fn(&mut [Keyed]),
+        records: &mut [R],
+        record_of: impl Fn(Particle) -> R + Sync,
+    ) {
         const TASK: usize = 4096;
-        let Self { particles, step, physics, drawing: Drawing { view, radii, records, .. }, pairs, .. } = self;
+        let Self { particles, step, physics, drawing: Drawing { view, radii, .. }, pairs, .. } = self;
         pairs.resize(particles.len(), Keyed::default());
         let tasks = particles.par_chunks_mut(TASK).zip(pairs.par_chunks_mut(TASK)).zip(records.par_chunks_mut(TASK));
         let dead = tasks.enumerate().flat_map_iter(|(task, ((particles, pairs), records))| {
@@ -91,14 +98,20 @@ impl<'a> Peer<'a> {
     }
 }
 
-pub fn whole_frame() {
-    let start = warmed_up("fountain", "");
-    let mut reference = fork(&start, "sort=none");
+/// The simulation after a race's frames, and the births of each.
+fn run_ahead(start: &Simulation) -> (Simulation, Vec<Vec<Particle>>) {
+    let mut reference = fork(start, "sort=none");
     let next_births = |_| {
         total(&mut reference);
         reference.store().latest_batch().filter_map(|handle| reference.store().get(handle)).collect()
     };
-    let births: Vec<Vec<Particle>> = (0..=ROUNDS).map(next_births).collect();
+    let births = (0..=ROUNDS).map(next_births).collect();
+    (reference, births)
+}
+
+pub fn whole_frame() {
+    let start = warmed_up("fountain", "");
+    let (reference, births) = run_ahead(&start);
 
     let best = "layout=soa passes=fused";
     let words = ["", best, "threads=1", &format!("{best} threads=1")];
@@ -108,7 +121,10 @@ pub fn whole_frame() {
     let mut contestants: Vec<_> = ours.iter_mut().map(|ours| entry("our one thread", || total(ours))).collect();
     contestants.push(entry("the usual way, one thread", || timed(|| usual.usual_frame())));
     for (peer, (name, sort)) in tuned.iter_mut().zip(PARALLEL) {
-        contestants.push(entry(format!("rayon, glam and {name}"), move || timed(|| peer.tuned_frame(sort))));
+        let mut records = std::mem::take(&mut peer.drawing.records);
+        contestants.push(entry(format!("rayon, glam and {name}"), move || {
+            timed(|| peer.tuned_frame(sort, &mut records, record_of))
+        }));
     }
     let laps = race(ROUNDS, contestants);
 
@@ -129,21 +145,64 @@ pub fn whole_frame() {
             print_row(&format!("`fountain`, {name}"), PARTICLES, &laps[index], theirs, Some(least_ns(index)));
         }
     }
+}
+
+pub fn drawn_frame() {
+    let start = warmed_up("fountain", "renderer=cpu");
+    let ((reference, births), best) = (run_ahead(&start), "layout=soa passes=fused");
+    let mut ours = [best, ""].map(|words| (fork(&start, words), screen()));
+    let mut blank = screen();
+    blank.limit = 0;
+    fork(&start, "").redraw(&mut blank).unwrap();
+    let ground = blank.read().unwrap().unwrap();
+
+    let alphas = Vec::from_iter(start.scene().emitters.iter().map(|it| ((it.opacity * 255.0 + 0.5) as u32) << 24));
+    let (view, Drawing { radii, .. }) = (start.view(), Drawing::new(&start));
+    let splat_of = |particle: Particle| {
+        let (emitter, [.., rgba]) = (particle.emitter as usize, record_of(particle));
+        Splat::new(&view, particle.position, radii[emitter], rgba & 0xff_ffff | alphas[emitter])
+    };
+    let (name, sort) = PARALLEL.into_iter().find(|(name, _)| name.starts_with("rdst")).unwrap();
+    let mut peers =
+        [1, 2, 4].map(|per_thread| (Peer::new(&start, &births), Strips::new(ground, per_thread * all_threads())));
+    let mut contestants = Vec::from_iter(
+        ours.iter_mut()
+            .map(|(simulation, screen)| entry("ours", || drawn_times(simulation, screen).get(Timer::Total).unwrap())),
+    );
+    for (peer, strips) in &mut peers {
+        let (mut splats, splat_of) = (vec![Splat::default(); peer.particles.capacity()], &splat_of);
+        contestants.push(entry(format!("rayon, glam, {name}, and a splatter over strips"), move || {
+            timed(|| {
+                peer.tuned_frame(sort, &mut splats, splat_of);
+                strips.draw(&splats, &peer.pairs[..peer.pairs.partition_point(|pair| pair.key != u32::MAX)]);
+            })
+        }));
+    }
+    let laps = race(ROUNDS, contestants);
+
+    assert!(ours.iter().all(|(ours, _)| digest_of(ours) == digest_of(&reference)));
+    // A peer's picture lacks its last frame's births, which lie at the four emitters.
+    let expected = Vec::from_iter(ours[0].1.read().unwrap().unwrap().rgb().flatten());
+    for (_, strips) in &peers {
+        let pairs = expected.iter().zip(strips.pixels.as_flattened());
+        assert!(pairs.filter(|(ours, theirs)| ours.abs_diff(**theirs) > 3).count() < expected.len() / 1000);
+    }
+    let theirs = &fastest(laps[2..].to_vec());
+    print_row(&format!("`fountain`, `{best}`"), PARTICLES, &laps[0], theirs, None);
+    print_row("`fountain`, the defaults", PARTICLES, &laps[1], theirs, None);
     let bars = [
-        (&*usual.name, usual.median_ns()),
-        (&tuned.name, tuned.median_ns()),
-        ("stridelab, the defaults", laps[0].median_ns()),
-        ("stridelab, best settings", laps[1].median_ns()),
-        ("memory's limit for those", least_ns(1)),
+        ("rayon, glam, rdst and a plain splatter", theirs),
+        ("stridelab, the defaults", &laps[1]),
+        ("stridelab, best settings", &laps[0]),
     ];
-    save_chart(bars.map(|(label, ns)| Bar::plain(label, ns / PARTICLES as f64)).into());
+    save_chart(bars.map(|(label, laps)| Bar::plain(label, laps.median_ns() / 1e6)).into());
 }
 
 /// The chart that opens `docs/performance.md`.
 fn save_chart(bars: Vec<Bar>) {
     let chart = Chart {
-        title: "A whole undrawn frame of 4M particles, per particle".into(),
-        body: Body::Bars { unit: "ns", bars },
+        title: "A whole frame of 4M particles, drawn on the CPU at 1280×720".into(),
+        body: Body::Bars { unit: "ms", bars },
     };
     let path = concat!(env!("CARGO_TARGET_TMPDIR"), "/frame.svg");
     std::fs::write(path, chart.on_a_page().to_svg()).unwrap();

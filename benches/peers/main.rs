@@ -9,6 +9,7 @@ mod allocator;
 #[allow(dead_code, reason = "only the scenes are used here")]
 mod built_in;
 mod calibration;
+mod drawing;
 mod frames;
 mod game;
 mod handwritten;
@@ -22,6 +23,7 @@ mod race;
 mod records;
 mod sorts;
 mod strategies;
+mod strips;
 mod structs;
 
 /// These share the columns of one table.
@@ -32,6 +34,9 @@ const RACES: &[(&str, fn())] = &[
     ("handwritten", passes::against_handwritten),
     ("frame", frames::whole_frame),
     ("scale", frames::scale),
+    ("drawn-frame", frames::drawn_frame),
+    ("draw", drawing::against_the_adapter),
+    ("draw-scale", drawing::scale),
     ("neighbours", neighbours::all),
     ("kernels", strategies::kernels),
     ("migration", strategies::migration),

@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
 use stridelab_lab::output::OutputFile;
+use stridelab_raster::Image;
 use stridelab_scene::toml_file::has_extension;
-use stridelab_sim::{Simulation, Sink};
+use stridelab_sim::Simulation;
 
 use super::tasks::Outcome;
-use crate::render::{Gpu, Image, Offscreen};
+use crate::pictures::{open_screen, write_png};
 use crate::ui::Keepsake;
 
 const SLIDE_PIXELS: u32 = 1920;
@@ -73,12 +74,14 @@ pub fn stem(simulation: &Simulation) -> String {
 
 pub fn save(keepsake: Keepsake, simulation: &mut Simulation, adapter: Option<&str>) -> Outcome<PathBuf> {
     let (suffix, extension, bytes) = match keepsake {
-        Keepsake::Screenshot => ("", "png", screenshot(simulation, adapter)?.to_png()),
+        Keepsake::Screenshot => ("", "png", screenshot(simulation, adapter)?),
         Keepsake::Scene => ("", "toml", simulation.scene().to_text()?.into_bytes()),
         Keepsake::Svg(chart) => ("-graph", "svg", chart.on_a_slide().to_svg().into_bytes()),
         Keepsake::Png(chart) => {
             let (size, pixels) = chart.on_a_slide().to_pixels(SLIDE_PIXELS);
-            ("-graph", "png", Image { size, pixels }.to_png())
+            let mut image = Image::new(size, simulation.budget())?;
+            image.set_rgb(pixels);
+            ("-graph", "png", png_bytes(&image)?)
         }
         Keepsake::Page(document) => ("-result", "html", document.to_html().into_bytes()),
     };
@@ -86,10 +89,15 @@ pub fn save(keepsake: Keepsake, simulation: &mut Simulation, adapter: Option<&st
     Ok(file.save(|out| out.write_all(&bytes))?)
 }
 
-/// On a device of its own, so that the window's queue and draw limit stay out of it.
-fn screenshot(simulation: &mut Simulation, adapter: Option<&str>) -> Outcome<Image> {
-    let mut offscreen = Offscreen::new(&Gpu::headless(adapter)?, simulation.view().size, simulation.budget())?;
-    simulation.redraw(&mut offscreen)?;
-    offscreen.wait()?;
-    Ok(offscreen.read(wgpu::TextureFormat::Rgba8Unorm)?.ok_or("nothing was drawn")?)
+fn png_bytes(image: &Image) -> Outcome<Vec<u8>> {
+    let mut bytes = Vec::new();
+    write_png(image, &mut bytes)?;
+    Ok(bytes)
+}
+
+/// On a screen of its own, so that the window's queue and draw limit stay out of it.
+fn screenshot(simulation: &mut Simulation, adapter: Option<&str>) -> Outcome<Vec<u8>> {
+    let mut screen = open_screen(&[simulation.resolved_settings()], adapter, simulation.budget())?;
+    simulation.redraw(&mut screen)?;
+    png_bytes(screen.read()?.ok_or("nothing was drawn")?)
 }

@@ -1,27 +1,30 @@
 //! The window: winit's event loop on the main thread, and the simulation on a thread of its own.
 //!
-//! The two share nothing but channels, so the panel answers while a frame takes half a second, and the simulation
+//! The two share only channels, the latest picture and their turns at the cores, so the panel answers while a frame takes half a second, and the simulation
 //! and its recording go on while the window is hidden.
 
 mod display;
 mod files;
 mod icon;
 mod logbook;
+mod output;
 mod pacer;
 mod paint_gate;
 mod pending_rows;
+mod picture_rate;
 mod shell;
-mod surface;
 mod tasks;
 mod window_size;
 mod worker;
 
 use stridelab_lab::measure::{RecordingFiles, Summary};
 use stridelab_lab::run::{RunError, RunPlan};
+use stridelab_lab::screen::Screen;
+use stridelab_raster::Image;
 use winit::event_loop::EventLoop;
 
 use self::shell::Shell;
-use crate::render::{DrawLimit, GpuError, Staging};
+use crate::render::{DrawLimit, GpuError};
 
 #[derive(Debug, thiserror::Error)]
 pub enum AppError {
@@ -66,7 +69,11 @@ pub struct Options {
 
 /// Runs the window until it closes. If the plan has a number of frames, it closes after them and returns their summary.
 pub fn open(options: Options) -> Result<Option<Summary>, AppError> {
-    options.plan.check(Staging::BYTES_PER_SLOT, 0)?;
+    // The adapter is not known yet. The CPU's renderer needs a second picture, which is shown while it draws.
+    let (plan, on_cpu) = (&options.plan, Screen::on_cpu(&options.plan.budget));
+    plan.check(|slots| {
+        on_cpu.bytes(&plan.all_settings(), slots, plan.size) + Image::bytes(plan.size, &plan.budget) as u64
+    })?;
     let mut simulation = options.plan.start()?;
     simulation.color_by = options.color_by;
     let event_loop = EventLoop::new().map_err(AppError::no_display)?;

@@ -1,6 +1,5 @@
 //! The main thread: feeds input to the panels, passes their commands on, and paints what comes back.
 
-use std::io::Write;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -10,6 +9,8 @@ use std::time::{Duration, Instant};
 
 use stridelab_lab::measure::Summary;
 use stridelab_lab::run::RunError;
+use stridelab_memory::Budget;
+use stridelab_sim::settings::Renderer;
 use stridelab_sim::{Simulation, View};
 use winit::application::ApplicationHandler;
 use winit::dpi::LogicalSize;
@@ -18,18 +19,27 @@ use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoopProxy};
 use winit::raw_window_handle::{HasDisplayHandle, RawDisplayHandle};
 use winit::window::{Fullscreen, Window, WindowId};
 
-use super::display::Display;
+use super::display::{Display, Panels};
+use super::output::{Mailbox, Output, WindowGpu};
 use super::paint_gate::PaintGate;
 use super::pending_rows::Fate;
-use super::surface::Surface;
+use super::picture_rate::PictureRate;
 use super::window_size::Screen;
 use super::worker::{Message, Worker};
 use super::{AppError, Options, files, icon};
-use crate::render::{Staging, Upload};
+use crate::render::{Gpu, Staging, Upload};
 use crate::ui::{Command, DOCK_HEIGHT, Event, Interface, PANEL_WIDTH, apply_theme};
 
+/// Without input, the CPU lays out and paints the panels this seldom. Pictures go on between those paints.
+const CPU_PANEL_PERIOD: Duration = Duration::from_millis(125);
+/// Nothing holds the CPU's paints to the display's rate, so this does.
+const SHORTEST_CPU_PANEL_PERIOD: Duration = Duration::from_millis(15);
 /// A software adapter paints with the cores that are being timed, so without input it paints this seldom.
-const SOFTWARE_PAINT_PERIOD: Duration = Duration::from_millis(400);
+const SOFTWARE_PANEL_PERIOD: Duration = Duration::from_millis(400);
+/// How long a paint on those cores waits for a frame to end.
+const PATIENCE: Duration = Duration::from_millis(30);
+/// egui's font atlas needs no more.
+const CPU_TEXTURE_SIDE: u32 = 8192;
 /// How soon to try again when there was nothing to paint on, and how often to check on the worker.
 const RETRY_PERIOD: Duration = Duration::from_millis(50);
 
@@ -51,12 +61,20 @@ struct Open {
     cancelled: Arc<AtomicBool>,
     paint_gate: PaintGate,
     events: Receiver<Event>,
-    uploads: Receiver<Upload>,
+    /// Only where wgpu paints the window.
+    uploads: Option<Receiver<Upload>>,
+    mailbox: Mailbox,
+    rate: PictureRate,
+    /// The view that the worker was last told of, and whether the picture is in sight.
     view: Option<View>,
+    shows_scene: bool,
     /// The screen, until the window has learnt its true scale.
     unfitted: Option<Screen>,
+    /// When the panels were last laid out, and when that is next due.
     painted: Instant,
     paint_due: Option<Instant>,
+    /// Whether the window has been asked for a paint. Any other paint is the system's wish, and must be whole.
+    is_paint_requested: bool,
 }
 
 impl Shell {
@@ -87,6 +105,12 @@ impl Shell {
     }
 }
 
+/// One buffer is filled while one waits and one is copied from. A software adapter gains nothing from that.
+fn stage_for(gpu: &Gpu, budget: &Budget) -> (WindowGpu, Receiver<Upload>) {
+    let (staging, uploads) = Staging::new(gpu, if gpu.is_software() { 1 } else { 3 }, budget);
+    (WindowGpu { gpu: gpu.clone(), staging }, uploads)
+}
+
 impl Open {
     fn new(
         event_loop: &ActiveEventLoop,
@@ -108,11 +132,12 @@ impl Open {
         #[cfg(target_os = "linux")]
         let attributes = winit::platform::wayland::WindowAttributesExtWayland::with_name(attributes, "stridelab", "");
         let window = Arc::new(event_loop.create_window(attributes).map_err(AppError::no_display)?);
-        let display = Display::new(Surface::new(event_loop, &window, options.adapter.as_deref())?);
-        display.gpu().passed_over.iter().for_each(|it| _ = writeln!(std::io::stderr(), "{it}"));
+        let starts_on_gpu = options.plan.settings.renderer == Renderer::Gpu;
+        let display = Display::open(event_loop, &window, options.adapter.as_deref(), starts_on_gpu)?;
         let context = egui::Context::default();
         apply_theme(&context);
-        let max_side = display.gpu().device.limits().max_texture_dimension_2d as usize;
+        let max_side =
+            display.gpu().map_or(CPU_TEXTURE_SIDE, |gpu| gpu.device.limits().max_texture_dimension_2d) as usize;
         let input = egui_winit::State::new(
             context,
             egui::ViewportId::ROOT,
@@ -122,20 +147,23 @@ impl Open {
             Some(max_side),
         );
 
-        // One buffer is filled while one waits and one is copied from. A software adapter gains nothing from that.
-        let is_software = display.gpu().is_software();
-        let (staging, uploads) = Staging::new(display.gpu(), if is_software { 1 } else { 3 }, &options.plan.budget);
+        let (budget, mailbox, paint_gate) = (&options.plan.budget, Mailbox::default(), PaintGate::default());
+        let (window_gpu, uploads) = display.gpu().map(|gpu| stage_for(gpu, budget)).unzip();
+        if window_gpu.is_some() {
+            options.plan.check(|slots| slots * Staging::BYTES_PER_SLOT)?;
+        }
+        let output = Output::new(window_gpu, mailbox.clone(), options.draw_limit, budget);
         let ((messages, inbox), (outbox, events)) = (channel(), channel());
         let tell = Box::new(move |event| {
             // A snapshot ends each batch of events.
-            let wakes = matches!(event, Event::Snapshot(_)) && !is_software;
+            let wakes = matches!(event, Event::Snapshot(_));
             _ = outbox.send(event);
             if wakes {
                 _ = proxy.send_event(());
             }
         });
-        let worker = Worker::new(options, simulation, display.gpu().clone(), staging, tell)?;
-        let (cancelled, paint_gate) = (worker.cancelled.clone(), worker.paint_gate.clone());
+        let worker = Worker::new(options, simulation, output, paint_gate.clone(), tell)?;
+        let cancelled = worker.cancelled.clone();
         let worker = std::thread::spawn(move || worker.run(&inbox));
         let (interface, painted) = (Interface::default(), Instant::now());
         Ok(Self {
@@ -149,10 +177,14 @@ impl Open {
             paint_gate,
             events,
             uploads,
+            mailbox,
+            rate: PictureRate::default(),
             view: None,
+            shows_scene: false,
             unfitted: screen.filter(|screen| is_wayland && screen.scale > 1.0),
             painted,
             paint_due: Some(painted),
+            is_paint_requested: false,
         })
     }
 
@@ -175,13 +207,32 @@ impl Open {
         _ = self.messages.send(Message::Command(command));
     }
 
+    /// Whether a paint uses the cores that are being timed.
+    fn shares_cores(&self) -> bool {
+        self.display.gpu().is_none_or(Gpu::is_software)
+    }
+
     fn paint_by(&mut self, due: Instant) {
+        let due = if self.display.gpu().is_none() { due.max(self.painted + SHORTEST_CPU_PANEL_PERIOD) } else { due };
         self.paint_due = Some(self.paint_due.map_or(due, |earlier| earlier.min(due)));
+    }
+
+    /// `None` if nothing has changed.
+    fn next_paint(&self, now: Instant) -> Option<Instant> {
+        if self.display.gpu().is_none() && self.shows_scene && self.mailbox.lock().fresh.is_some() {
+            return Some(now);
+        }
+        let waits = self.shares_cores() && self.paint_gate.is_stepping();
+        self.paint_due.map(|due| if waits { due + PATIENCE } else { due })
     }
 
     /// Takes in what the worker has sent. Runs while the window is hidden too, so that nothing piles up.
     fn listen(&mut self) {
-        let period = if self.display.gpu().is_software() { SOFTWARE_PAINT_PERIOD } else { Duration::ZERO };
+        let period = match self.display.gpu() {
+            None => CPU_PANEL_PERIOD,
+            Some(gpu) if gpu.is_software() => SOFTWARE_PANEL_PERIOD,
+            Some(_) => Duration::ZERO,
+        };
         while let Ok(event) = self.events.try_recv() {
             self.interface.hear(event);
             self.paint_by(self.painted + period);
@@ -190,24 +241,44 @@ impl Open {
 
     fn paint(&mut self) -> Result<(), AppError> {
         self.listen();
-        (self.painted, self.paint_due) = (Instant::now(), None);
-        let Some(target) = self.display.surface.acquire()? else {
-            self.painted += RETRY_PERIOD;
-            self.paint_by(self.painted);
+        let (now, is_requested) = (Instant::now(), std::mem::take(&mut self.is_paint_requested));
+        if !self.display.acquire()? {
+            (self.painted, self.shows_scene) = (now + RETRY_PERIOD, false);
+            self.paint_due = Some(self.painted);
             return Ok(());
-        };
+        }
+        let keeps_panels = self.display.gpu().is_none() && is_requested && self.paint_due.is_none_or(|due| now < due);
+        let earlier_view = self.view;
+        let panels = (!keeps_panels).then(|| self.lay_out_panels(now));
+        if let Some(view) = self.view.filter(|_| self.shows_scene) {
+            let moved = self.view != earlier_view;
+            if moved {
+                _ = self.messages.send(Message::View(view));
+            }
+            if self.take_picture() | self.draw_upload(view, moved) {
+                self.rate.count(now);
+            }
+        }
+        self.display.paint(panels)
+    }
+
+    fn lay_out_panels(&mut self, now: Instant) -> Panels {
+        (self.painted, self.paint_due) = (now, None);
+        self.interface.pictures_per_second = self.rate.per_second();
         let (context, mut scene) = (self.input.egui_ctx().clone(), None);
-        let mut output = context.run_ui(self.input.take_egui_input(&self.window), |ui| {
+        let output = context.run_ui(self.input.take_egui_input(&self.window), |ui| {
             let response = self.interface.show(ui);
             response.commands.into_iter().for_each(|command| self.pass_on(command));
             scene = response.scene;
         });
-        self.input.handle_platform_output(&self.window, std::mem::take(&mut output.platform_output));
-        let delay = output.viewport_output.get(&egui::ViewportId::ROOT).map(|root| root.repaint_delay);
-        if let Some(due) = delay.and_then(|delay| self.painted.checked_add(delay)) {
+        (self.view, self.shows_scene) = (scene.map(|(_, view)| view).or(self.view), scene.is_some());
+        let egui::FullOutput { platform_output, textures_delta, shapes, pixels_per_point, viewport_output } = output;
+        self.input.handle_platform_output(&self.window, platform_output);
+        let delay = viewport_output.get(&egui::ViewportId::ROOT).map(|root| root.repaint_delay);
+        if let Some(due) = delay.and_then(|delay| now.checked_add(delay)) {
             self.paint_by(due);
         }
-        for command in output.viewport_output.values().flat_map(|root| &root.commands) {
+        for command in viewport_output.values().flat_map(|root| &root.commands) {
             match *command {
                 egui::ViewportCommand::Close => self.quit(),
                 egui::ViewportCommand::Fullscreen(is_full) => {
@@ -216,28 +287,33 @@ impl Open {
                 _ => {}
             }
         }
-        if let Some((_, view)) = scene {
-            self.draw_scene(view);
-        }
-        Ok(self.display.paint(target, scene.map(|(pixels, _)| pixels), &context, output)?)
+        let (meshes, scene) = (context.tessellate(shapes, pixels_per_point), scene.map(|(pixels, _)| pixels));
+        Panels { meshes, textures: textures_delta, pixels_per_point, scene }
     }
 
-    /// Draws the newest upload, or the last one again if the camera has moved.
-    fn draw_scene(&mut self, view: View) {
-        let moved = self.view.replace(view) != Some(view);
-        if moved {
-            _ = self.messages.send(Message::View(view));
-        }
-        let newest = self.uploads.try_iter().reduce(|older, newer| {
+    /// Returns whether the worker had a finished picture.
+    fn take_picture(&mut self) -> bool {
+        let fresh = self.mailbox.lock().fresh.take();
+        let Some(image) = fresh else { return false };
+        let spare = self.display.show(image);
+        self.mailbox.lock().spare = spare;
+        true
+    }
+
+    /// Draws the newest upload, or the last one again if the camera has moved. Returns whether there was a new one.
+    fn draw_upload(&mut self, view: View, moved: bool) -> bool {
+        let (Display::Gpu(display), Some(uploads)) = (&mut self.display, &self.uploads) else { return false };
+        let newest = uploads.try_iter().reduce(|older, newer| {
             _ = self.messages.send(Message::Fate { serial: older.serial, fate: Fate::Skipped });
             newer
         });
+        let (serial, messages) = (newest.as_ref().map(|upload| upload.serial), self.messages.clone());
         if moved || newest.is_some() {
-            let (serial, messages) = (newest.as_ref().map(|upload| upload.serial), self.messages.clone());
             let report =
                 move |time| _ = serial.map(|serial| messages.send(Message::Fate { serial, fate: Fate::Drawn(time) }));
-            self.display.scene.draw(newest, &view, report);
+            display.draw(newest, &view, report);
         }
+        serial.is_some()
     }
 }
 
@@ -261,12 +337,14 @@ impl ApplicationHandler for Shell {
         match event {
             WindowEvent::CloseRequested | WindowEvent::Destroyed => event_loop.exit(),
             WindowEvent::RedrawRequested if !event_loop.exiting() => {
-                open.paint_gate.set_painting(open.display.gpu().is_software());
+                if open.shares_cores() {
+                    open.paint_gate.begin_paint();
+                }
                 let painted = open.paint();
-                open.paint_gate.set_painting(false);
+                open.paint_gate.end_paint();
                 self.end_on_error(event_loop, painted);
             }
-            _ if open.input.on_window_event(&open.window, &event).repaint => open.window.request_redraw(),
+            _ if open.input.on_window_event(&open.window, &event).repaint => open.paint_by(Instant::now()),
             _ => {}
         }
     }
@@ -278,13 +356,16 @@ impl ApplicationHandler for Shell {
         }
         open.listen();
         let now = Instant::now();
-        if open.paint_due.take_if(|due| *due <= now).is_some() {
-            open.window.request_redraw();
+        let mut wake = now + RETRY_PERIOD;
+        match open.next_paint(now) {
+            Some(due) if due <= now => {
+                open.is_paint_requested = true;
+                open.window.request_redraw();
+            }
+            due => wake = due.map_or(wake, |due| due.min(wake)),
         }
-        event_loop.set_control_flow(ControlFlow::WaitUntil(
-            open.paint_due.map_or(now + RETRY_PERIOD, |due| due.min(now + RETRY_PERIOD)),
-        ));
-        let polled = open.display.gpu().poll(false).map_err(AppError::from);
+        event_loop.set_control_flow(ControlFlow::WaitUntil(wake));
+        let polled = open.display.gpu().map_or(Ok(()), |gpu| gpu.poll(false)).map_err(AppError::from);
         self.end_on_error(event_loop, polled);
     }
 

@@ -16,6 +16,7 @@ use stridelab_sim::Simulation;
 use stridelab_sim::settings::Key;
 
 use crate::built_in::{EXPERIMENTS, SCENES};
+use crate::pictures::screen_if_named;
 use crate::ui::{Event, Task};
 
 pub type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
@@ -54,7 +55,13 @@ impl Drop for Watched<'_> {
 }
 
 /// Starts from the particles as they stand, and leaves them so.
-pub fn compare(running: &Simulation, vary: Vary, stat: Stat, progress: &mut dyn Progress) -> Outcome<Document> {
+pub fn compare(
+    running: &Simulation,
+    vary: Vary,
+    stat: Stat,
+    adapter: Option<&str>,
+    progress: &mut dyn Progress,
+) -> Outcome<Document> {
     let values: Vec<String> = vary.0.iter().map(ToString::to_string).collect();
     let command = CommandLine::new(["compare"])
         .scene(&running.scene().title())
@@ -63,16 +70,24 @@ pub fn compare(running: &Simulation, vary: Vary, stat: Stat, progress: &mut dyn 
         .flag("vary", format!("{}={}", vary.0[0].key(), values.join(",")))
         .flags("stat", Some(stat).filter(|&stat| stat != Stat::default()));
     let variants = Variant::grid(running.scene(), running.settings(), &[vary])?;
+    let budget = running.budget().whole();
+    let screen = screen_if_named(false, &Variant::settings_of(&variants), adapter, &budget)?;
     let job = Compare { variants, frames: DEFAULT_FRAMES, stat, duration: DEFAULT_DURATION, size: running.view().size };
-    Ok(comparison::document(&job.run(Some(running), &running.budget().whole(), progress)?, command.finish()))
+    Ok(comparison::document(&job.run(Some(running), screen, &budget, progress)?, command.finish()))
 }
 
 pub fn open_experiment(name: &str, budget: &Budget, progress: &mut dyn Progress) -> Outcome<Experiment> {
     Ok(Experiment::load(name, EXPERIMENTS, &mut Loading { budget, progress, built_in: SCENES })?)
 }
 
-pub fn experiment(name: &str, budget: &Budget, progress: &mut dyn Progress) -> Outcome<Document> {
+pub fn experiment(
+    name: &str,
+    adapter: Option<&str>,
+    budget: &Budget,
+    progress: &mut dyn Progress,
+) -> Outcome<Document> {
     let experiment = open_experiment(name, budget, progress)?;
-    let results = experiment.run(DEFAULT_DURATION, budget, progress)?;
+    let screen = screen_if_named(false, &Variant::settings_of(&experiment.variants), adapter, budget)?;
+    let results = experiment.run(DEFAULT_DURATION, screen, budget, progress)?;
     Ok(experiment.document(&results, CommandLine::new(["experiment"]).scene(name).finish()))
 }

@@ -12,19 +12,19 @@ use stridelab_lab::measure::{Bandwidth, Recorder, Recording, RecordingFiles, Sum
 use stridelab_lab::run::RunError;
 use stridelab_scene::toml_file::has_extension;
 use stridelab_scene::{Loading, ParameterId, Scene};
-use stridelab_sim::settings::Settings;
+use stridelab_sim::settings::{Renderer, Setting, Settings};
 use stridelab_sim::{SimError, Simulation, View};
 use stridelab_store::Handle;
 
-use super::Options;
 use super::files::{self, SceneWatch};
 use super::logbook::Logbook;
+use super::output::{Output, Sent};
 use super::pacer::Pacer;
 use super::paint_gate::PaintGate;
 use super::pending_rows::{Fate, PendingRow};
 use super::tasks::{self, Outcome, Watched};
+use super::{AppError, Options};
 use crate::built_in::SCENES;
-use crate::render::{Gpu, Staging};
 use crate::ui::{Adjustment, Command, Event, Notice, Snapshot};
 
 /// How often a paused simulation looks for Ctrl-C, and for a buffer to redraw into.
@@ -40,12 +40,11 @@ pub enum Message {
 pub struct Worker {
     options: Options,
     simulation: Simulation,
-    gpu: Gpu,
-    staging: Staging,
+    output: Output,
     tell: Box<dyn Fn(Event) + Send>,
     /// Set from the main thread, since a task reads no messages.
     pub cancelled: Arc<AtomicBool>,
-    pub paint_gate: PaintGate,
+    paint_gate: PaintGate,
     watch: Option<SceneWatch>,
     logbook: Logbook,
     bandwidths: HashMap<usize, Option<Bandwidth>>,
@@ -63,26 +62,27 @@ pub struct Worker {
 impl Worker {
     pub fn new(
         mut options: Options,
-        simulation: Simulation,
-        gpu: Gpu,
-        mut staging: Staging,
+        mut simulation: Simulation,
+        mut output: Output,
+        paint_gate: PaintGate,
         tell: Box<dyn Fn(Event) + Send>,
-    ) -> Result<Self, RunError> {
-        let machine = gpu.machine();
-        staging.limit = options.draw_limit.on(&gpu);
-        let mut logbook = Logbook::new(&simulation, machine, options.plan.frames.is_some());
+    ) -> Result<Self, AppError> {
+        if options.plan.all_settings().iter().any(|settings| settings.renderer == Renderer::Gpu) {
+            output.open_gpu(options.adapter.as_deref(), &options.plan.budget)?;
+        }
+        simulation.auto_renderer = output.auto_renderer();
+        let mut logbook = Logbook::new(&simulation, output.machine(), options.plan.frames.is_some());
         if let Some(files) = options.record.take() {
             // With `--frames` the recording is a script's, and has the rows that `run` would give it.
-            logbook.start_recording(Recorder::start(files)?, options.plan.frames.is_some());
+            logbook.start_recording(Recorder::start(files).map_err(RunError::from)?, options.plan.frames.is_some());
         }
         Ok(Self {
             watch: SceneWatch::new(&simulation.scene().name),
             cancelled: Arc::default(),
-            paint_gate: PaintGate::default(),
+            paint_gate,
             options,
             simulation,
-            gpu,
-            staging,
+            output,
             tell,
             logbook,
             bandwidths: HashMap::new(),
@@ -113,7 +113,9 @@ impl Worker {
         while !(self.options.is_interrupted)()
             && (Some(self.frame) != self.options.plan.frames || self.simulation.warmup_left() > 0)
         {
-            match if self.paused { messages.recv_timeout(IDLE_PERIOD) } else { pacer.receive(messages) } {
+            let can_redraw = self.paused && self.needs_redraw && self.output.has_room(&self.simulation)?;
+            let patience = if can_redraw { Duration::ZERO } else { IDLE_PERIOD };
+            match if self.paused { messages.recv_timeout(patience) } else { pacer.receive(messages) } {
                 Ok(Message::Quit) | Err(RecvTimeoutError::Disconnected) => break,
                 Ok(Message::Command(command)) => {
                     let asked = if let Command::Switch(setting) = command { Some(setting) } else { None };
@@ -135,9 +137,9 @@ impl Worker {
                         (self.tell)(Event::GpuTime { number, time });
                     }
                 }
-                Err(RecvTimeoutError::Timeout) if self.paused => self.redraw()?,
+                Err(RecvTimeoutError::Timeout) if can_redraw => self.redraw(),
+                Err(RecvTimeoutError::Timeout) if self.paused => {}
                 Err(RecvTimeoutError::Timeout) => {
-                    self.paint_gate.give_way();
                     pacer.step(Instant::now());
                     self.step()?;
                 }
@@ -164,6 +166,10 @@ impl Worker {
         let settings = self.simulation.settings();
         self.needs_redraw = true;
         match command {
+            Command::Switch(setting @ Setting::Renderer(renderer)) => {
+                self.prepare(renderer)?;
+                self.simulation.switch(setting)?;
+            }
             Command::Switch(setting) if !setting.key().changes_particles() => self.simulation.switch(setting)?,
             Command::Switch(setting) => {
                 self.restart(self.simulation.scene().clone(), settings.with(setting), Event::Restarted)?
@@ -194,9 +200,7 @@ impl Worker {
             }
             Command::Record(true) | Command::Browse => {}
             Command::Record(false) => self.logbook.stop_recording(&mut self.simulation)?,
-            Command::LimitDrawing(limit) => {
-                (self.options.draw_limit, self.staging.limit) = (limit, limit.on(&self.gpu))
-            }
+            Command::LimitDrawing(limit) => self.output.draw_limit = limit,
             Command::Pick { pixel, reach } => self.followed = self.simulation.pick(pixel, reach),
             Command::Unfollow => self.followed = None,
             Command::ColorBy(color_by) => self.simulation.color_by = color_by,
@@ -209,11 +213,17 @@ impl Worker {
                 }
             }
             Command::Compare(vary, stat) => {
-                let document = tasks::compare(&self.simulation, vary, stat, &mut self.watched())?;
+                let document =
+                    tasks::compare(&self.simulation, vary, stat, self.options.adapter.as_deref(), &mut self.watched())?;
                 (self.tell)(Event::Result(document));
             }
             Command::Experiment(name) => {
-                let document = tasks::experiment(&name, &self.simulation.budget().whole(), &mut self.watched())?;
+                let document = tasks::experiment(
+                    &name,
+                    self.options.adapter.as_deref(),
+                    &self.simulation.budget().whole(),
+                    &mut self.watched(),
+                )?;
                 (self.tell)(Event::Result(document));
             }
             // It is read only once the task has ended.
@@ -222,6 +232,17 @@ impl Worker {
                 let path = files::save(keepsake, &mut self.simulation, self.options.adapter.as_deref())?;
                 (self.tell)(Event::Notice(Notice::Done(format!("Saved {}", path.display()))));
             }
+        }
+        Ok(())
+    }
+
+    /// Refuses `gpu` if there is no adapter.
+    fn prepare(&mut self, renderer: Renderer) -> Outcome<()> {
+        let Options { adapter, plan, .. } = &self.options;
+        if renderer == Renderer::Gpu && self.output.open_gpu(adapter.as_deref(), &plan.budget)? {
+            self.release_rows(None)?;
+            self.logbook.machine = self.output.machine();
+            self.logbook.turn_to(&self.simulation);
         }
         Ok(())
     }
@@ -251,6 +272,7 @@ impl Worker {
             // A count that was chosen for another scene would thin or repeat its points.
             (settings.particles, settings.capacity) = Default::default();
         }
+        self.prepare(settings.renderer)?;
         self.restart(Arc::new(scene), settings, event)?;
         self.watch.take_if(|_| !is_watched);
         Ok(())
@@ -287,9 +309,12 @@ impl Worker {
                 self.complain(outcome);
             }
         }
-        let (warmup_left, serial) = (self.simulation.warmup_left(), self.staging.submitted);
-        let cost = match self.simulation.frame(&mut self.staging) {
-            Ok(cost) => cost,
+        let warmup_left = self.simulation.warmup_left();
+        self.paint_gate.begin_step();
+        let drawn = self.output.draw(&mut self.simulation, Simulation::frame);
+        self.paint_gate.end_step(matches!(drawn, Ok((_, Sent::Picture))));
+        let (cost, sent) = match drawn {
+            Ok(drawn) => drawn,
             Err(error @ SimError::Device(_)) => return Err(error.into()),
             Err(error) if self.options.plan.frames.is_some() => return Err(error.into()),
             Err(error) => {
@@ -300,8 +325,8 @@ impl Worker {
             }
         };
         let (number, settings) = (self.frame as i64 - i64::from(warmup_left), self.simulation.resolved_settings());
-        let awaited = (self.staging.submitted > serial).then_some(serial);
-        self.needs_redraw = awaited.is_none();
+        let awaited = if let Sent::Upload { serial } = sent { Some(serial) } else { None };
+        self.needs_redraw = sent == Sent::Nothing;
         self.frame += u64::from(warmup_left == 0);
         let entry = PendingRow { number, is_warmup: warmup_left > 0, cost, settings, awaited, made: Instant::now() };
         self.logbook.pending_rows.push(entry);
@@ -310,34 +335,29 @@ impl Worker {
         Ok(())
     }
 
-    /// Brings the picture of a paused simulation up to date, once a buffer is free.
-    fn redraw(&mut self) -> Result<(), RunError> {
-        if self.needs_redraw {
-            // Only the window's thread polls, since on OpenGL that takes the context's lock.
-            self.gpu.check()?;
-            if self.staging.has_room() {
-                self.needs_redraw = false;
-                let outcome = self.simulation.redraw(&mut self.staging).map(drop);
-                self.complain(outcome);
-                self.publish();
-            }
-        }
-        Ok(())
+    /// Brings the picture of a paused simulation up to date.
+    fn redraw(&mut self) {
+        self.needs_redraw = false;
+        let outcome = self.output.draw(&mut self.simulation, Simulation::redraw).map(drop);
+        self.complain(outcome);
+        self.publish();
     }
 
     fn publish(&mut self) {
         let threads = self.simulation.resolved_settings().threads.count();
         let machine = &self.logbook.machine;
         let measure = || Bandwidth::measure(machine, threads, self.simulation.budget()).ok();
+        let adapter = machine.adapter.as_ref().zip(machine.staging.as_ref());
         let snapshot = Snapshot {
             bandwidth: *self.bandwidths.entry(threads).or_insert_with(measure),
             paused: self.paused,
             warmup_is_given: self.options.plan.warmup.is_some(),
             recording: self.logbook.state().clone(),
             followed: self.followed.map(|handle| self.simulation.follow(handle)),
-            adapter: format!("{}, {} staging", self.gpu.name(), self.gpu.staging),
-            draw_limit: self.options.draw_limit,
-            max_drawn: self.staging.limit as u64,
+            adapter: adapter.map_or("none in use".into(), |(name, staging)| format!("{name}, {staging} staging")),
+            draw_limit: self.output.draw_limit,
+            max_drawn: self.output.max_drawn(&self.simulation) as u64,
+            drawn: self.output.drawn,
             ..Snapshot::of(&self.simulation)
         };
         (self.tell)(Event::Snapshot(Box::new(snapshot)));

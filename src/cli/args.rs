@@ -11,6 +11,7 @@ use stridelab_lab::experiment::Experiment;
 use stridelab_lab::measure::{MemoryLimits, Stat};
 use stridelab_lab::output::{Claims, OutputFile};
 use stridelab_lab::run::{RunPlan, Switch};
+use stridelab_lab::screen::Screen;
 use stridelab_memory::Budget;
 use stridelab_scene::toml_file::has_extension;
 use stridelab_scene::{MAX_WARMUP_FRAMES, Scene, Up};
@@ -21,6 +22,7 @@ use super::Failure;
 use super::progress::load;
 use super::report::Tolerance;
 use super::values::{SettingArgs, count, ending_in, seconds, setting};
+use crate::pictures::screen_if_named;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -46,7 +48,6 @@ pub enum Command {
     /// Run without a window and print what the frames cost
     Run(RunArgs),
     /// Save the last frame, a sequence of frames or an animation, with every particle drawn
-    #[cfg(feature = "gui")]
     #[command(after_help = "Examples:\n  stridelab render galaxy --frames 1 --out galaxy.png\n  \
                             stridelab render splash --frames 300 --out f%04d.png\n  \
                             stridelab render flock --frames 180 --size 640x360 --out flock.gif")]
@@ -80,26 +81,36 @@ pub struct Format {
     pub json: bool,
 }
 
-#[cfg(feature = "gui")]
 #[derive(Args)]
 pub struct AdapterArg {
     /// A part of the graphics adapter's name or backend, such as `radeon` or `vulkan` [default: the best that works]
-    #[arg(id = "adapter", long = "adapter", value_name = "NAME")]
+    #[cfg_attr(feature = "gui", arg(id = "adapter", long = "adapter", value_name = "NAME"))]
+    #[cfg_attr(not(feature = "gui"), arg(skip))]
     pub name: Option<String>,
 }
 
-#[cfg(feature = "gui")]
-impl AdapterArg {
-    pub fn open(&self) -> Result<crate::render::Gpu, Failure> {
-        let gpu = crate::render::Gpu::headless(self.name.as_deref())?;
-        gpu.passed_over.iter().for_each(super::output::note);
-        Ok(gpu)
+#[derive(Args)]
+pub struct Drawing {
+    /// Draw every frame, without a window. Naming a renderer does the same
+    #[arg(long)]
+    draw: bool,
+    #[command(flatten)]
+    adapter: AdapterArg,
+}
+
+impl Drawing {
+    /// `None` if a job with these settings draws nothing.
+    pub fn screen(&self, all_settings: &[Settings], budget: &Budget) -> Result<Option<Screen>, Failure> {
+        match screen_if_named(self.draw, all_settings, self.adapter.name.as_deref(), budget)? {
+            None if self.adapter.name.is_some() => Err(Failure::Input("--adapter needs --draw or --renderer".into())),
+            screen => Ok(screen),
+        }
     }
 }
 
 #[derive(Args)]
 pub struct InfoArgs {
-    /// Also test every kernel against the known checksums, and a drawn frame against the CPU's order; exit with 1 on a mismatch
+    /// Also test every kernel against the known checksums, and each renderer against a plain reference; exit with 1 on a mismatch
     #[arg(long)]
     pub check: bool,
     #[cfg(feature = "gui")]
@@ -118,7 +129,7 @@ pub struct WindowArgs {
     /// Record every frame from the start, and write a summary beside the file
     #[arg(long, value_name = "FILE.csv", value_parser = ending_in(&["csv"]))]
     pub record: Option<PathBuf>,
-    /// Thin what is drawn, never what is simulated and sorted; `auto` limits software and integrated adapters
+    /// Thin what is drawn, never what is simulated and sorted; `auto` limits only an integrated GPU
     #[arg(long, value_name = "N|auto|all", default_value_t)]
     pub draw_limit: crate::render::DrawLimit,
     /// What a particle's colour shows
@@ -136,7 +147,6 @@ pub struct WindowArgs {
 }
 
 #[derive(Args)]
-#[cfg_attr(feature = "gui", command(mut_arg("adapter", |adapter| adapter.requires("draw"))))]
 pub struct RunArgs {
     /// How many frames to run after the warm-up
     #[arg(long, value_name = "N", value_parser = count)]
@@ -150,13 +160,8 @@ pub struct RunArgs {
     /// Write the particles of the last frame as a point cloud, with their colours and velocities
     #[arg(long, value_name = "FILE.ply", value_parser = ending_in(&["ply"]))]
     pub export: Option<PathBuf>,
-    /// Upload and draw every frame offscreen, which needs a graphics adapter
-    #[cfg(feature = "gui")]
-    #[arg(long)]
-    pub draw: bool,
-    #[cfg(feature = "gui")]
     #[command(flatten)]
-    pub adapter: AdapterArg,
+    pub drawing: Drawing,
     #[command(flatten)]
     pub format: Format,
     #[command(flatten)]
@@ -165,7 +170,6 @@ pub struct RunArgs {
     pub scene: SceneArgs,
 }
 
-#[cfg(feature = "gui")]
 #[derive(Args)]
 pub struct RenderArgs {
     /// How many frames to run after the warm-up
@@ -177,6 +181,9 @@ pub struct RenderArgs {
     /// Keep only every Nth frame of a sequence or a loop [default: 1, and 3 for a loop]
     #[arg(long, value_name = "N", value_parser = super::values::positive_count)]
     pub every: Option<u64>,
+    /// Circle the camera about its target by this much each frame
+    #[arg(long, value_name = "DEGREES", default_value_t = 0.0, allow_negative_numbers = true, value_parser = super::values::degrees)]
+    pub turn: f64,
     /// What a particle's colour shows
     #[arg(long, value_name = "WHAT", default_value_t, ignore_case = true)]
     pub color_by: stridelab_sim::ColorBy,
@@ -201,6 +208,8 @@ pub struct CompareArgs {
     /// Which figure stands for the frames of a round
     #[arg(long, default_value_t, ignore_case = true)]
     pub stat: Stat,
+    #[command(flatten)]
+    pub drawing: Drawing,
     #[command(flatten)]
     pub rounds: Rounds,
     #[command(flatten)]

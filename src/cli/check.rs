@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 use stridelab_lab::run::warm_up;
+use stridelab_lab::screen::Screen;
 use stridelab_memory::Budget;
 use stridelab_scene::Scene;
 use stridelab_scene::progress::Unwatched;
@@ -13,6 +14,7 @@ use stridelab_sim::{NoSink, Simulation};
 use stridelab_simd::Isa;
 
 use crate::built_in::SCENES;
+use crate::pictures::check_picture;
 
 /// `checksum` and `draw_checksum` of `stridelab run SCENE --particles 20k --frames 20`, on every platform.
 const KNOWN: [(&str, [u64; 2]); 4] = [
@@ -44,13 +46,19 @@ impl Check {
         Self::new(isa.kernel(), outcome.map(|()| "four scenes give the known checksums"))
     }
 
-    #[cfg(feature = "gui")]
-    pub fn of_drawing(wrong_pixels: Result<usize, Box<dyn Error>>) -> Self {
+    /// Of the CPU's renderer, with each kernel.
+    pub fn of_splatter() -> Self {
+        let screen = &mut Screen::on_cpu(&Budget::unlimited());
+        let settings = Isa::available().map(|isa| Settings { kernel: isa.kernel(), ..Settings::default() });
+        Self::of_picture("splatter", settings.map(|it| Ok(check_picture(screen, it)?.wrong_pixels)).sum())
+    }
+
+    pub fn of_picture(name: &str, wrong_pixels: Result<usize, Box<dyn Error>>) -> Self {
         let outcome = wrong_pixels.and_then(|wrong| match wrong {
-            0 => Ok("the picture has the CPU's order"),
-            _ => Err(format!("{wrong} pixels differ from the picture that the CPU blends").into()),
+            0 => Ok("the picture matches the plain reference"),
+            _ => Err(format!("{wrong} pixels differ from the plain reference").into()),
         });
-        Self::new("drawing", outcome)
+        Self::new(name, outcome)
     }
 }
 

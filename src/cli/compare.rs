@@ -16,6 +16,7 @@ use super::args::{CompareArgs, ExperimentArgs, Results, Switches};
 use super::output::{publish, save};
 use super::progress::{TerminalBar, load};
 use crate::built_in::{EXPERIMENTS, SCENES};
+use crate::pictures::screen_if_named;
 
 pub fn command_as_typed() -> String {
     CommandLine::new(std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned())).finish()
@@ -29,9 +30,10 @@ pub fn compare(args: &CompareArgs) -> Result<(), Failure> {
         return Err(Failure::Input("a comparison needs two cases or more, as in --vary layout=aos,soa".into()));
     }
     let out = args.results.claim(plan.scene.files())?;
+    let screen = args.drawing.screen(&Variant::settings_of(&variants), &plan.budget)?;
     let job =
         Compare { variants, frames: args.frames, stat: args.stat, duration: args.rounds.seconds, size: plan.size };
-    let result = job.run(None, &plan.budget, &mut TerminalBar::new())?;
+    let result = job.run(None, screen, &plan.budget, &mut TerminalBar::new())?;
     publish_comparison(&result, &result, &comparison::document(&result, command_as_typed()), &args.results, out)
 }
 
@@ -58,7 +60,8 @@ pub fn experiment(args: &ExperimentArgs) -> Result<(), Failure> {
     let experiment = load(&budget, |loading| Experiment::load(name, EXPERIMENTS, loading))?;
     let scenes = experiment.variants.iter().flat_map(|variant| variant.scene.files());
     let out = args.results.claim(scenes.chain([Path::new(name)]))?;
-    let results = experiment.run(args.rounds.seconds, &budget, &mut TerminalBar::new())?;
+    let screen = screen_if_named(false, &Variant::settings_of(&experiment.variants), None, &budget)?;
+    let results = experiment.run(args.rounds.seconds, screen, &budget, &mut TerminalBar::new())?;
     publish_comparison(
         &results,
         &results.comparison,

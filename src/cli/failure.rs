@@ -12,6 +12,8 @@ use stridelab_lab::run::RunError;
 use stridelab_scene::toml_file::FileError;
 use stridelab_sim::SimError;
 
+use crate::pictures::ScreenError;
+
 pub enum Failure {
     /// Bad arguments or input, which includes asking for more than memory holds.
     Input(String),
@@ -117,14 +119,12 @@ impl From<RunError> for Failure {
     }
 }
 
-#[cfg(feature = "gui")]
-impl From<crate::render::GpuError> for Failure {
-    fn from(error: crate::render::GpuError) -> Self {
+impl From<ScreenError> for Failure {
+    fn from(error: ScreenError) -> Self {
         match error {
-            crate::render::GpuError::NoSuchAdapter { .. }
-            | crate::render::GpuError::TooLarge(_)
-            | crate::render::GpuError::TooMany(_) => Self::Input(error.to_string()),
-            _ => Self::Other(error.to_string()),
+            #[cfg(feature = "gui")]
+            ScreenError::NoAdapter | ScreenError::NoneWorks(_) => Self::Other(error.to_string()),
+            _ => Self::Input(error.to_string()),
         }
     }
 }

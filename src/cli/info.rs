@@ -7,6 +7,7 @@ use stridelab_lab::report::units::bytes;
 use stridelab_lab::report::{Block, Document};
 use stridelab_memory::CACHE_LINE_BYTES;
 use stridelab_scene::toml_file::BuiltIn;
+use stridelab_sim::settings::Renderer;
 use stridelab_simd::Isa;
 
 use super::Failure;
@@ -28,6 +29,7 @@ struct Info {
     bandwidth: Vec<Bandwidth>,
     kernels: Vec<String>,
     auto_kernel: String,
+    auto_renderer: String,
     #[serde(flatten)]
     graphics: Graphics,
     compilers: [Compiler; 3],
@@ -47,6 +49,8 @@ struct Graphics {
     #[serde(skip_serializing_if = "Option::is_none")]
     timestamps: Option<bool>,
     #[serde(skip)]
+    is_real: bool,
+    #[serde(skip)]
     about_staging: &'static str,
     #[cfg(feature = "gui")]
     passed_over: Vec<crate::render::PassedOver>,
@@ -54,9 +58,12 @@ struct Graphics {
 
 #[cfg(feature = "gui")]
 fn probe_graphics(args: &InfoArgs, checks: &mut Vec<Check>) -> Result<(Machine, Graphics), Failure> {
-    use crate::render::{Gpu, GpuError, check_order};
+    use stridelab_lab::screen::Screen;
+    use stridelab_sim::settings::Settings;
 
-    let gpu = match Gpu::headless(args.adapter.name.as_deref()) {
+    use crate::render::{Gpu, GpuError, Offscreen, Wanted};
+
+    let gpu = match Gpu::headless(Wanted::Any.unless_named(args.adapter.name.as_deref())) {
         Ok(gpu) => gpu,
         Err(error) if args.adapter.name.is_some() => return Err(error.into()),
         Err(error) => {
@@ -64,12 +71,18 @@ fn probe_graphics(args: &InfoArgs, checks: &mut Vec<Check>) -> Result<(Machine, 
             return Ok((Machine::probe(), Graphics { passed_over, ..Graphics::default() }));
         }
     };
-    let (drawn, adapter) = (args.check.then(|| check_order(&gpu)), gpu.adapter.get_info());
+    let check = || {
+        let budget = stridelab_memory::Budget::unlimited();
+        let mut screen = Screen::on_cpu(&budget);
+        screen.gpu = Some(Box::new(Offscreen::new(&gpu, &budget)));
+        crate::pictures::check_picture(&mut screen, Settings { renderer: Renderer::Gpu, ..Settings::default() })
+    };
+    let (drawn, adapter, is_real) = (args.check.then(check), gpu.adapter.get_info(), !gpu.is_software());
     let timestamps = Some(if let Some(Ok(drawn)) = &drawn { drawn.gpu_time.is_some() } else { gpu.has_timestamps() });
-    checks.extend(drawn.map(|drawn| Check::of_drawing(drawn.map(|it| it.wrong_pixels))));
+    checks.extend(drawn.map(|drawn| Check::of_picture("drawing", drawn.map(|it| it.wrong_pixels))));
     let driver = Some(format!("{} {}", adapter.driver, adapter.driver_info).trim().to_owned());
     let about_staging = strum::EnumMessage::get_documentation(&gpu.staging).unwrap_or_default();
-    Ok((gpu.machine(), Graphics { driver, timestamps, about_staging, passed_over: gpu.passed_over }))
+    Ok((gpu.machine(), Graphics { is_real, driver, timestamps, about_staging, passed_over: gpu.passed_over }))
 }
 
 #[cfg(not(feature = "gui"))]
@@ -80,6 +93,7 @@ fn probe_graphics(_: &InfoArgs, _: &mut Vec<Check>) -> Result<(Machine, Graphics
 pub fn info(args: &InfoArgs) -> Result<(), Failure> {
     let (conditions, budget) = (Conditions::probe(), default_budget());
     let mut checks = Vec::from_iter(Isa::available().filter(|_| args.check).map(Check::of_kernel));
+    checks.extend(args.check.then(Check::of_splatter));
     let (machine, graphics) = probe_graphics(args, &mut checks)?;
     let thread_counts = std::collections::BTreeSet::from([1, machine.threads]).into_iter();
     let bandwidth = thread_counts.map(|it| Bandwidth::measure(&machine, it, &budget)).collect::<Result<_, _>>()?;
@@ -91,6 +105,7 @@ pub fn info(args: &InfoArgs) -> Result<(), Failure> {
         bandwidth,
         kernels: Isa::available().map(|isa| isa.kernel().to_string()).collect(),
         auto_kernel: Isa::best().kernel().to_string(),
+        auto_renderer: if graphics.is_real { Renderer::Gpu } else { Renderer::Cpu }.to_string(),
         arch: std::env::consts::ARCH,
         graphics,
         compilers: Compiler::probe_all(&mut || !is_interrupted()),
@@ -127,7 +142,7 @@ fn graphics_rows(machine: &Machine, graphics: &Graphics) -> Vec<(&'static str, S
     let mut rows = Vec::new();
     #[cfg(feature = "gui")]
     {
-        let adapter = machine.adapter.clone().unwrap_or_else(|| "none; `stridelab run` needs none".to_owned());
+        let adapter = machine.adapter.clone().unwrap_or_else(|| "none; the CPU draws".to_owned());
         let lines = [adapter].into_iter().chain(graphics.passed_over.iter().map(ToString::to_string));
         rows.push(("adapter", Vec::from_iter(lines).join("\n")));
     }
@@ -160,6 +175,7 @@ fn document(info: &Info) -> Document {
         ("bandwidth", bandwidth.collect::<Vec<_>>().join("\n")),
         ("kernels", format!("{}; auto is {}", info.kernels.join(", "), info.auto_kernel)),
     ];
+    rows.push(("renderer", format!("auto is {}", info.auto_renderer)));
     rows.extend(graphics_rows(machine, &info.graphics));
     rows.push(("compilers", compilers_text(&info.compilers)));
     rows.push(("noise", if info.noise.is_empty() { "no cause was found".to_owned() } else { info.noise.join("\n") }));

@@ -11,7 +11,6 @@ mod info;
 mod output;
 mod process;
 mod progress;
-#[cfg(feature = "gui")]
 mod render;
 mod report;
 mod run;
@@ -37,7 +36,6 @@ fn dispatch(cli: Cli) -> Result<(), Failure> {
     process::set_up();
     match cli.command {
         Some(Command::Run(args)) => run::run(&args),
-        #[cfg(feature = "gui")]
         Some(Command::Render(args)) => render::render(&args),
         Some(Command::Compare(args)) => compare::compare(&args),
         Some(Command::Advise(args)) => advise::advise(&args),

@@ -2,22 +2,21 @@
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use stridelab_lab::measure::Summary;
 use stridelab_lab::output::{Claims, WriteError};
-use stridelab_lab::run::{Run, RunError, RunPlan, Screen};
+use stridelab_lab::run::{Run, RunError, RunPlan, Shots};
+use stridelab_raster::Image;
 use stridelab_scene::STEPS_PER_SECOND;
 use stridelab_scene::toml_file::has_extension;
-use stridelab_sim::{Destination, Picture, SimError, Sink};
 
 use super::Failure;
 use super::args::RenderArgs;
 use super::output::{note, save};
 use super::process::is_interrupted;
 use super::progress::TerminalBar;
-use super::run::{offscreen, print_summary};
-use crate::render::{Image, Offscreen};
+use super::run::print_summary;
+use crate::pictures::{open_screen, write_png};
 
 const MAX_PICTURES: u64 = 100_000;
 /// 20 pictures a second, which a GIF's hundredths of a second can say exactly.
@@ -45,42 +44,6 @@ impl<'a> Pattern<'a> {
 
     fn nth(&self, number: u64) -> PathBuf {
         self.path.with_file_name(format!("{}{number:0digits$}{}", self.before, self.after, digits = self.digits))
-    }
-}
-
-/// Takes each picture, with its number.
-type Keep<'a> = &'a mut (dyn FnMut(u64, Image) -> Result<(), RunError> + Send);
-
-/// Draws the frames `first`, `first + every` and so on.
-struct Shots<'a> {
-    offscreen: &'a mut Offscreen,
-    first: u64,
-    every: u64,
-    keep: Keep<'a>,
-}
-
-impl Sink for Shots<'_> {
-    fn destination(&mut self, slots: usize) -> Result<Destination<'_>, SimError> {
-        self.offscreen.destination(slots)
-    }
-
-    fn submit(&mut self, picture: Picture) -> Result<(), SimError> {
-        self.offscreen.submit(picture)
-    }
-
-    fn wait(&mut self) -> Result<Option<Duration>, SimError> {
-        self.offscreen.wait()
-    }
-}
-
-impl Screen for Shots<'_> {
-    fn shows(&self, frame: u64) -> bool {
-        frame.checked_sub(self.first).is_some_and(|since| since.is_multiple_of(self.every))
-    }
-
-    fn keep(&mut self, frame: u64) -> Result<(), RunError> {
-        let image = self.offscreen.read(wgpu::TextureFormat::Rgba8Unorm)?;
-        image.map_or(Ok(()), |image| (self.keep)((frame - self.first) / self.every, image))
     }
 }
 
@@ -116,24 +79,25 @@ impl Job<'_> {
         Claims::new(self.plan.scene.files())
     }
 
-    fn shoot(&self, first: u64, keep: Keep) -> Result<Summary, Failure> {
-        let (plan, gpu) = (&self.plan, self.args.adapter.open()?);
-        let machine = gpu.machine();
-        let screen = &mut Shots { offscreen: &mut offscreen(plan, &gpu)?, first, every: self.every, keep };
+    fn shoot(&self, first: u64, keep: &mut dyn FnMut(u64, &Image) -> Result<(), RunError>) -> Result<Summary, Failure> {
+        let (plan, args) = (&self.plan, self.args);
+        let screen = open_screen(&plan.all_settings(), args.adapter.name.as_deref(), &plan.budget)?;
+        plan.check_drawn(&screen)?;
         let mut simulation = plan.start()?;
-        simulation.color_by = self.args.color_by;
-        let run = Run { plan, frames: self.args.frames, machine: &machine, screen, recorder: None, trace: None };
+        simulation.color_by = args.color_by;
+        let shots = Some(Shots { first, every: self.every, turn_degrees: args.turn, keep });
+        let run = Run { plan, frames: args.frames, screen: Some(screen), shots, recorder: None, trace: None };
         Ok(run.finish(&mut simulation, &mut TerminalBar::new())?)
     }
 
     fn last_frame(&self) -> Result<Summary, Failure> {
-        let (out, mut last) = (self.claims().output(&self.args.out)?, None);
+        let (mut out, mut written) = (Some(self.claims().output(&self.args.out)?), None);
         let summary = self.shoot(self.args.frames - 1, &mut |_, image| {
-            last = Some(image);
+            written = out.take().map(|out| out.save(|out| write_png(image, out))).transpose()?;
             Ok(())
         })?;
-        let image = last.ok_or(Failure::Interrupted)?;
-        save(out, |out| out.write_all(&image.to_png())).map(|()| summary)
+        note(format_args!("wrote {}", written.ok_or(Failure::Interrupted)?.display()));
+        Ok(summary)
     }
 
     fn sequence(&self, pattern: &Pattern) -> Result<Summary, Failure> {
@@ -142,7 +106,7 @@ impl Job<'_> {
         (0..self.args.frames.div_ceil(self.every)).try_for_each(|number| claim(number).map(drop))?;
         let mut written = None;
         let summary = self.shoot(0, &mut |number, image| {
-            written = Some(claim(number)?.save(|out| out.write_all(&image.to_png()))?);
+            written = Some(claim(number)?.save(|out| write_png(image, out))?);
             Ok(())
         });
         written.inspect(|last| note(format_args!("wrote {} to {}", pattern.nth(0).display(), last.display())));
@@ -158,7 +122,8 @@ impl Job<'_> {
         encoder.set_repeat(gif::Repeat::Infinite).map_err(failed)?;
         let hundredths_until = |number: u64| ((number * self.every) as f64 * 100.0 / STEPS_PER_SECOND).round();
         let summary = self.shoot(0, &mut |number, image| {
-            let mut frame = gif::Frame::from_rgb_speed(width, height, image.pixels.as_flattened(), GIF_PALETTE_SPEED);
+            let pixels = Vec::from_iter(image.rgb());
+            let mut frame = gif::Frame::from_rgb_speed(width, height, pixels.as_flattened(), GIF_PALETTE_SPEED);
             // Browsers show a picture of less than two hundredths for ten.
             frame.delay = (hundredths_until(number + 1) - hundredths_until(number)).max(2.0) as u16;
             Ok(encoder.write_frame(&frame).map_err(failed)?)

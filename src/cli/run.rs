@@ -1,24 +1,14 @@
 //! The commands that run one scene: `run` and the window.
 
-use stridelab_lab::measure::{Machine, Recorder, RecordingFiles, Summary, Trace};
+use stridelab_lab::measure::{Recorder, RecordingFiles, Summary, Trace};
 use stridelab_lab::output::Claims;
 use stridelab_lab::report::summary;
-use stridelab_lab::run::{Run, Screen};
-use stridelab_sim::NoSink;
+use stridelab_lab::run::Run;
 
 use super::Failure;
 use super::args::RunArgs;
 use super::output::{publish, save};
 use super::progress::TerminalBar;
-#[cfg(feature = "gui")]
-use crate::render::{Gpu, Offscreen};
-
-#[cfg(feature = "gui")]
-pub fn offscreen(plan: &stridelab_lab::run::RunPlan, gpu: &Gpu) -> Result<Offscreen, Failure> {
-    let offscreen = Offscreen::new(gpu, plan.size, &plan.budget)?;
-    plan.check(Offscreen::BYTES_PER_SLOT, plan.size.pixels() * Offscreen::BYTES_PER_PIXEL)?;
-    Ok(offscreen)
-}
 
 pub fn print_summary(summary: &Summary, json: bool) -> Result<(), Failure> {
     publish(summary, &summary::document(summary), json, None)
@@ -26,14 +16,8 @@ pub fn print_summary(summary: &Summary, json: bool) -> Result<(), Failure> {
 
 pub fn run(args: &RunArgs) -> Result<(), Failure> {
     let plan = args.scene.plan(&args.switches, Some(args.frames))?;
-    let (machine, mut sink): (Machine, Box<dyn Screen>) = match () {
-        #[cfg(feature = "gui")]
-        () if args.draw => {
-            let gpu = args.adapter.open()?;
-            (gpu.machine(), Box::new(offscreen(&plan, &gpu)?))
-        }
-        () => (Machine::probe(), Box::new(NoSink)),
-    };
+    let screen = args.drawing.screen(&plan.all_settings(), &plan.budget)?;
+    screen.iter().try_for_each(|screen| plan.check_drawn(screen))?;
     let mut simulation = plan.start()?;
     // All are checked before any replaces an older file.
     let mut claims = Claims::new(plan.scene.files());
@@ -41,7 +25,7 @@ pub fn run(args: &RunArgs) -> Result<(), Failure> {
     let trace = args.trace.as_deref().map(|path| claims.output(path)).transpose()?;
     let recording = args.record.as_deref().map(|path| RecordingFiles::claim(path, &mut claims)).transpose()?;
     let (recorder, trace) = (recording.map(Recorder::start).transpose()?, trace.map(Trace::start).transpose()?);
-    let job = Run { plan: &plan, frames: args.frames, machine: &machine, screen: &mut *sink, recorder, trace };
+    let job = Run { plan: &plan, frames: args.frames, screen, shots: None, recorder, trace };
     let summary = job.finish(&mut simulation, &mut TerminalBar::new())?;
     let exported = export.map_or(Ok(()), |file| save(file, |out| simulation.export(out)));
     print_summary(&summary, args.format.json).and(exported)

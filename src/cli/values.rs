@@ -43,9 +43,12 @@ pub fn count(text: &str) -> Result<u64, &'static str> {
     parse_count(text).filter(|&count| count <= 4_000_000_000).ok_or("expected a count such as 300 or 10k")
 }
 
-#[cfg(feature = "gui")]
 pub fn positive_count(text: &str) -> Result<u64, &'static str> {
     count(text).and_then(|count| if count == 0 { Err("expected at least 1") } else { Ok(count) })
+}
+
+pub fn degrees(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|degrees| (-180.0..=180.0).contains(degrees)).ok_or("expected degrees from -180 to 180")
 }
 
 /// Insisting on the extension catches a name that was given to the wrong flag.

@@ -17,11 +17,11 @@ pub enum DrawLimit {
 }
 
 impl DrawLimit {
-    pub fn on(self, gpu: &Gpu) -> usize {
-        match (self, gpu.adapter.get_info().device_type) {
+    /// `gpu` is the adapter that draws, unless the CPU does.
+    pub fn on(self, gpu: Option<&Gpu>) -> usize {
+        match (self, gpu.map(|gpu| gpu.adapter.get_info().device_type)) {
             (Self::Count(count), _) => count as usize,
-            (Self::Auto, wgpu::DeviceType::Cpu) => 40_000,
-            (Self::Auto, wgpu::DeviceType::IntegratedGpu) => 2_000_000,
+            (Self::Auto, Some(wgpu::DeviceType::IntegratedGpu)) => 2_000_000,
             _ => usize::MAX,
         }
     }

@@ -1,9 +1,11 @@
 //! The device, its limits, and its errors, which wgpu would otherwise turn into panics.
 
+use std::io::Write;
 use std::sync::{Arc, OnceLock};
 
 use stridelab_lab::measure::Machine;
-use stridelab_sim::{DrawRecord, SimError};
+use stridelab_sim::settings::Renderer;
+use stridelab_sim::{DrawRecord, SimError, Size};
 
 use super::adapters::{Candidate, PassedOver, choose};
 use super::unwind::catch_quietly;
@@ -16,20 +18,46 @@ pub(super) const PAGES: usize = 7;
 pub enum GpuError {
     #[error(
         "no graphics adapter was found; install a Vulkan driver (mesa-vulkan-drivers needs no GPU), \
-        or use `stridelab run`, which needs none"
+        or use `--renderer cpu`, which needs none"
     )]
     NoAdapter,
     #[error("no graphics adapter has `{wanted}` in its name; there are {}", names.join("; "))]
     NoSuchAdapter { wanted: String, names: Vec<String> },
     #[error(
-        "no graphics adapter works; `stridelab run` needs none{}",
+        "no graphics adapter works; `--renderer cpu` needs none{}",
         String::from_iter(.0.iter().map(|it| format!("\n  {it}")))
     )]
     NoneWorks(Vec<PassedOver>),
-    #[error("the graphics adapter makes pictures of at most {0} pixels a side")]
-    TooLarge(u32),
-    #[error(transparent)]
-    TooMany(#[from] stridelab_memory::TooMany),
+}
+
+impl GpuError {
+    /// For a caller that goes on without an adapter.
+    pub fn note_passed_over(&self) {
+        if let Self::NoneWorks(all) = self {
+            note(all);
+        }
+    }
+}
+
+fn note(passed_over: &[PassedOver]) {
+    passed_over.iter().for_each(|it| _ = writeln!(std::io::stderr(), "{it}"));
+}
+
+/// Which adapters may be opened.
+#[derive(Clone, Copy)]
+pub enum Wanted<'a> {
+    /// No software adapter.
+    Real,
+    Any,
+    /// By a part of the name.
+    Named(&'a str),
+}
+
+impl<'a> Wanted<'a> {
+    /// The named adapter if there is a name, and otherwise `self`.
+    pub fn unless_named(self, name: Option<&'a str>) -> Self {
+        name.map_or(self, Self::Named)
+    }
 }
 
 #[derive(Clone)]
@@ -51,21 +79,18 @@ fn name_of(info: &wgpu::AdapterInfo) -> String {
 }
 
 impl Gpu {
-    /// `wanted` is a part of the adapter's name.
-    pub fn headless(wanted: Option<&str>) -> Result<Self, GpuError> {
+    pub fn headless(wanted: Wanted) -> Result<Self, GpuError> {
         Self::open(&wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env()), None, wanted)
     }
 
-    pub fn open(
-        instance: &wgpu::Instance,
-        surface: Option<&wgpu::Surface>,
-        wanted: Option<&str>,
-    ) -> Result<Self, GpuError> {
+    pub fn open(instance: &wgpu::Instance, surface: Option<&wgpu::Surface>, wanted: Wanted) -> Result<Self, GpuError> {
         let power = wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance);
         let candidates = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()))
             .into_iter()
+            .filter(|it| !matches!((wanted, it.get_info().device_type), (Wanted::Real, wgpu::DeviceType::Cpu)))
             .map(|it| Candidate { name: name_of(&it.get_info()), device_type: it.get_info().device_type, adapter: it });
-        let (gpu, passed_over) = choose(candidates.collect(), wanted, power, |adapter| {
+        let name = if let Wanted::Named(name) = wanted { Some(name) } else { None };
+        let (gpu, passed_over) = choose(candidates.collect(), name, power, |adapter| {
             if surface.is_some_and(|surface| !adapter.is_surface_supported(surface)) {
                 return Err("it cannot draw into this window".into());
             }
@@ -116,6 +141,21 @@ impl Gpu {
     pub fn guard<T>(&self, call: impl FnOnce() -> T) -> Result<T, SimError> {
         let outcome = catch_quietly(call).map_err(SimError::Device);
         self.check().and(outcome)
+    }
+
+    pub fn check_size(&self, size: Size) -> Result<(), SimError> {
+        let most = self.device.limits().max_texture_dimension_2d;
+        if size.width.max(size.height) > most { Err(SimError::TooLargeToDraw(most)) } else { Ok(()) }
+    }
+
+    /// Says on standard error which adapters failed before this one.
+    pub fn note_passed_over(&self) {
+        note(&self.passed_over);
+    }
+
+    /// What `renderer=auto` stands for, with this adapter.
+    pub fn auto_renderer(&self) -> Renderer {
+        if self.is_software() { Renderer::Cpu } else { Renderer::Gpu }
     }
 
     pub fn is_software(&self) -> bool {

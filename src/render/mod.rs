@@ -8,7 +8,6 @@ mod adapters;
 mod draw_limit;
 mod gpu;
 mod offscreen;
-mod order_check;
 mod pipeline;
 mod resolver;
 mod scene_pass;
@@ -21,11 +20,12 @@ mod unwind;
 
 pub use adapters::PassedOver;
 pub use draw_limit::DrawLimit;
-pub use gpu::{Gpu, GpuError};
-pub use offscreen::{Image, Offscreen};
-pub use order_check::check_order;
+pub use gpu::{Gpu, GpuError, Wanted};
+pub use offscreen::Offscreen;
+#[cfg(test)]
+pub use offscreen::read_pass;
 pub use pipeline::begin_pass;
-pub use resolver::Resolver;
+pub use resolver::{Resolver, Source};
 pub use scene_pass::ScenePass;
 pub use staging::{Staging, Upload};
 pub use staging_path::StagingPath;

@@ -4,19 +4,19 @@
 
 use std::time::Duration;
 
+use stridelab_raster::BACKGROUND;
 use stridelab_scene::Blend;
 use stridelab_sim::{DrawRecord, NEAR_METRES, Size, View};
 use wgpu::BufferUsages;
 
 use super::gpu::PAGES;
 use super::pipeline::{Recipe, begin_pass, bind, texture};
+use super::resolver::{Source, Texels};
 use super::staging::Memory;
 use super::stopwatch::Stopwatch;
 use super::{Gpu, Upload};
 
 const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba16Float;
-pub(super) const BACKGROUND: wgpu::Color = wgpu::Color { r: 0.003, g: 0.004, b: 0.007, a: 1.0 };
-const MAX_WIDENING: f32 = 6.0;
 
 /// `View` in `shaders/view.wgsl`.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
@@ -102,8 +102,9 @@ impl ScenePass {
     }
 
     /// The latest picture, in linear light.
-    pub fn picture(&self) -> Option<&wgpu::TextureView> {
-        self.picture.as_ref().map(|(_, picture)| picture)
+    pub fn picture(&self) -> Option<Source> {
+        let texels = if self.resident.blend == Blend::Additive { Texels::Added } else { Texels::Blended };
+        self.picture.as_ref().map(|(_, view)| Source { view: view.clone(), texels })
     }
 
     /// Draws `upload`, or else the latest one again, as seen from `view`.
@@ -126,8 +127,13 @@ impl ScenePass {
             (view.size, picture.create_view(&Default::default()))
         });
 
-        let stopwatch = Stopwatch::new(&self.gpu);
-        let mut pass = begin_pass(&mut encoder, picture, BACKGROUND, stopwatch.as_ref().map(Stopwatch::around_pass));
+        let (stopwatch, [r, g, b]) = (Stopwatch::new(&self.gpu), BACKGROUND.map(f64::from));
+        let mut pass = begin_pass(
+            &mut encoder,
+            picture,
+            wgpu::Color { r, g, b, a: 1.0 },
+            stopwatch.as_ref().map(Stopwatch::around_pass),
+        );
         pass.set_bind_group(0, &self.view_binding, &[]);
         if self.resident.grid {
             pass.set_pipeline(&self.grid);
@@ -193,7 +199,7 @@ impl ScenePass {
             }
         }
         (self.resident.indices, self.resident.grid, self.resident.blend) = (upload.indices, upload.grid, upload.blend);
-        self.resident.widening = upload.share.sqrt().recip().min(MAX_WIDENING);
+        self.resident.widening = upload.widening;
     }
 
     fn allocate(&self, slots: usize) -> Resident {

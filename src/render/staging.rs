@@ -10,7 +10,8 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use bytemuck::Pod;
 use rayon::prelude::*;
 use stridelab_memory::{Budget, Buffer, Lease, MemoryError, WriteSlice};
-use stridelab_sim::{Destination, DrawRecord, Picture, SimError, Sink, View};
+use stridelab_sim::cost::{Stage, Times};
+use stridelab_sim::{Destination, DrawRecord, Picture, Request, SimError, Sink};
 
 use super::gpu::PAGES;
 use super::{Gpu, StagingPath};
@@ -51,10 +52,9 @@ pub struct Upload {
     home: Sender<Buffers>,
     pub(super) slots: usize,
     pub(super) indices: usize,
-    pub(super) share: f32,
+    pub(super) widening: f32,
     pub(super) grid: bool,
     pub(super) blend: stridelab_scene::Blend,
-    pub view: View,
     /// How many uploads came before it.
     pub serial: u64,
 }
@@ -198,7 +198,7 @@ fn fill<T: Pod + Send + Sync>(pages: &[wgpu::Buffer], page_len: usize, values: &
 }
 
 impl Sink for Staging {
-    fn destination(&mut self, slots: usize) -> Result<Destination<'_>, SimError> {
+    fn destination(&mut self, Request { slots, .. }: Request) -> Result<Destination<'_>, SimError> {
         self.views.clear();
         let Some(buffers) = self.take(slots)? else { return Ok(Destination::Nowhere) };
         Ok(match &mut self.filling.insert((buffers, slots)).0.memory {
@@ -215,7 +215,13 @@ impl Sink for Staging {
         self.limit
     }
 
-    fn submit(&mut self, picture: Picture) -> Result<(), SimError> {
+    fn submit(&mut self, picture: Picture, times: &mut Times) -> Result<(), SimError> {
+        times.measure(Stage::Upload, || self.send(picture))
+    }
+}
+
+impl Staging {
+    fn send(&mut self, picture: Picture) -> Result<(), SimError> {
         self.views.clear();
         let (mut buffers, slots) = self.filling.take().expect("`destination` gave room");
         match &mut buffers.memory {
@@ -227,7 +233,7 @@ impl Sink for Staging {
             }
         }
 
-        let (indices, share, view, serial) = (picture.order.len(), picture.share, *picture.view, self.submitted);
+        let (indices, widening, serial) = (picture.order.len(), picture.widening, self.submitted);
         self.submitted += 1;
         // Without a renderer the upload is dropped, and its buffers come straight back.
         _ = self.uploads.send(Upload {
@@ -235,10 +241,9 @@ impl Sink for Staging {
             home: self.home.clone(),
             slots,
             indices,
-            share,
+            widening,
             grid: picture.grid,
             blend: picture.blend,
-            view,
             serial,
         });
         Ok(())

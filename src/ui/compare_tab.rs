@@ -27,7 +27,7 @@ impl CompareTab {
         let seconds = DEFAULT_DURATION.as_secs();
         ui.label(format!(
             "Replays the next frames under each choice, in shuffled rounds for about {seconds} s, so that drift cannot pass \
-            for a difference. Nothing is drawn meanwhile."
+            for a difference. The picture stands still meanwhile."
         ));
         theme::heading(ui, "Vary");
         ui.horizontal_wrapped(|ui| {

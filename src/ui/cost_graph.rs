@@ -6,11 +6,12 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use egui::{Align2, Button, FontId, RichText, Ui, pos2};
-use egui_plot::{Bar, BarChart, GridMark, HLine, Line, MarkerShape, Plot, PlotTransform, PlotUi, Points, VLine};
+use egui_plot::{FilledArea, GridMark, HLine, Line, MarkerShape, Plot, PlotTransform, PlotUi, Points, VLine};
 use stridelab_lab::measure::percentile;
 use stridelab_lab::report::figure::{Span, keep_apart, round_values};
 use stridelab_lab::report::units::{ms, tick};
 use stridelab_sim::cost::{Stage, Timer};
+use stridelab_sim::settings::Renderer;
 
 use super::history::{History, Sample};
 use super::overlay::Overlay;
@@ -86,9 +87,10 @@ impl CostGraph {
     }
 
     fn show_legend(&mut self, ui: &mut Ui, history: &History) {
+        let is_on_gpu = history.settings().is_some_and(|settings| settings.renderer == Renderer::Gpu);
         for timer in Timer::all() {
             let is_shown = self.shown.contains(&timer);
-            if is_shown || history.has(timer) || timer == Timer::GpuDraw {
+            if is_shown || history.has(timer) || timer == Timer::GpuDraw && is_on_gpu {
                 let button =
                     Button::new(RichText::new(timer.name()).color(color_of(timer))).frame_when_inactive(is_shown);
                 if ui.add(button).on_hover_text(timer.about()).clicked() && !self.shown.remove(&timer) {
@@ -272,15 +274,18 @@ fn draw_line<'a>(plot: &mut PlotUi, samples: impl Iterator<Item = &'a Sample>, t
     }
 }
 
-fn draw_stack<'a>(plot: &mut PlotUi, samples: impl Iterator<Item = &'a Sample>) {
-    let bars = samples.flat_map(|sample| {
-        let stages = Timer::stages().filter_map(|timer| Some((timer, sample.cost.times.ms(timer)?)));
-        stages.scan(0.0, |base, (timer, time)| {
-            let bar = Bar::new(sample.number as f64, time).base_offset(std::mem::replace(base, *base + time));
-            Some(bar.width(1.0).fill(color_of(timer)).stroke(egui::Stroke::NONE))
-        })
-    });
-    plot.bar_chart(BarChart::new("", bars.collect()).allow_hover(false));
+/// One mesh for each stage. Thousands of bars would cost most of a paint, and their soft edges would show as stripes.
+fn draw_stack<'a>(plot: &mut PlotUi, samples: impl Iterator<Item = &'a Sample> + Clone) {
+    let edges = Vec::from_iter(samples.clone().flat_map(|sample| [-0.5, 0.5].map(|side| sample.number as f64 + side)));
+    let mut bottoms = vec![0.0; edges.len()];
+    for timer in Timer::stages() {
+        let times = samples.clone().flat_map(|sample| [sample.cost.times.ms(timer).unwrap_or(0.0); 2]);
+        let tops = Vec::from_iter(bottoms.iter().zip(times).map(|(bottom, time)| bottom + time));
+        if tops != bottoms {
+            plot.add(FilledArea::new("", &edges, &bottoms, &tops).fill_color(color_of(timer)).allow_hover(false));
+        }
+        bottoms = tops;
+    }
 }
 
 fn show_figures(ui: &mut Ui, sample: &Sample) {

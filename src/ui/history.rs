@@ -199,6 +199,7 @@ impl Change {
             Key::Allocation => Some(Stage::Spawn),
             Key::Expiry => Some(Stage::Expire),
             Key::Lookups => Some(Stage::Lookup),
+            Key::Renderer => Some(Stage::Draw),
             Key::Passes => Some(Stage::Extract),
             _ => None,
         })

@@ -77,6 +77,8 @@ pub struct Response {
 
 #[derive(Default)]
 pub struct Interface {
+    /// How often a new picture reaches the screen.
+    pub pictures_per_second: Option<f64>,
     snapshot: Option<Snapshot>,
     notice: Option<Notice>,
     refused: Option<Setting>,
@@ -242,6 +244,6 @@ impl Interface {
         } else if !self.is_hint_done && snapshot.followed.is_none() {
             self.is_hint_done = cards::show_hint(ui);
         }
-        self.viewport.show(ui, snapshot, commands)
+        self.viewport.show(ui, snapshot, self.pictures_per_second, commands)
     }
 }

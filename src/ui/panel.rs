@@ -28,7 +28,7 @@ enum Fold {
 impl Fold {
     fn of(key: Key) -> Option<Self> {
         match key {
-            Key::Layout | Key::Cache => None,
+            Key::Layout | Key::Renderer | Key::Cache => None,
             Key::Kernel | Key::Sort | Key::Threads => Some(Self::Compute),
             Key::Order | Key::Deletion | Key::Allocation | Key::BlockSize | Key::ColumnPadding => Some(Self::Storage),
             Key::Passes | Key::Expiry | Key::Lookups => Some(Self::Work),
@@ -191,6 +191,7 @@ fn show_warnings(ui: &mut Ui, Snapshot { counts, resolved, .. }: &Snapshot) {
 }
 
 fn show_drawing(ui: &mut Ui, snapshot: &Snapshot, commands: &mut Vec<Command>) {
+    switches::show(ui, Key::Renderer, snapshot, commands);
     theme::heading(ui, "draw-limit").on_hover_text("The most particles that are drawn.");
     ui.horizontal_wrapped(|ui| {
         let counts = [0, 10_000, 100_000, 1_000_000].map(DrawLimit::Count);

@@ -162,6 +162,8 @@ pub struct Snapshot {
     pub draw_limit: DrawLimit,
     /// What the draw limit comes to on this adapter.
     pub max_drawn: u64,
+    /// How many particles the latest picture has.
+    pub drawn: u64,
     /// On the current number of threads.
     pub bandwidth: Option<Bandwidth>,
 }
@@ -189,6 +191,7 @@ impl Snapshot {
             adapter: String::new(),
             draw_limit: DrawLimit::default(),
             max_drawn: u64::MAX,
+            drawn: 0,
             bandwidth: None,
         }
     }

@@ -12,7 +12,7 @@ use stridelab_memory::Budget;
 use stridelab_scene::progress::Unwatched;
 use stridelab_scene::{ParameterId, Part, Scene};
 use stridelab_sim::cost::{FrameCost, Stage};
-use stridelab_sim::settings::{Setting, Settings};
+use stridelab_sim::settings::{Renderer, Setting, Settings};
 use stridelab_sim::{Followed, NoSink, Simulation, Size};
 
 use crate::ui::{Command, Event, Interface, Keepsake, Snapshot, Task};
@@ -254,7 +254,7 @@ fn an_experiments_verdict_and_its_chart_fit_a_small_zoomed_screen() {
     let (path, built_in) = (folder.path().join("mine.toml"), crate::built_in::EXPERIMENTS[0].text);
     std::fs::write(&path, built_in.replace("particles = \"2M\"", "particles = \"2k\"\ncache = \"warm\"")).unwrap();
     let experiment = Experiment::open(path.to_str().unwrap(), &[], crate::built_in::SCENES).unwrap();
-    let results = experiment.run(Duration::from_millis(1), &Budget::unlimited(), &mut Unwatched).unwrap();
+    let results = experiment.run(Duration::from_millis(1), None, &Budget::unlimited(), &mut Unwatched).unwrap();
     let mut result = experiment.document(&results, String::new());
     // A debug build's warning would come first.
     result.blocks.retain(|block| !matches!(block, Block::Warning(_)));
@@ -296,7 +296,24 @@ fn on_a_mac_the_keys_say_cmd() {
 #[test]
 fn a_gpu_time_that_never_came_is_unknown() {
     let mut harness = showing(Snapshot::of(&simulation()));
-    switch_from_aos_to_soa(&mut harness);
+    let settings = Settings { renderer: Renderer::Gpu, ..Settings::default() };
+    harness.state_mut().interface.hear(Event::Frame { number: 0, is_warmup: false, cost: Box::default(), settings });
+    harness.run();
     click(&mut harness, "gpu_draw");
     assert!(harness.query_by_label("gpu_draw unknown").is_some());
+}
+
+#[test]
+fn the_first_screen_tells_the_counts_and_the_pace_and_the_panel_switches_the_renderer() {
+    let mut snapshot = Snapshot { drawn: 1200, ..Snapshot::of(&simulation()) };
+    (snapshot.counts.live, snapshot.resolved.renderer) = (1500, Renderer::Cpu);
+    let mut harness = showing(snapshot);
+    harness.state_mut().interface.pictures_per_second = Some(31.2);
+    harness.run();
+    assert!(harness.query_by_label_contains("1,500 live, 1,200 drawn by the CPU, 31 pictures a second").is_some());
+    for label in ["Drawing", "gpu"] {
+        harness.get_by_label(label).click_accesskit();
+        harness.run();
+    }
+    assert_eq!(harness.state().commands, [Command::Switch(Setting::Renderer(Renderer::Gpu))]);
 }

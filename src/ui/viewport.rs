@@ -20,7 +20,13 @@ pub struct Viewport {
 }
 
 impl Viewport {
-    pub fn show(&mut self, ui: &mut Ui, snapshot: &Snapshot, commands: &mut Vec<Command>) -> Option<(Rect, View)> {
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        snapshot: &Snapshot,
+        pictures_per_second: Option<f64>,
+        commands: &mut Vec<Command>,
+    ) -> Option<(Rect, View)> {
         let (area, scale) = (ui.available_rect_before_wrap().intersect(ui.ctx().content_rect()), ui.pixels_per_point());
         let response = ui.interact(area, egui::Id::unique("scene"), Sense::CLICK | Sense::DRAG);
         let pixels = Rect::from_min_max((area.min * scale).ceil(), (area.max * scale).floor());
@@ -55,14 +61,21 @@ impl Viewport {
         if self.shows_guides {
             guides::paint(&ui.painter_at(area), &snapshot.scene, |point| on_screen(point.as_vec3().into()));
         }
-        let caption =
-            ui.painter().layout(caption(snapshot), FontId::proportional(12.0), theme::QUIET, area.width() - 20.0);
-        ui.painter().galley(area.left_bottom() + vec2(10.0, -6.0 - caption.size().y), caption, theme::QUIET);
+        let text = caption(snapshot, pictures_per_second);
+        let caption = ui.painter().layout(text.clone(), FontId::proportional(14.0), theme::BRIGHT, area.width() - 36.0);
+        let place = Rect::from_min_size(area.left_bottom() + vec2(18.0, -16.0 - caption.size().y), caption.size());
+        ui.painter().add(theme::card_frame().paint(place));
+        ui.painter().galley(place.min, caption, theme::BRIGHT);
+        response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, &text));
         if let Some(particle) = &snapshot.followed {
             if let Followed::Live { particle, .. } = particle
                 && let Some(centre) = on_screen(particle.position)
             {
                 ui.painter_at(area).circle_stroke(centre, 9.0, Stroke::new(2.0, theme::BRIGHT));
+                if !snapshot.paused {
+                    // The ring must keep up with the pictures.
+                    ui.ctx().request_repaint();
+                }
             }
             cards::show_followed(ui, particle, snapshot, commands);
         }
@@ -70,7 +83,15 @@ impl Viewport {
     }
 }
 
-fn caption(snapshot: &Snapshot) -> String {
+fn caption(snapshot: &Snapshot, pictures_per_second: Option<f64>) -> String {
+    let pace = match pictures_per_second {
+        _ if snapshot.paused => ", paused".to_owned(),
+        Some(rate) => format!(", {rate:.*} pictures a second", usize::from(rate < 10.0)),
+        None => String::new(),
+    };
+    let renderer = snapshot.resolved.renderer.to_string().to_uppercase();
+    let counts =
+        format!("{} live, {} drawn by the {renderer}{pace}", count(snapshot.counts.live), count(snapshot.drawn));
     let warmup = (snapshot.warmup_left > 0).then(|| format!("Warming up: {} frames to go.", snapshot.warmup_left));
     let thinned = (snapshot.counts.visible > snapshot.max_drawn).then(|| {
         format!(
@@ -81,7 +102,7 @@ fn caption(snapshot: &Snapshot) -> String {
     });
     let at_rest = snapshot.scene.cloud.as_ref().filter(|_| !snapshot.swirling);
     let at_rest = at_rest.map(|cloud| format!("W sets off a swirl. The file's {} axis is up; U turns it.", cloud.up));
-    thinned.into_iter().chain(warmup).chain(at_rest).collect::<Vec<_>>().join("\n")
+    thinned.into_iter().chain(warmup).chain(at_rest).chain([counts]).collect::<Vec<_>>().join("\n")
 }
 
 fn orbit(camera: &mut Camera, drag: Vec2) {

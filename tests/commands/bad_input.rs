@@ -87,8 +87,10 @@ fn the_count_that_a_refusal_offers_does_fit() {
         "run drift --frames 2 --switch 1:layout=soa",
         "run drift --frames 2 --sort stable --deletion swap",
         "compare drift --vary seed=1,2 --cache warm --frames 1 --seconds 0.1",
+        "compare drift --vary threads=1,9 --renderer cpu --cache warm --frames 1 --seconds 0.1",
+        "render drift --frames 2 --renderer cpu --out a.png",
     ];
-    commands.extend(cfg!(feature = "gui").then_some("render drift --frames 2 --size 64x64 --out a.png"));
+    commands.extend(cfg!(feature = "gui").then_some("render drift --frames 2 --renderer gpu --size 64x64 --out a.png"));
     for command in commands {
         let line = |count: &str| format!("{command} --warmup 1 --memory 96MiB --particles {count}");
         let refusal = String::from_utf8(here.command(&line("1200k")).output().unwrap().stderr).unwrap();
@@ -118,8 +120,8 @@ mod linux {
         check_refusal(&limited("run drift --frames 1 --particles 100M"), 2, "would fit");
         check_refusal(&limited("compare --vary layout=aos,soa --particles 30M"), 2, "would fit");
         check_refusal(&limited("run --frames 9 --switch 8:layout=soa --particles 30M"), 2, "would fit");
-        #[cfg(feature = "gui")]
-        check_refusal(&limited("render --frames 1 --size 16000x16000 --out a.png"), 2, "pixels need about");
+        let huge = "render --frames 1 --size 16000x16000 --renderer cpu --memory 1GiB --out a.png";
+        check_refusal(&limited(huge), 2, "pixels need about");
         assert!(limited("run drift --warmup 1 --frames 1 --particles 100k").status.success());
         assert!(limited("run drift --warmup 1 --frames 1 --particles 1k --capacity 4000000000").status.success());
         for allocation in ["reserve", "fixed"] {
@@ -160,10 +162,10 @@ mod linux {
 
     #[cfg(feature = "gui")]
     #[test]
-    fn with_no_display_or_no_adapter_the_message_points_to_run() {
+    fn with_no_display_or_no_adapter_the_message_says_what_needs_none() {
         let here = Workspace::new();
         here.refuses("--particles 1k", 1, "with no display, use `stridelab run");
-        let output = here.command("render --frames 1 --out a.png").env("WGPU_BACKEND", "metal").output().unwrap();
-        check_refusal(&output, 1, "use `stridelab run`, which needs none");
+        let output = here.command("run --frames 1 --renderer gpu").env("WGPU_BACKEND", "metal").output().unwrap();
+        check_refusal(&output, 1, "use `--renderer cpu`, which needs none");
     }
 }

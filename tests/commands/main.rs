@@ -8,7 +8,6 @@ mod bad_input;
 mod built_in;
 mod compare;
 mod formats;
-#[cfg(feature = "gui")]
 mod pictures;
 mod recordings;
 mod run;

@@ -20,6 +20,35 @@ fn each_picture_of_a_sequence_is_the_one_that_a_run_of_its_own_gives() {
 }
 
 #[test]
+fn no_setting_of_storage_or_compute_changes_a_pixel() {
+    let here = Workspace::new();
+    let picture = |flags: &str| {
+        here.text(&format!(
+            "render --particles 30k --warmup 90 --size 401x233 --renderer cpu --frames 2 --out a.png {flags}"
+        ));
+        std::fs::read(here.path("a.png")).unwrap()
+    };
+    let expected = picture("");
+    for flags in ["--layout aos --threads 3", "--layout soa --kernel scalar", "--passes fused --block-size 16KiB"] {
+        assert!(picture(flags) == expected, "{flags}");
+    }
+    assert!(picture("--sort none") != expected);
+}
+
+#[test]
+fn turning_circles_the_camera_about_its_target() {
+    let here = Workspace::new();
+    let picture = |camera: &str, flags: &str| {
+        let ball = "{ burst = 1, speed = 0, position = [2, 0, 1], size = 1 }";
+        here.write("a.toml", format!("camera = {{ position = {camera}, target = [0, 0, 0] }}\nemitter = [{ball}]"));
+        here.text(&format!("render a.toml --size 64x64 --frames 4 --out a.png {flags}"));
+        std::fs::read(here.path("a.png")).unwrap()
+    };
+    let turned = picture("[0, 3, 9]", "--turn -30");
+    assert!(turned == picture("[-9, 3, 0]", "") && turned != picture("[0, 3, 9]", ""));
+}
+
+#[test]
 fn a_loop_plays_at_the_speed_of_the_simulation() {
     let here = Workspace::new();
     here.text(&format!("{RENDER} --frames 12 --every 4 --out a.GIF"));

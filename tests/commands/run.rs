@@ -73,6 +73,7 @@ fn info_lists_what_runs_here() {
 fn info_checks_every_kernel_and_the_adapter() {
     let info = Workspace::new().json("info --check");
     let mut expected = info["kernels"].as_array().unwrap().clone();
+    expected.push("splatter".into());
     expected.extend(cfg!(feature = "gui").then(|| "drawing".into()));
     let passed = info["checks"].as_array().unwrap().iter().filter(|check| check["passed"] == true);
     assert_eq!(Vec::from_iter(passed.map(|check| check["name"].clone())), expected);
@@ -83,7 +84,7 @@ fn info_checks_every_kernel_and_the_adapter() {
 #[test]
 fn a_flag_chooses_the_adapter_and_a_summary_names_the_staging_path() {
     let here = Workspace::new();
-    let machine = &here.json(&format!("{SMALL} --draw --adapter 'VULKAN, soft'"))["machine"];
+    let machine = &here.json(&format!("{SMALL} --renderer gpu --adapter 'VULKAN, soft'"))["machine"];
     assert!(
         machine["staging"] == "direct" && machine["name"].as_str().unwrap().contains("direct staging"),
         "{machine}"
@@ -116,12 +117,34 @@ fn no_color_wins_over_forced_colour() {
     assert_eq!(["", "1"].map(coloured), [true, false]);
 }
 
+#[test]
+fn drawing_is_a_stage_and_needs_no_adapter() {
+    let here = Workspace::new();
+    let plain = here.json(SMALL);
+    assert!(plain["stages"]["draw"].is_null() && plain["settings"]["renderer"] == "auto");
+    for flags in ["--draw", "--renderer cpu"] {
+        let mut command = here.command(&format!("{SMALL} {flags} --json --record run.csv --trace trace.json"));
+        let drawn: serde_json::Value = serde_json::from_str(&succeed(command.env("WGPU_BACKEND", "none"))).unwrap();
+        assert!(drawn["stages"]["draw"].is_object() && drawn["stages"]["upload"].is_null(), "{drawn}");
+        assert_eq!(json!([drawn["checksum"], drawn["settings"]["renderer"]]), json!([plain["checksum"], "cpu"]));
+        assert_eq!(here.json("report run.csv")["stages"]["draw"], drawn["stages"]["draw"]);
+        assert!(here.read("trace.json").contains(r#""name":"draw""#) && !drawn.to_string().contains("timestamps"));
+    }
+}
+
 #[cfg(feature = "gui")]
 #[test]
-fn drawing_adds_an_upload() {
+fn the_renderer_can_be_switched_and_compared() {
     let here = Workspace::new();
-    let (drawn, plain) = (here.json(&format!("{SMALL} --draw")), here.json(SMALL));
-    assert!(drawn["stages"]["upload"].is_object() && drawn["checksum"] == plain["checksum"]);
+    here.text(&format!("{SMALL} --size 64x64 --switch 2:renderer=gpu --switch 4:renderer=auto --record run.csv"));
+    let mut csv = csv::Reader::from_path(here.path("run.csv")).unwrap();
+    for (frame, row) in csv.deserialize::<std::collections::HashMap<String, String>>().map(Result::unwrap).enumerate() {
+        let is_on_gpu = (2..4).contains(&frame);
+        assert_eq!([row["renderer"] == "gpu", !row["upload_ms"].is_empty()], [is_on_gpu; 2], "frame {frame}");
+        assert!(row["drawn"] == row["visible"] && !row["draw_ms"].is_empty());
+    }
+    let result = here.json("compare --particles 1k --size 64x64 --vary renderer=cpu,gpu --frames 1 --seconds 0.01");
+    assert!(result["cases"][1]["stages"]["draw"]["ratio"].is_f64(), "{result}");
 }
 
 #[test]

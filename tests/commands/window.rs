@@ -5,6 +5,9 @@ use std::process::{Child, Stdio};
 
 use crate::workspace::{Workspace, eventually, succeed};
 
+/// With these flags the window is painted through wgpu, as on a real GPU.
+const THROUGH_VULKAN: &str = "--adapter vulkan --renderer gpu";
+
 struct Owned(Child);
 
 impl Drop for Owned {
@@ -22,7 +25,7 @@ struct Desktop {
 impl Desktop {
     fn new() -> Self {
         let here = Workspace::new();
-        let mut server = here.program("Xvfb", "-displayfd 1 -screen 0 1000x700x24 -nolisten tcp -noreset");
+        let mut server = here.program("Xvfb", "-displayfd 1 -screen 0 1000x700x24 -nolisten tcp -noreset -fbdir .");
         let mut server = Owned(server.stdout(Stdio::piped()).spawn().expect("Xvfb is needed; see scripts/test"));
         let number = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         Self { server, display: format!(":{number}"), here }
@@ -51,6 +54,13 @@ impl Desktop {
         self.xdotool("key ctrl+q");
         eventually("the window to close", || app.0.try_wait().unwrap().is_some());
         assert!(app.0.wait().unwrap().success());
+    }
+
+    /// Red, green and blue of each pixel, from the file in which the server keeps its screen.
+    fn screen(&self) -> Vec<u8> {
+        let file = std::fs::read(self.here.path("Xvfb_screen0")).unwrap();
+        let pixels = file[file.len() - 4 * 1000 * 700..].as_chunks().0;
+        pixels.iter().flat_map(|&[blue, green, red, _]| [red, green, blue]).collect()
     }
 
     fn drawn_frames(&self) -> usize {
@@ -100,8 +110,12 @@ fn r_records_the_warm_up_that_is_watched_and_a_restart_keeps_the_rows_in_order()
 
 #[test]
 fn drawing_resumes_after_any_size_and_recording_goes_on_while_hidden() {
+    ["", THROUGH_VULKAN].into_iter().for_each(resize_and_hide);
+}
+
+fn resize_and_hide(flags: &str) {
     let desktop = Desktop::new();
-    let (app, id) = desktop.open("--particles 2k --warmup 5");
+    let (app, id) = desktop.open(&format!("--particles 2k --warmup 5 {flags}"));
     for step in ["windowsize {} 1 1", "windowsize {} 20000 9", "windowunmap {}", "windowmap {} windowsize {} 733 517"] {
         desktop.xdotool(&step.replace("{}", &id));
         desktop.here.await_lines("all.csv", desktop.here.read("all.csv").lines().count() + 30);
@@ -113,19 +127,24 @@ fn drawing_resumes_after_any_size_and_recording_goes_on_while_hidden() {
 }
 
 #[test]
+fn recording_goes_on_while_presenting_stalls_without_an_adapter() {
+    stall_for_eight_seconds_of_frames("");
+}
+
+#[test]
 fn recording_goes_on_while_presenting_stalls_on_vulkan() {
-    stall_for_eight_seconds_of_frames("vulkan");
+    stall_for_eight_seconds_of_frames(THROUGH_VULKAN);
 }
 
 /// Longer than wgpu waits for the context's lock.
 #[test]
 fn recording_goes_on_while_presenting_stalls_on_opengl() {
-    stall_for_eight_seconds_of_frames("(gl");
+    stall_for_eight_seconds_of_frames("--adapter '(gl' --renderer gpu");
 }
 
-fn stall_for_eight_seconds_of_frames(adapter: &str) {
+fn stall_for_eight_seconds_of_frames(flags: &str) {
     let desktop = Desktop::new();
-    let (app, _) = desktop.open(&format!("--particles 2k --warmup 5 --adapter '{adapter}'"));
+    let (app, _) = desktop.open(&format!("--particles 2k --warmup 5 {flags}"));
     let signal =
         |name| succeed(&mut desktop.here.program("sh", &format!("-c 'kill -{name} {}'", desktop.server.0.id())));
     signal("STOP");
@@ -168,22 +187,48 @@ fn saving_the_scene_reloads_it_unless_it_is_broken_and_a_key_saves_a_picture() {
 
 #[test]
 fn a_paused_window_paints_nothing() {
-    let desktop = Desktop::new();
-    let (app, _) = desktop.open("--particles 2k --warmup 5");
-    desktop.xdotool("key space");
-    // The software adapter's threads sleep unless something is painted.
-    let wake_ups = || {
-        let threads = std::fs::read_dir(format!("/proc/{}/task", app.0.id())).unwrap();
-        let statuses = threads.filter_map(|thread| std::fs::read_to_string(thread.ok()?.path().join("status")).ok());
-        let painters = statuses.filter(|status| status.contains("llvmpipe"));
-        let counts = |status: String| status.lines().filter(|line| line.contains("ctxt_switches")).collect::<String>();
-        Vec::from_iter(painters.map(counts))
-    };
-    assert!(!wake_ups().is_empty());
-    eventually("two seconds without a paint", || {
-        let before = wake_ups();
-        desktop.xdotool("sleep 2");
-        before == wake_ups()
-    });
-    desktop.quit(app);
+    for flags in ["", THROUGH_VULKAN] {
+        let desktop = Desktop::new();
+        let (app, _) = desktop.open(&format!("--particles 2k --warmup 5 {flags}"));
+        desktop.xdotool("key space");
+        // The server sleeps unless something is painted.
+        let wake_ups = || {
+            let status = std::fs::read_to_string(format!("/proc/{}/status", desktop.server.0.id())).unwrap();
+            status.lines().find(|line| line.starts_with("voluntary_ctxt_switches")).unwrap().to_owned()
+        };
+        eventually("two seconds without a paint", || {
+            let before = wake_ups();
+            std::thread::sleep(std::time::Duration::from_secs(2));
+            before == wake_ups()
+        });
+        desktop.quit(app);
+    }
+}
+
+#[test]
+fn either_renderers_picture_reaches_the_screen_with_or_without_wgpu() {
+    let through_vulkan = format!("{THROUGH_VULKAN} --switch 2:renderer=cpu");
+    for (flags, renderer) in [("", ",cpu,"), ("--switch 2:renderer=gpu", ",gpu,"), (&through_vulkan, ",cpu,")] {
+        let desktop = Desktop::new();
+        let balls = "{ shape = 'line', position = [-4, 3, 0], end = [4, 3, 0], burst = 30, speed = 0, size = 1, color = ['#f02020', '#2060f0'] }";
+        desktop.here.write("still.toml", format!("emitter = [{balls}]"));
+        let (app, _) = desktop.open(&format!("still.toml {flags}"));
+        desktop.await_in("all.csv", renderer);
+        eventually("a first picture", || desktop.drawn_frames() > 5);
+        desktop.xdotool("key p");
+        eventually("the saved picture", || desktop.here.path("stridelab-still-1.png").exists());
+        let file = BufReader::new(std::fs::File::open(desktop.here.path("stridelab-still-1.png")).unwrap());
+        let mut decoder = png::Decoder::new(file).read_info().unwrap();
+        let middle_row = decoder.info().height / 2;
+        let rows = (0..=middle_row).map(|_| decoder.next_row().unwrap().unwrap().data().to_vec());
+        let expected = rows.last().unwrap();
+        assert!(expected.iter().any(|&channel| channel > 150));
+        // The notice of the saved file covers the picture of a small window.
+        eventually("the same pixels on the screen", || {
+            desktop.xdotool("key BackSpace sleep 0.5");
+            let is_same = |found: &[u8]| found.iter().zip(&expected).all(|(found, it)| found.abs_diff(*it) <= 1);
+            desktop.screen().windows(expected.len()).step_by(3).any(is_same)
+        });
+        desktop.quit(app);
+    }
 }

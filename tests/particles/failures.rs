@@ -5,8 +5,11 @@ use std::sync::Arc;
 use stridelab::MemoryError;
 use stridelab_memory::Budget;
 use stridelab_scene::Scene;
+use stridelab_sim::cost::Times;
 use stridelab_sim::settings::{Key, Settings};
-use stridelab_sim::{Destination, DrawRecord, NoSink, Picture, Setup, SimError, Simulation, Sink, Size, admit};
+use stridelab_sim::{
+    Destination, DrawRecord, NoSink, Picture, Request, Setup, SimError, Simulation, Sink, Size, admit,
+};
 
 use crate::settings;
 
@@ -62,7 +65,7 @@ struct Broken {
 }
 
 impl Sink for Broken {
-    fn destination(&mut self, slots: usize) -> Result<Destination<'_>, SimError> {
+    fn destination(&mut self, Request { slots, .. }: Request) -> Result<Destination<'_>, SimError> {
         self.records.resize(slots, DrawRecord([0; 4]));
         if self.gives_room {
             Ok(Destination::Pages(vec![(&mut self.records[..]).into()]))
@@ -71,7 +74,7 @@ impl Sink for Broken {
         }
     }
 
-    fn submit(&mut self, _: Picture) -> Result<(), SimError> {
+    fn submit(&mut self, _: Picture, _: &mut Times) -> Result<(), SimError> {
         Err(SimError::Device("lost".into()))
     }
 }

@@ -1,6 +1,7 @@
 //! What extraction makes of curves over life, and of colouring by a quantity.
 
-use stridelab_sim::{ColorBy, Destination, DrawRecord, Picture, RAMP, SimError, Simulation, Sink};
+use stridelab_sim::cost::Times;
+use stridelab_sim::{ColorBy, Destination, DrawRecord, Picture, RAMP, Request, SimError, Simulation, Sink};
 
 use crate::{after, with_defaults};
 
@@ -8,12 +9,12 @@ use crate::{after, with_defaults};
 struct Capture(Vec<DrawRecord>);
 
 impl Sink for Capture {
-    fn destination(&mut self, slots: usize) -> Result<Destination<'_>, SimError> {
+    fn destination(&mut self, Request { slots, .. }: Request) -> Result<Destination<'_>, SimError> {
         self.0 = vec![DrawRecord([0; 4]); slots];
         Ok(Destination::Pages(vec![(&mut self.0[..]).into()]))
     }
 
-    fn submit(&mut self, _: Picture) -> Result<(), SimError> {
+    fn submit(&mut self, _: Picture, _: &mut Times) -> Result<(), SimError> {
         Ok(())
     }
 }

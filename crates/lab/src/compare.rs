@@ -7,16 +7,16 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use glam::DQuat;
 use stridelab_memory::Budget;
+use stridelab_scene::Scene;
 use stridelab_scene::progress::Progress;
-use stridelab_scene::{Camera, Scene};
 use stridelab_sim::cost::Timer;
-use stridelab_sim::settings::{Cache, Key, Setting, Settings};
-use stridelab_sim::{NoSink, Setup, SimError, Simulation, Size, View, admit};
+use stridelab_sim::settings::{Cache, Key, Renderer, Setting, Settings};
+use stridelab_sim::{NoSink, Setup, SimError, Simulation, Sink, Size, admit};
 
 use crate::measure::{Case, Comparison, Lap, Laps, Load, Machine, Probe, SettingTexts, Stat};
-use crate::run::warm_up;
+use crate::run::{turn_camera, warm_up};
+use crate::screen::Screen;
 pub use crate::vary::Vary;
 
 pub const MAX_CASES: usize = 256;
@@ -74,6 +74,10 @@ impl Variant {
         Ok(combinations.into_iter().map(variant).collect())
     }
 
+    pub fn settings_of(variants: &[Self]) -> Vec<Settings> {
+        variants.iter().map(|variant| variant.settings).collect()
+    }
+
     /// The variant's own settings may be slow or large on purpose, so its snapshot takes only what shapes the particles.
     fn snapshot_settings(&self) -> Settings {
         let shaping = self.settings.iter().filter(|setting| setting.key().changes_particles());
@@ -108,16 +112,19 @@ struct Aftermath {
 
 impl Compare {
     /// Starts from `running` where that has the variant's particles, and otherwise from the end of the warm-up.
+    ///
+    /// With a screen, every frame is drawn.
     pub fn run(
         &self,
         running: Option<&Simulation>,
+        mut screen: Option<Screen>,
         budget: &Budget,
         progress: &mut dyn Progress,
     ) -> Result<Comparison, CompareError> {
-        let (variants, machine) = (&self.variants, Machine::probe());
+        let (variants, machine) = (&self.variants, screen.as_ref().map_or_else(Machine::probe, Screen::machine));
         let is_cold = variants.iter().any(|variant| variant.settings.cache == Cache::Cold);
         let threads = variants.iter().map(|variant| variant.settings.threads.count()).max().unwrap_or(1);
-        self.check(running, if is_cold { machine.cache_flush_bytes(threads) } else { 0 }, budget)?;
+        self.check(running, screen.as_ref(), if is_cold { machine.cache_flush_bytes(threads) } else { 0 }, budget)?;
         let own = self.snapshots(running, budget, progress)?;
         let snapshots: Vec<&Simulation> = running.into_iter().chain(&own).collect();
         let start_of = |case: usize| {
@@ -127,10 +134,14 @@ impl Compare {
 
         let mut aftermaths: Vec<Option<Aftermath>> = vec![None; variants.len()];
         let laps = Laps::interleave(variants.len(), self.duration, progress, |case, go_on| {
-            let (variant, used_before) = (&variants[case], budget.used_bytes());
+            let variant = &variants[case];
+            screen.iter_mut().for_each(Screen::release_memory);
+            let used_before = budget.used_bytes();
             let mut simulation = snapshots[start_of(case)].fork(variant.settings)?;
             let flusher = flusher.as_mut().filter(|_| variant.settings.cache == Cache::Cold);
-            let lap = self.lap(&mut simulation, variant, flusher, go_on)?;
+            simulation.auto_renderer = screen.as_ref().map_or(Renderer::Auto, |screen| screen.auto);
+            let sink: &mut dyn Sink = if let Some(screen) = &mut screen { screen } else { &mut NoSink };
+            let lap = self.lap(&mut simulation, variant, sink, flusher, go_on)?;
             let working_set_bytes = budget.used_bytes().saturating_sub(used_before);
             aftermaths[case].get_or_insert_with(|| Aftermath::of(&simulation, variant, working_set_bytes));
             Ok::<_, SimError>(lap)
@@ -139,7 +150,7 @@ impl Compare {
 
         let cases: Vec<Case> = aftermaths.iter().map(|aftermath| aftermath.case.clone()).collect();
         check_agreement(&cases, start_of)?;
-        drop((own, flusher));
+        drop((own, flusher, screen));
         let names: Vec<&str> = timers().map(Timer::name).collect();
         let mut comparison = Comparison::new(&variants[0].scene.title(), &machine, self.stat, &names, cases, laps);
         comparison.add_traffic(&machine, budget, &Vec::from_iter(aftermaths.into_iter().map(|end| end.load)))?;
@@ -157,16 +168,30 @@ impl Compare {
     }
 
     /// Memory must hold every snapshot, and one lap at a time.
-    fn check(&self, running: Option<&Simulation>, flush_bytes: usize, budget: &Budget) -> Result<(), SimError> {
+    fn check(
+        &self,
+        running: Option<&Simulation>,
+        screen: Option<&Screen>,
+        flush_bytes: usize,
+        budget: &Budget,
+    ) -> Result<(), SimError> {
         let snapshots = self.starters(running).map(|it| Setup { scene: &it.scene, settings: it.snapshot_settings() });
         let laps = self.variants.iter().map(|it| Setup { scene: &it.scene, settings: it.settings });
         let setups: Vec<Setup> = snapshots.chain(laps).collect();
         let frames = self.frames + running.map_or(0, |running| running.clock().into());
+        let all_settings = Variant::settings_of(&self.variants);
+        screen.map_or(Ok(()), |screen| screen.admit(&all_settings, self.size))?;
         admit(&setups, frames, &budget.whole(), |footprints| {
             let (snapshots, laps) = footprints.split_at(setups.len() - self.variants.len());
             let kept: u64 = snapshots.iter().map(|snapshot| snapshot.store.held_bytes).sum();
             let warm_ups = snapshots.iter().map(|snapshot| snapshot.frame_bytes);
-            kept + laps.iter().map(|lap| lap.bytes() + flush_bytes as u64).chain(warm_ups).max().unwrap_or(0)
+            let drawing = |slots| screen.map_or(0, |screen| screen.bytes(&all_settings, slots, self.size));
+            kept + laps
+                .iter()
+                .map(|lap| lap.bytes() + drawing(lap.slots) + flush_bytes as u64)
+                .chain(warm_ups)
+                .max()
+                .unwrap_or(0)
         })
     }
 
@@ -192,23 +217,19 @@ impl Compare {
         &self,
         simulation: &mut Simulation,
         variant: &Variant,
+        sink: &mut dyn Sink,
         mut flusher: Option<&mut Probe>,
         go_on: &mut dyn FnMut() -> bool,
     ) -> Result<Lap, SimError> {
         // Faults the buffers in, and gives `stable` an order to start from.
-        simulation.redraw(&mut NoSink)?;
+        simulation.redraw(sink)?;
         let mut lap = Lap::default();
         for frame in (1..=self.frames).take_while(|_| go_on()) {
-            if variant.turn_degrees != 0.0 {
-                let Camera { position, target, fov } = variant.scene.camera;
-                let turned = DQuat::from_rotation_y((variant.turn_degrees * frame as f64).to_radians());
-                let camera = Camera { position: target + turned * (position - target), target, fov };
-                simulation.set_view(View::new(camera, simulation.view().size));
-            }
+            turn_camera(simulation, variant.turn_degrees * frame as f64);
             if let Some(flusher) = &mut flusher {
                 simulation.pool().install(|| flusher.stream(false));
             }
-            let times = simulation.frame(&mut NoSink)?.times;
+            let times = simulation.frame(sink)?.times;
             lap.0.push(timers().map(|timer| times.ms(timer)).collect());
         }
         Ok(lap)

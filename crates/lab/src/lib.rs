@@ -10,4 +10,5 @@ pub mod measure;
 pub mod output;
 pub mod report;
 pub mod run;
+pub mod screen;
 mod vary;

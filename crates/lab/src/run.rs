@@ -5,14 +5,16 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use stridelab_memory::{Allocation, Budget};
+use stridelab_raster::Image;
 use stridelab_scene::progress::Progress;
 use stridelab_scene::{Scene, Up};
-use stridelab_sim::cost::Timer;
-use stridelab_sim::settings::{Key, Setting, Settings};
-use stridelab_sim::{Footprint, NoSink, Setup, SimError, Simulation, Sink, Size, admit};
+use stridelab_sim::cost::FrameCost;
+use stridelab_sim::settings::{Key, Renderer, Setting, Settings};
+use stridelab_sim::{Footprint, NoSink, Setup, SimError, Simulation, Size, View, admit};
 
 use crate::measure::{Heading, Machine, Recorder, Recording, Row, Summary, Trace};
 use crate::output::{ClaimError, WriteError};
+use crate::screen::Screen;
 
 #[derive(Debug, thiserror::Error)]
 pub enum RunError {
@@ -66,25 +68,38 @@ pub struct RunPlan {
 
 impl RunPlan {
     pub fn start(&self) -> Result<Simulation, SimError> {
-        self.check(0, 0)?;
+        self.check(|_| 0)?;
         Simulation::new(self.scene.clone(), self.settings, self.size, &self.budget)
     }
 
+    /// The settings at the start, and after each switch.
+    pub fn all_settings(&self) -> Vec<Settings> {
+        let switched = self.switches.iter().scan(self.settings, |settings, switch| {
+            *settings = settings.with(switch.setting);
+            Some(*settings)
+        });
+        [self.settings].into_iter().chain(switched).collect()
+    }
+
+    /// Refuses at once a run that memory could not hold with its pictures.
+    pub fn check_drawn(&self, screen: &Screen) -> Result<(), SimError> {
+        let all_settings = self.all_settings();
+        screen.admit(&all_settings, self.size)?;
+        self.check(|slots| screen.bytes(&all_settings, slots, self.size))
+    }
+
     /// Refuses at once a run that memory could not hold to its end, switches included, beside a sink that takes
-    /// `bytes_per_slot` and `other_bytes`.
-    pub fn check(&self, bytes_per_slot: u64, other_bytes: u64) -> Result<(), SimError> {
-        let mut setups = vec![Setup { scene: &self.scene, settings: self.settings }];
-        for switch in &self.switches {
-            let settings = setups[setups.len() - 1].settings.with(switch.setting);
-            setups.push(Setup { scene: &self.scene, settings });
-        }
+    /// `sink_bytes` for a number of slots.
+    pub fn check(&self, sink_bytes: impl Fn(u64) -> u64) -> Result<(), SimError> {
+        let setups =
+            Vec::from_iter(self.all_settings().into_iter().map(|settings| Setup { scene: &self.scene, settings }));
         admit(&setups, self.frames.unwrap_or(0), &self.budget, |footprints| {
             let switches = footprints.windows(2).zip(setups.windows(2)).map(|(footprints, setups)| {
                 let [before, after] = [setups[0].settings, setups[1].settings];
                 footprints[1].bytes() + kept_through_a_switch(&footprints[0], before, after)
             });
             let slots = footprints.iter().map(|footprint| footprint.slots).max().unwrap_or(0);
-            switches.fold(footprints[0].bytes(), u64::max) + slots * bytes_per_slot + other_bytes
+            switches.fold(footprints[0].bytes(), u64::max) + sink_bytes(slots)
         })
     }
 
@@ -118,27 +133,36 @@ pub fn warm_up(simulation: &mut Simulation, progress: &mut dyn Progress) -> Resu
     Ok(true)
 }
 
-/// Where a headless run draws. Each frame is waited for outside its timers.
-pub trait Screen: Sink {
-    /// Whether it draws this frame.
-    fn shows(&self, _frame: u64) -> bool {
-        true
-    }
+/// The pictures to keep of a run: those of the frames `first`, `first + every` and so on. No others are drawn.
+pub struct Shots<'a> {
+    pub first: u64,
+    pub every: u64,
+    /// How far the camera circles its target each frame.
+    pub turn_degrees: f64,
+    /// Takes each picture, with its number.
+    pub keep: &'a mut dyn FnMut(u64, &Image) -> Result<(), RunError>,
+}
 
-    /// Follows each frame that it has drawn.
-    fn keep(&mut self, _frame: u64) -> Result<(), RunError> {
-        Ok(())
+impl Shots<'_> {
+    fn number_of(&self, frame: u64) -> Option<u64> {
+        frame.checked_sub(self.first).filter(|since| since.is_multiple_of(self.every)).map(|since| since / self.every)
     }
 }
 
-impl Screen for NoSink {}
+/// Moves the camera to where it is after circling its target by so many degrees.
+pub fn turn_camera(simulation: &mut Simulation, degrees: f64) {
+    if degrees != 0.0 {
+        simulation.set_view(View::new(simulation.scene().camera.turned(degrees), simulation.view().size));
+    }
+}
 
 /// One headless run.
 pub struct Run<'a> {
     pub plan: &'a RunPlan,
     pub frames: u64,
-    pub machine: &'a Machine,
-    pub screen: &'a mut dyn Screen,
+    /// Without one, nothing is drawn.
+    pub screen: Option<Screen>,
+    pub shots: Option<Shots<'a>>,
     pub recorder: Option<Recorder>,
     pub trace: Option<Trace>,
 }
@@ -146,12 +170,13 @@ pub struct Run<'a> {
 impl Run<'_> {
     /// If it is stopped or fails, the frames so far are still recorded and summarised.
     pub fn finish(mut self, simulation: &mut Simulation, progress: &mut dyn Progress) -> Result<Summary, RunError> {
-        let mut in_memory = Recording::default();
-        let outcome = self.frames(simulation, &mut in_memory, progress);
+        let (mut in_memory, machine) =
+            (Recording::default(), self.screen.as_ref().map_or_else(Machine::probe, Screen::machine));
+        simulation.auto_renderer = self.screen.as_ref().map_or(Renderer::Auto, |screen| screen.auto);
+        let outcome = self.frames(simulation, &machine, &mut in_memory, progress);
         let checksums = outcome.and_then(|()| Ok(simulation.checksums()?));
-        let summarise = |recording: &Recording| {
-            Summary::of_run(recording, simulation, checksums.as_ref().ok().copied(), self.machine)
-        };
+        let summarise =
+            |recording: &Recording| Summary::of_run(recording, simulation, checksums.as_ref().ok().copied(), &machine);
         let summary = self.recorder.map_or_else(|| Ok(summarise(&in_memory)), |recorder| recorder.finish(summarise));
         let traced = self.trace.map_or(Ok(()), Trace::finish);
         checksums?;
@@ -162,25 +187,18 @@ impl Run<'_> {
     fn frames(
         &mut self,
         simulation: &mut Simulation,
+        machine: &Machine,
         in_memory: &mut Recording,
         progress: &mut dyn Progress,
     ) -> Result<(), RunError> {
-        let heading = Arc::new(Heading::new(&self.plan.scene, self.machine));
+        let heading = Arc::new(Heading::new(&self.plan.scene, machine));
         warm_up(simulation, progress)?;
         for frame in 0..self.frames {
             self.plan.switches_at(frame).try_for_each(|setting| simulation.switch(setting))?;
             if !(warm_up(simulation, progress)? && progress.report("running", frame, self.frames)) {
                 break;
             }
-            let sink: &mut dyn Sink = if self.screen.shows(frame) { self.screen } else { &mut NoSink };
-            let mut cost = simulation.frame(sink)?;
-            let ended = Instant::now();
-            if let Some(time) = sink.wait()? {
-                cost.times.add(Timer::GpuDraw, time);
-            }
-            if self.screen.shows(frame) {
-                self.screen.keep(frame)?;
-            }
+            let (cost, ended) = self.frame(simulation, frame)?;
             let row = Row { frame: frame as i64, is_warmup: false, cost, settings: simulation.resolved_settings() };
             self.trace.iter_mut().try_for_each(|trace| trace.push(&row, ended))?;
             match &mut self.recorder {
@@ -189,5 +207,21 @@ impl Run<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Returns what the frame cost, and when it ended.
+    fn frame(&mut self, simulation: &mut Simulation, frame: u64) -> Result<(FrameCost, Instant), RunError> {
+        turn_camera(simulation, self.shots.as_ref().map_or(0.0, |shots| shots.turn_degrees * frame as f64));
+        let number = self.shots.as_ref().map_or(Some(frame), |shots| shots.number_of(frame));
+        let Some((screen, number)) = self.screen.as_mut().zip(number) else {
+            return Ok((simulation.frame(&mut NoSink)?, Instant::now()));
+        };
+        let ended = (simulation.frame(screen)?, Instant::now());
+        if let Some(shots) = &mut self.shots
+            && let Some(image) = screen.read()?
+        {
+            (shots.keep)(number, image)?;
+        }
+        Ok(ended)
     }
 }

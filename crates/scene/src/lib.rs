@@ -63,6 +63,14 @@ impl PartialEq for SceneText {
     }
 }
 
+impl Camera {
+    /// After circling its target, about the vertical.
+    pub fn turned(self, degrees: f64) -> Self {
+        let turn = glam::DQuat::from_rotation_y(degrees.to_radians());
+        Self { position: self.target + turn * (self.position - self.target), ..self }
+    }
+}
+
 /// How a particle is drawn over what is behind it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Blend {

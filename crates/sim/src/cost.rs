@@ -33,6 +33,8 @@ pub enum Stage {
     Sort,
     /// Hands the draw records and their order to the GPU.
     Upload,
+    /// Draws the particles on the CPU, or waits for the GPU to draw them. A window on a GPU never waits.
+    Draw,
     /// Copies the particles into a new layout or strategy: paid once, at a switch.
     Migrate,
 }
@@ -41,7 +43,7 @@ pub enum Stage {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Timer {
     Stage(Stage),
-    /// The wall time of the frame's CPU work, without waits for the display or the GPU.
+    /// The wall time of all the frame's stages, without waits for the display.
     Total,
     GpuDraw,
 }
@@ -69,7 +71,7 @@ impl Timer {
     pub fn about(self) -> &'static str {
         match self {
             Self::Stage(stage) => stage.get_documentation().unwrap_or_default(),
-            Self::Total => "All that the CPU does for a frame, without waits for the display or the GPU.",
+            Self::Total => "All the stages of a frame, without waits for the display.",
             Self::GpuDraw => "The GPU's own time for drawing the particles, where the adapter can tell it.",
         }
     }

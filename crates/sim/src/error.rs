@@ -13,6 +13,10 @@ pub enum SimError {
     ClockRanOut,
     #[error("the graphics adapter can draw at most {0} particles")]
     TooManyToDraw(usize),
+    #[error("the graphics adapter makes pictures of at most {0} pixels a side")]
+    TooLargeToDraw(u32),
+    #[error("`renderer` is `gpu`, but no graphics adapter is open")]
+    NoGpu,
     #[error("the graphics device failed: {0}")]
     Device(String),
     #[error("could not start the threads: {0}")]

@@ -5,6 +5,7 @@
 
 use std::time::Instant;
 
+use stridelab_scene::Scene;
 use stridelab_sort::{Segments, Sort};
 
 use crate::birth::spawn::{admitted_births, spawn};
@@ -12,12 +13,15 @@ use crate::cost::{FrameCost, Stage, Timer, Times};
 use crate::drawing::buffers::{Extracted, Extraction};
 use crate::drawing::looks::{ColorBy, Palette};
 use crate::inspect::checksum::{self, Checksum, Checksums};
-use crate::settings::{Order, Passes};
+use crate::settings::{Order, Passes, Renderer};
 use crate::step::passes::{Age, Expire, Move};
-use crate::{Destination, IMMORTAL, NoSink, Picture, SimError, Simulation, Sink};
+use crate::{Destination, IMMORTAL, NoSink, Picture, Request, SimError, Simulation, Sink};
 
 /// The last frames of a warm-up run in full, so that the first recorded frame finds its buffers in place.
 const FULL_WARMUP_FRAMES: u32 = 2;
+
+/// The largest factor on the radii of a thinned picture.
+const MAX_WIDENING: f32 = 6.0;
 
 const RESERVED: &str = "the frame has reserved its memory";
 
@@ -30,7 +34,7 @@ fn extracting_stage(fused: bool) -> Stage {
 enum Delivery {
     Undrawn,
     Drawn {
-        /// How many records the sink is to copy from CPU memory.
+        /// How many records the sink is to read from CPU memory.
         copied: usize,
         /// The most to draw, if more are visible.
         limit: Option<usize>,
@@ -159,6 +163,11 @@ impl Simulation {
         Ok(self.schedule.as_mut().map_or(Ok(()), |schedule| schedule.reserve(births))?)
     }
 
+    /// The stage that is charged for preparing a picture.
+    fn delivering_stage(&self) -> Stage {
+        if self.renderer() == Renderer::Cpu { Stage::Draw } else { Stage::Upload }
+    }
+
     /// Makes room to extract and sort the particles and these births. Each stage is charged for its own buffers.
     fn reserve_picture<'s>(
         &mut self,
@@ -174,9 +183,9 @@ impl Simulation {
             if sort == Sort::Stable { self.ordering.previous.reserve(slots, ids) } else { Ok(()) }
         })?;
         let start = Instant::now();
-        let destination = sink.destination(slots)?;
+        let destination = sink.destination(Request { slots, size: self.view.size, renderer: self.renderer() })?;
         if !matches!(destination, Destination::Nowhere) {
-            times.add(Stage::Upload, start.elapsed());
+            times.add(self.delivering_stage(), start.elapsed());
         }
         times.measure(extracting_stage(fused), || {
             self.extracted.reserve(slots)?;
@@ -221,7 +230,7 @@ impl Simulation {
         fused: bool,
         times: &mut Times,
     ) -> Delivery {
-        let expire = self.scans().then_some(Expire { step });
+        let (expire, delivering) = (self.scans().then_some(Expire { step }), self.delivering_stage());
         let Self { store, extracted, cpu_records, .. } = self;
         let (slots, is_drawn) = (Extracted::slots_for(store, 0), !matches!(destination, Destination::Nowhere));
         let (copied, pages) = match destination {
@@ -250,7 +259,7 @@ impl Simulation {
         }
         // Steps of a sixteenth keep the share, and so the choice, steady while the count wavers.
         let share = 16.0 / (16.0 * visible as f64 / limit as f64).ceil();
-        times.measure(Stage::Upload, || self.thinning.choose(store.slots(), extracted, share));
+        times.measure(delivering, || self.thinning.choose(store.slots(), extracted, share));
         Delivery::Drawn { copied, limit: Some(limit) }
     }
 
@@ -261,7 +270,7 @@ impl Simulation {
         delivery: Delivery,
         times: &mut Times,
     ) -> Result<usize, SimError> {
-        let (ordering, extracted) = (&mut self.ordering, &self.extracted);
+        let (delivering, ordering, extracted) = (self.delivering_stage(), &mut self.ordering, &self.extracted);
         let sorted = times.measure(Stage::Sort, || match self.settings.sort {
             Sort::Stable => ordering.previous.sort(&mut ordering.engine, extracted),
             sort => ordering.engine.sort(sort, self.isa, extracted.segments()).map(drop),
@@ -269,19 +278,12 @@ impl Simulation {
         sorted.expect(RESERVED);
         let all = ordering.engine.order();
         let Delivery::Drawn { copied, limit } = delivery else { return Ok(0) };
-        let order = limit.map_or(all, |limit| times.measure(Stage::Upload, || self.thinning.apply(all, limit)));
+        let order = limit.map_or(all, |limit| times.measure(delivering, || self.thinning.apply(all, limit)));
         let records = &self.cpu_records[..copied];
         let share = if all.is_empty() { 1.0 } else { order.len() as f32 / all.len() as f32 };
-        times.measure(Stage::Upload, || {
-            sink.submit(Picture {
-                records,
-                order,
-                share,
-                view: &self.view,
-                grid: self.scene.grid,
-                blend: self.scene.blend,
-            })
-        })?;
+        let (widening, Scene { grid, blend, .. }) = (share.sqrt().recip().min(MAX_WIDENING), &*self.scene);
+        let picture = Picture { records, order, widening, view: &self.view, grid: *grid, blend: *blend, isa: self.isa };
+        sink.submit(picture, times)?;
         Ok(order.len())
     }
 

@@ -22,7 +22,7 @@ mod sizing;
 mod step;
 
 pub use drawing::looks::{ColorBy, RAMP};
-pub use drawing::sink::{Destination, DrawRecord, NoSink, Picture, Sink};
+pub use drawing::sink::{Destination, DrawRecord, NoSink, Picture, Request, Sink};
 pub use drawing::view::{NEAR_METRES, Size, View};
 pub use error::SimError;
 pub use inspect::checksum::{Checksum, Checksums};

@@ -17,7 +17,7 @@ use crate::drawing::looks::{ColorBy, Looks};
 use crate::drawing::previous_order::PreviousOrder;
 use crate::drawing::thinning::Thinning;
 use crate::neighbours::Neighbours;
-use crate::settings::{Capacity, Key, Order, Particles, Seed, Setting, Settings, Threads};
+use crate::settings::{Capacity, Key, Order, Particles, Renderer, Seed, Setting, Settings, Threads};
 use crate::sizing::{Setup, Sizing, admit};
 use crate::step::expiry::Schedule;
 use crate::step::lookups::Watchers;
@@ -34,6 +34,8 @@ pub struct Simulation {
     swirling: bool,
     pub(crate) looks: Looks,
     pub color_by: ColorBy,
+    /// What `renderer=auto` stands for. Whoever draws the frames sets it.
+    pub auto_renderer: Renderer,
     pub(crate) view: View,
     pub(crate) isa: Isa,
     pub(crate) pool: Arc<ThreadPool>,
@@ -49,7 +51,7 @@ pub struct Simulation {
     pub(crate) migration: Option<Duration>,
 
     pub(crate) extracted: Extracted,
-    /// Where the records of a frame that is not drawn go.
+    /// Where a frame's records go, unless the sink has memory for them.
     pub(crate) cpu_records: Buffer<DrawRecord>,
     pub(crate) ordering: Ordering,
     pub(crate) thinning: Thinning,
@@ -130,6 +132,7 @@ impl Simulation {
             swirling: false,
             looks: Looks::new(&scene),
             color_by: ColorBy::Scene,
+            auto_renderer: Renderer::Auto,
             isa: Isa::new(settings.kernel)?,
             schedule: Schedule::new(settings.expiry, &store, clock, budget)?,
             watchers: Watchers::new(settings.lookups.0, budget)?,
@@ -194,6 +197,7 @@ impl Simulation {
         *self = Self {
             view: self.view,
             color_by: self.color_by,
+            auto_renderer: self.auto_renderer,
             ..Self::start(scene, settings, self.view.size, &self.budget)?
         };
         Ok(())
@@ -290,8 +294,14 @@ impl Simulation {
             particles: Particles(Some(self.sizing.population)),
             capacity: Capacity(Some(self.sizing.capacity as u64)),
             seed: Seed(Some(self.seed())),
+            renderer: self.renderer(),
             ..self.settings
         }
+    }
+
+    /// It is `auto` only where nothing is drawn.
+    pub fn renderer(&self) -> Renderer {
+        if self.settings.renderer == Renderer::Auto { self.auto_renderer } else { self.settings.renderer }
     }
 
     pub(crate) fn seed(&self) -> u64 {

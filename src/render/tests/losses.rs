@@ -1,11 +1,13 @@
 use std::sync::Arc;
 
-use stridelab_lab::measure::{Machine, Recorder, Recording, RecordingFiles};
+use stridelab_lab::measure::{Recorder, Recording, RecordingFiles};
 use stridelab_lab::output::Claims;
 use stridelab_lab::run::{Run, RunError, RunPlan};
+use stridelab_lab::screen::Screen;
 use stridelab_memory::Budget;
 use stridelab_scene::Scene;
 use stridelab_scene::progress::Progress;
+use stridelab_sim::settings::Renderer;
 use stridelab_sim::{SimError, Size};
 
 use super::pixels::gpu;
@@ -36,10 +38,12 @@ fn a_lost_device_ends_a_run_with_an_error_and_a_whole_recording() {
         size: Size { width: 64, height: 64 },
         budget: Budget::unlimited(),
     };
-    let (path, mut sink) = (folder.path().join("run.csv"), Offscreen::new(&gpu, plan.size, &plan.budget).unwrap());
+    let (path, mut screen) = (folder.path().join("run.csv"), Screen::on_cpu(&plan.budget));
+    screen.gpu = Some(Box::new(Offscreen::new(&gpu, &plan.budget)));
+    screen.auto = Renderer::Gpu;
     let files = RecordingFiles::claim(&path, &mut Claims::new([])).unwrap();
-    let (machine, recorder) = (Machine::probe(), Some(Recorder::start(files).unwrap()));
-    let run = Run { plan: &plan, frames: 99, machine: &machine, screen: &mut sink, recorder, trace: None };
+    let recorder = Some(Recorder::start(files).unwrap());
+    let run = Run { plan: &plan, frames: 99, screen: Some(screen), shots: None, recorder, trace: None };
     let outcome = run.finish(&mut plan.start().unwrap(), &mut LoseAtFrame(5, &gpu));
     assert!(matches!(outcome, Err(RunError::Sim(SimError::Device(_)))), "{outcome:?}");
     assert_eq!(Recording::read(&path).unwrap().frames, [0, 1, 2, 3, 4]);

@@ -1,35 +1,45 @@
 use std::sync::Arc;
 
+use stridelab_lab::screen::Screen;
 use stridelab_memory::Budget;
-use stridelab_scene::Scene;
-use stridelab_sim::settings::Settings;
-use stridelab_sim::{SimError, Simulation, Sink, Size};
+use stridelab_raster::Image;
+use stridelab_scene::{Blend, Scene};
+use stridelab_sim::settings::{Particles, Renderer, Setting, Settings};
+use stridelab_sim::{SimError, Simulation, Size};
 use strum::VariantArray;
 use wgpu::TextureFormat::{Rgba8Unorm, Rgba8UnormSrgb};
 
-use crate::render::order_check::check_against;
-use crate::render::{Gpu, Image, Offscreen, StagingPath, check_order};
+use crate::built_in::SCENES;
+use crate::render::{Gpu, Offscreen, Resolver, Source, StagingPath, Wanted, read_pass};
 
 const SIZE: Size = Size { width: 101, height: 101 };
 
+type Pixels = Vec<[u8; 3]>;
+
 pub fn gpu() -> Gpu {
-    Gpu::headless(None).expect("a Vulkan driver is needed; see scripts/test")
+    Gpu::headless(Wanted::Any).expect("a Vulkan driver is needed; see scripts/test")
 }
 
-fn start(gpu: &Gpu, scene: &str) -> (Simulation, Offscreen) {
-    let (scene, budget) = (Arc::new(Scene::parse("test", scene).unwrap()), Budget::unlimited());
-    (Simulation::new(scene, Settings::default(), SIZE, &budget).unwrap(), Offscreen::new(gpu, SIZE, &budget).unwrap())
+fn screen(gpu: &Gpu, format: wgpu::TextureFormat) -> Screen {
+    let mut screen = Screen::on_cpu(&Budget::unlimited());
+    screen.gpu = Some(Box::new(Offscreen::with_format(gpu, format, &Budget::unlimited())));
+    screen
 }
 
-fn picture(gpu: &Gpu, scene: &str, format: wgpu::TextureFormat) -> Image {
-    let (mut simulation, mut offscreen) = start(gpu, scene);
-    simulation.frame(&mut offscreen).and_then(|_| offscreen.wait()).unwrap();
-    offscreen.read(format).unwrap().unwrap()
+fn start(scene: &str) -> Simulation {
+    let settings = Settings { renderer: Renderer::Gpu, ..Settings::default() };
+    Simulation::new(Arc::new(Scene::parse("test", scene).unwrap()), settings, SIZE, &Budget::unlimited()).unwrap()
+}
+
+fn picture(gpu: &Gpu, scene: &str, format: wgpu::TextureFormat) -> Pixels {
+    let screen = &mut screen(gpu, format);
+    start(scene).frame(screen).unwrap();
+    screen.read().unwrap().unwrap().rgb().collect()
 }
 
 #[track_caller]
-fn check_centre(image: &Image, expected: [u8; 3]) {
-    let found = image.pixels[image.pixels.len() / 2];
+fn check_centre(image: &Pixels, expected: [u8; 3]) {
+    let found = image[image.len() / 2];
     assert!(found.iter().zip(expected).all(|(found, expected)| found.abs_diff(expected) <= 1), "{found:?}");
 }
 
@@ -51,9 +61,10 @@ fn the_nearer_particle_is_on_top_from_either_side() {
 
 #[test]
 fn additive_particles_add_their_light_from_either_side() {
+    // Full white rolls off to three quarters of its light.
     let (gpu, balls) = (gpu(), ball(1.0, 2.0, "#ff0000") + &ball(-1.0, 2.0, "#00ffff"));
     for z in [10.0, -10.0] {
-        check_centre(&picture(&gpu, &(looking_from(z, &balls) + "\nblend = 'Additive'"), Rgba8Unorm), [255; 3]);
+        check_centre(&picture(&gpu, &(looking_from(z, &balls) + "\nblend = 'Additive'"), Rgba8Unorm), [225; 3]);
     }
 }
 
@@ -71,29 +82,29 @@ color = ['#ff0000', '#00ff00']";
 fn more_particles_than_one_binding_holds_give_the_same_picture_by_every_staging_path() {
     let mut gpu = gpu();
     let whole = picture(&gpu, CROWD, Rgba8Unorm);
-    assert!(whole.pixels.iter().filter(|pixel| pixel[0] > 100).count() > 1000);
+    assert!(whole.iter().filter(|pixel| pixel[0] > 100).count() > 1000);
     gpu.page_records = 4096;
     for &staging in StagingPath::VARIANTS {
         gpu.staging = staging;
-        assert!(picture(&gpu, CROWD, Rgba8Unorm).pixels == whole.pixels, "{staging}");
+        assert!(picture(&gpu, CROWD, Rgba8Unorm) == whole, "{staging}");
     }
 
-    let (mut simulation, mut offscreen) = start(&gpu, &CROWD.replace("20_000", "30_000"));
-    assert!(matches!(simulation.frame(&mut offscreen), Err(SimError::TooManyToDraw(28_672))));
+    let outcome = start(&CROWD.replace("20_000", "30_000")).frame(&mut screen(&gpu, Rgba8Unorm));
+    assert!(matches!(outcome, Err(SimError::TooManyToDraw(28_672))));
 }
 
 #[test]
 fn a_draw_limit_thins_only_what_is_drawn() {
-    let (mut simulation, mut offscreen) = start(&gpu(), CROWD);
-    offscreen.staging.limit = 1000;
-    let cost = simulation.frame(&mut offscreen).unwrap();
+    let screen = &mut screen(&gpu(), Rgba8Unorm);
+    screen.limit = 1000;
+    let cost = start(CROWD).frame(screen).unwrap();
     assert!((900..=1000).contains(&cost.drawn) && cost.visible == 20_000, "{cost:?}");
 }
 
 #[test]
 fn a_particle_that_would_fill_the_picture_fades_away() {
     let sky = picture(&gpu(), &looking_from(10.0, &ball(20.0, 1.0, "#ffffff")), Rgba8Unorm);
-    assert!(picture(&gpu(), &looking_from(10.0, &ball(9.5, 1.0, "#ffffff")), Rgba8Unorm).pixels == sky.pixels);
+    assert!(picture(&gpu(), &looking_from(10.0, &ball(9.5, 1.0, "#ffffff")), Rgba8Unorm) == sky);
 }
 
 #[test]
@@ -106,14 +117,42 @@ fn a_particle_smaller_than_a_pixel_is_as_bright_wherever_it_falls() {
             100.0 + shift
         );
         let image = picture(&gpu, &looking_from(10.0, &speck), Rgba8Unorm);
-        image.pixels.iter().map(|pixel| linear(pixel[0]) - linear(image.pixels[0][0])).sum::<f64>()
+        image.iter().map(|pixel| linear(pixel[0]) - linear(image[0][0])).sum::<f64>()
     });
     assert!(lights.iter().all(|light| (light / lights[0] - 1.0).abs() < 0.07), "{lights:?}");
 }
 
+/// In steps of an sRGB byte, between the two renderers' pictures of the same particles.
+fn differences(screen: &mut Screen, scene: Scene, particles: u64) -> Vec<u8> {
+    let settings = Settings { particles: Particles(Some(particles)), ..Settings::default() };
+    let size = Size { width: 480, height: 270 };
+    let mut simulation = Simulation::new(Arc::new(scene), settings, size, &Budget::unlimited()).unwrap();
+    (0..simulation.warmup_left().clamp(1, 300)).for_each(|_| simulation.warm_up_step().unwrap());
+    let [cpu, gpu] = [Renderer::Cpu, Renderer::Gpu].map(|renderer| {
+        simulation.auto_renderer = renderer;
+        assert!(simulation.redraw(screen).unwrap().drawn > 0);
+        Vec::from_iter(screen.read().unwrap().unwrap().rgb().flatten())
+    });
+    cpu.iter().zip(gpu).map(|(cpu, gpu)| cpu.abs_diff(gpu)).collect()
+}
+
 #[test]
-fn the_picture_has_the_cpus_order_and_the_check_notices_another() {
-    assert_eq!(check_order(&gpu()).unwrap().wrong_pixels, 0);
-    assert!(check_against(&gpu(), |particles| particles.reverse()).unwrap().wrong_pixels > 1000);
-    assert!(check_against(&gpu(), |particles| particles.swap(100, 197)).unwrap().wrong_pixels > 0);
+fn the_renderers_agree_on_every_built_in_scene_in_both_blends() {
+    let screen = &mut screen(&gpu(), Rgba8Unorm);
+    for (name, blend) in SCENES.iter().flat_map(|it| [(it.name, Blend::Alpha), (it.name, Blend::Additive)]) {
+        let differences = differences(screen, Scene { blend, ..Scene::open(name, SCENES).unwrap() }, 10_000);
+        let (worst, past_two) = (*differences.iter().max().unwrap(), differences.iter().filter(|&&it| it > 2).count());
+        assert!(worst <= 8 && past_two * 100 <= differences.len(), "{name}, {blend:?}: {worst}, {past_two}");
+    }
+}
+
+#[test]
+fn the_cpus_picture_passes_through_the_gpu_unchanged() {
+    let (gpu, screen, mut simulation) = (gpu(), &mut Screen::on_cpu(&Budget::unlimited()), start(CROWD));
+    simulation.switch(Setting::Renderer(Renderer::Cpu)).and_then(|()| simulation.frame(screen)).unwrap();
+    let (drawn, mut shown) = (screen.read().unwrap().unwrap(), Image::new(SIZE, &Budget::unlimited()).unwrap());
+    let (source, resolver) = (Source::upload(&gpu, drawn, None), Resolver::new(&gpu, Rgba8Unorm));
+    read_pass(&gpu, Rgba8Unorm, &mut shown, |pass| resolver.draw(pass, &source)).unwrap();
+    assert!(drawn.rgb().flatten().zip(shown.rgb().flatten()).all(|(drawn, shown)| drawn.abs_diff(shown) <= 1));
+    assert!(drawn.rgb().any(|[red, _, blue]| red > 200 && blue < 50));
 }

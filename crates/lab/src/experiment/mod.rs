@@ -13,6 +13,7 @@ use crate::compare::{Compare, CompareError, Variant};
 use crate::measure::{Comparison, Ratio, Stat, median};
 use crate::report::units::{interval, three_digits, tick};
 use crate::report::{Bar, Block, Chart, Document, Outcome, comparison};
+use crate::screen::Screen;
 
 #[derive(Clone, Debug)]
 pub struct Experiment {
@@ -102,6 +103,7 @@ impl Experiment {
     pub fn run(
         &self,
         duration: Duration,
+        screen: Option<Screen>,
         budget: &Budget,
         progress: &mut dyn Progress,
     ) -> Result<Results, CompareError> {
@@ -112,7 +114,7 @@ impl Experiment {
             duration,
             size: Size::default(),
         };
-        let comparison = job.run(None, budget, progress)?;
+        let comparison = job.run(None, screen, budget, progress)?;
         let judge = |claim: &Claim| {
             let speedup = claim.speedup(&comparison);
             Judgement {

@@ -43,7 +43,8 @@ impl Recording {
         let (mut csv, header, separator) = found.ok_or("no header with `frame` and a time such as `total_ms`")?;
         let mut columns = Columns::new(header, separator)?;
 
-        let mut recording = Self::default();
+        let mut recording =
+            Self { lacks_gpu_column: columns.times[Timer::GpuDraw.index()].is_none(), ..Self::default() };
         let (mut row, mut previous) = (StringRecord::new(), StringRecord::new());
         while csv.read_record(&mut row).map_err(|error| error.to_string())? {
             // A run that was killed may end in part of a row.

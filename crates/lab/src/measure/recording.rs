@@ -105,6 +105,8 @@ pub struct Recording {
     /// A column for each timer, with NaN where it did not run.
     pub(super) times_ms: [Vec<f64>; Timer::COUNT],
     pub(super) last_counts: [Option<u64>; COUNTS.len()],
+    /// Whether it was read from a file without `gpu_draw_ms`.
+    pub(super) lacks_gpu_column: bool,
 }
 
 impl Recording {

@@ -6,9 +6,10 @@ use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 use stridelab_scene::CloudFacts;
 use stridelab_sim::cost::Timer;
+use stridelab_sim::settings::{Key, Renderer};
 use stridelab_sim::{Checksums, Simulation};
 
-use super::{FORMAT, Machine, Recording, SettingTexts, Stats};
+use super::{FORMAT, Machine, Recording, SettingTexts, Stats, Stretch};
 
 /// A value for each timer that ran. In JSON the stages are nested under `stages`, and the others stand beside it.
 #[derive(Clone, Debug, PartialEq)]
@@ -104,7 +105,11 @@ fn warnings(machine: &Provenance, recording: &Recording) -> Vec<String> {
         warnings.push("Every frame is from the warm-up, while the population was still building up.".into());
     }
     let is_drawn = recording.last_counts[2].is_some_and(|drawn| drawn > 0);
-    if is_drawn && recording.measured().all(|it| recording.series(Timer::GpuDraw, it.rows.clone()).next().is_none()) {
+    let by_gpu = |it: &&Stretch| it.settings.0.get(&Key::Renderer).is_none_or(|it| *it == Renderer::Gpu.to_string());
+    let has_time = |it: &Stretch| recording.series(Timer::GpuDraw, it.rows.clone()).next().is_some();
+    let gpu_stretches = Vec::from_iter(recording.measured().filter(by_gpu));
+    if is_drawn && !recording.lacks_gpu_column && !gpu_stretches.is_empty() && !gpu_stretches.into_iter().any(has_time)
+    {
         warnings.push("`gpu_draw` is unknown: the adapter gave no usable timestamps.".into());
     }
     warnings

@@ -2,15 +2,17 @@
 
 use bytemuck::{Pod, Zeroable};
 use stridelab_memory::WriteSlice;
-use stridelab_simd::{Floats, Simd, Vec3, Words};
+use stridelab_simd::{Floats, Isa, Simd, Vec3, Words};
 
 use crate::SimError;
-use crate::drawing::view::View;
+use crate::cost::Times;
+use crate::drawing::view::{Size, View};
+use crate::settings::Renderer;
 
-/// One particle as the GPU reads it: x, y and z as floats, then sRGB colour and alpha in a byte each.
+/// One particle as a renderer reads it: x, y and z as floats, then sRGB colour and alpha in a byte each.
 ///
 /// The radius is a 12-bit float, kept in the lowest four bits of each coordinate. That leaves positions good to two
-/// parts in a million, and makes a record one aligned 16-byte store. `shaders/particles.wgsl` takes it apart.
+/// parts in a million, and makes a record one aligned 16-byte store.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub struct DrawRecord(pub [u32; 4]);
@@ -20,6 +22,22 @@ const RADIUS_SHIFT: u32 = 17;
 const RADIUS_BIAS: u32 = (127 - 32) << 23;
 
 impl DrawRecord {
+    /// `color` is sRGB. It and `opacity` are from 0 to 1.
+    pub fn new(position: [f32; 3], radius: f32, color: [f32; 3], opacity: f32) -> Self {
+        let style = Self::style(2.0 * f64::from(radius), opacity.into());
+        let [x, y, z] = [0, 1, 2].map(|axis| position[axis].to_bits() & !15 | style >> (4 * axis) & 15);
+        let [red, green, blue] = color.map(|channel| (channel * 255.0 + 0.5) as u8);
+        Self([x, y, z, u32::from_le_bytes([red, green, blue, (style >> 24) as u8])])
+    }
+
+    /// The position and the radius, from the first three words. `shaders/particles.wgsl` does the same.
+    #[inline(always)]
+    pub fn unpack<S: Simd>(simd: S, [x, y, z]: [S::Words; 3]) -> (Vec3<S>, S::Floats) {
+        let (low, high) = (simd.word(15), simd.word(!15));
+        let position = Vec3 { x: (x & high).as_floats(), y: (y & high).as_floats(), z: (z & high).as_floats() };
+        (position, Self::radius(simd, x & low | (y & low).shl(4) | (z & low).shl(8)))
+    }
+
     /// What the particles of one emitter share: the radius in the low 12 bits, and the alpha in the top byte.
     pub(crate) fn style(diameter: f64, opacity: f64) -> u32 {
         let rounded = ((diameter / 2.0) as f32).to_bits() + (1 << (RADIUS_SHIFT - 1));
@@ -53,19 +71,30 @@ pub struct Picture<'a> {
     pub records: &'a [DrawRecord],
     /// Indices of records, farthest first.
     pub order: &'a [u32],
-    /// The share of the visible particles that `order` holds.
-    pub share: f32,
+    /// The factor on every radius. It lets a thinned picture cover about as much as the whole.
+    pub widening: f32,
     pub view: &'a View,
     /// Whether the ground is drawn.
     pub grid: bool,
     pub blend: stridelab_scene::Blend,
+    /// For a renderer on the CPU.
+    pub isa: Isa,
+}
+
+/// What a frame is about to draw.
+#[derive(Clone, Copy)]
+pub struct Request {
+    /// How many records it needs room for.
+    pub slots: usize,
+    pub size: Size,
+    pub renderer: Renderer,
 }
 
 /// Where `extract` writes a frame's records.
 pub enum Destination<'a> {
     /// The frame is not drawn. It is extracted into CPU memory and sorted all the same.
     Nowhere,
-    /// The simulation's own memory, for the sink to copy from under `upload`.
+    /// The simulation's own memory, for the sink to read.
     CpuMemory,
     /// The sink's memory, in pages that are each a multiple of 4,096 records but for the last.
     Pages(Vec<WriteSlice<'a, DrawRecord>>),
@@ -73,8 +102,8 @@ pub enum Destination<'a> {
 
 /// Takes a frame's draw records and their order.
 pub trait Sink: Send {
-    /// Makes room for `slots` records.
-    fn destination(&mut self, slots: usize) -> Result<Destination<'_>, SimError>;
+    /// Reserves all the memory that the picture will need.
+    fn destination(&mut self, request: Request) -> Result<Destination<'_>, SimError>;
 
     /// The most particles to draw.
     fn limit(&self) -> usize {
@@ -82,23 +111,20 @@ pub trait Sink: Send {
     }
 
     /// Follows each `destination` but [`Destination::Nowhere`], unless the frame failed in between.
-    fn submit(&mut self, picture: Picture) -> Result<(), SimError>;
-
-    /// Waits until the submitted picture is drawn, and returns the GPU's time if it is known. No frame calls this.
-    fn wait(&mut self) -> Result<Option<std::time::Duration>, SimError> {
-        Ok(None)
-    }
+    ///
+    /// It runs on the simulation's threads, and adds its own stages to `times`.
+    fn submit(&mut self, picture: Picture, times: &mut Times) -> Result<(), SimError>;
 }
 
 /// Draws nothing.
 pub struct NoSink;
 
 impl Sink for NoSink {
-    fn destination(&mut self, _slots: usize) -> Result<Destination<'_>, SimError> {
+    fn destination(&mut self, _request: Request) -> Result<Destination<'_>, SimError> {
         Ok(Destination::Nowhere)
     }
 
-    fn submit(&mut self, _picture: Picture) -> Result<(), SimError> {
+    fn submit(&mut self, _picture: Picture, _times: &mut Times) -> Result<(), SimError> {
         Ok(())
     }
 }

@@ -81,12 +81,19 @@ impl View {
         }
     }
 
+    /// Pixels per metre at a depth of 1 m.
+    pub fn focal_length(&self) -> f32 {
+        self.size.height as f32 / 2.0 / self.slopes[1]
+    }
+
+    pub fn depth_of(&self, point: [f32; 3]) -> f32 {
+        (Vec3::from(point) - Vec3::from(self.eye)).dot(self.forward.into())
+    }
+
     /// The pixel, from the top left, at which a point in front of the camera shows.
     pub fn project(&self, point: [f32; 3]) -> Option<[f32; 2]> {
-        let offset = Vec3::from(point) - Vec3::from(self.eye);
-        let [x, y, depth] = [self.right, self.up, self.forward].map(|axis| offset.dot(axis.into()));
-        let (width, height) = (self.size.width as f32, self.size.height as f32);
-        let pixels_per_metre = height / 2.0 / (self.slopes[1] * depth);
-        (depth > NEAR_METRES).then_some([width / 2.0 + x * pixels_per_metre, height / 2.0 - y * pixels_per_metre])
+        let (offset, depth) = (Vec3::from(point) - Vec3::from(self.eye), self.depth_of(point));
+        let [x, y] = [self.right, self.up].map(|axis| offset.dot(axis.into()) * self.focal_length() / depth);
+        (depth > NEAR_METRES).then_some([self.size.width as f32 / 2.0 + x, self.size.height as f32 / 2.0 - y])
     }
 }

@@ -15,8 +15,8 @@ use stridelab_store::{BlockSize, Deletion, Layout, Strategy};
 
 use self::values::Value;
 pub use self::values::{
-    Cache, Capacity, Expiry, Lookups, Occupancy, Order, Padding, Particles, Passes, Seed, Threads, parse_count,
-    short_count,
+    Cache, Capacity, Expiry, Lookups, Occupancy, Order, Padding, Particles, Passes, Renderer, Seed, Threads,
+    parse_count, short_count,
 };
 
 macro_rules! settings {
@@ -120,6 +120,8 @@ settings! {
     lookups: Lookups(Lookups),
     /// Whether columns are staggered across cache sets.
     column_padding: ColumnPadding(Padding),
+    /// What draws the particles. Without a window, naming one turns drawing on.
+    renderer: Renderer(Renderer),
     /// Whether other work empties the caches between the frames of a comparison.
     cache: Cache(Cache),
     /// The population: one factor scales every rate and burst of the scene.

@@ -44,7 +44,7 @@ macro_rules! words {
     )+};
 }
 
-words!(Layout, Deletion, Allocation, Kernel, Passes, Order, Sort, Expiry, Padding, Cache);
+words!(Layout, Deletion, Allocation, Kernel, Passes, Order, Sort, Expiry, Padding, Cache, Renderer);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::Display, strum::EnumString, EnumMessage, VariantArray)]
 #[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
@@ -98,6 +98,18 @@ pub enum Cache {
     Cold,
     /// Frames follow each other directly, so a small store stays in the cache.
     Warm,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::Display, strum::EnumString, EnumMessage, VariantArray)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+pub enum Renderer {
+    /// The GPU if there is a real one, and otherwise the CPU.
+    #[default]
+    Auto,
+    /// Shaders on the graphics adapter: very slow on a software adapter.
+    Gpu,
+    /// A tiled SIMD splatter on the simulation's own threads, which needs no graphics driver.
+    Cpu,
 }
 
 impl Value for BlockSize {

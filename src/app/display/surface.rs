@@ -7,8 +7,8 @@ use winit::dpi::PhysicalSize;
 use winit::event_loop::ActiveEventLoop;
 use winit::window::Window;
 
-use super::AppError;
-use crate::render::{Gpu, GpuError};
+use crate::app::AppError;
+use crate::render::{Gpu, GpuError, Wanted};
 
 /// What the surface needs before the next texture is asked for.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -44,7 +44,7 @@ pub struct Surface {
 }
 
 impl Surface {
-    pub fn new(event_loop: &ActiveEventLoop, window: &Arc<Window>, adapter: Option<&str>) -> Result<Self, AppError> {
+    pub fn new(event_loop: &ActiveEventLoop, window: &Arc<Window>, adapter: Wanted) -> Result<Self, GpuError> {
         let handle = Box::new(event_loop.owned_display_handle());
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_with_display_handle_from_env(handle));
         // Without any driver, there is no backend to make a surface with.

@@ -1,0 +1,142 @@
+//! A particle as a disc on the picture, by the rules of `shaders/particles.wgsl`.
+
+use bytemuck::{Pod, Zeroable};
+use stridelab_sim::{DrawRecord, NEAR_METRES, Picture, View};
+use stridelab_simd::{Floats, Mask, Simd, Vec3, Words};
+
+/// A smaller particle is drawn this large and fainter, or it would blink as it passed between pixel centres.
+pub const LEAST_RADIUS: f32 = 1.5;
+/// A particle fades out as its diameter grows from the first to the second share of the picture's height.
+pub const FADING_HEIGHTS: [f32; 2] = [0.35, 0.7];
+/// A smaller disc adds no visible light even by the billion, and its arithmetic would become subnormal.
+const LEAST_VISIBLE_RADIUS: f32 = 1e-5;
+
+/// Centres and radii are rounded to 2 to this power of places in a pixel.
+pub const SUBPIXEL_BITS: u32 = 4;
+pub const SUBPIXELS: usize = 1 << SUBPIXEL_BITS;
+
+/// The four words of [`Discs`], for one lane.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Disc {
+    x: f32,
+    y: f32,
+    radius: f32,
+    pub rgba: [u8; 4],
+}
+
+/// In pixels. Whole coordinates are the centres of pixels.
+#[derive(Clone, Copy)]
+pub struct Discs<S: Simd> {
+    pub x: S::Floats,
+    pub y: S::Floats,
+    /// The true radius, which may be below [`LEAST_RADIUS`].
+    pub radius: S::Floats,
+    /// sRGB and alpha, a byte each.
+    pub rgba: S::Words,
+}
+
+/// The columns or the rows that discs cover: from `first`, and up to but without `end`.
+pub struct Extent<S: Simd> {
+    pub first: S::Words,
+    pub end: S::Words,
+}
+
+impl<S: Simd> Extent<S> {
+    /// Clipped to `0..len`.
+    #[inline(always)]
+    pub fn around(simd: S, centre: S::Floats, radius: S::Floats, len: usize) -> Self {
+        let (next, len) = (centre + simd.float(1.0), simd.float(len as f32));
+        Self { first: (next - radius).to_words_clamped(len), end: (next + radius).to_words_clamped(len) }
+    }
+}
+
+/// Rounds to whole [`SUBPIXELS`]. Differences of such numbers are exact, so a disc covers a pixel by
+/// the same amount from whichever tile, column or lane the distance is measured.
+#[inline(always)]
+fn snap<S: Simd>(simd: S, pixels: S::Floats) -> S::Floats {
+    let rounder = simd.float((3 << (22 - SUBPIXEL_BITS)) as f32);
+    pixels + rounder - rounder
+}
+
+#[inline(always)]
+fn smoothstep<S: Simd>(simd: S, [low, high]: [f32; 2], value: S::Floats) -> S::Floats {
+    let share = (value - simd.float(low)) * simd.float(1.0 / (high - low));
+    let share = share.at_least(simd.float(0.0)).at_most(simd.float(1.0));
+    share * share * (simd.float(3.0) - share - share)
+}
+
+impl<S: Simd> Discs<S> {
+    #[inline(always)]
+    pub fn read(simd: S, discs: &[Disc]) -> Self {
+        let [x, y, radius, rgba] = simd.read_quads(bytemuck::cast_slice(discs), 4);
+        Self { x: x.as_floats(), y: y.as_floats(), radius: radius.as_floats(), rgba }
+    }
+
+    #[inline(always)]
+    pub fn write(self, simd: S, discs: &mut [Disc]) {
+        let words = [self.x.to_bits(), self.y.to_bits(), self.radius.to_bits(), self.rgba];
+        simd.write_quads(bytemuck::cast_slice_mut(discs), 4, words);
+    }
+
+    #[inline(always)]
+    pub fn drawn_radius(self, simd: S) -> S::Floats {
+        snap(simd, self.radius.at_least(simd.float(LEAST_RADIUS)))
+    }
+
+    /// From 0 to 255.
+    #[inline(always)]
+    pub fn alpha(self) -> S::Floats {
+        self.rgba.shr(24).to_floats()
+    }
+
+    #[inline(always)]
+    pub fn can_show(self, simd: S) -> S::Mask {
+        simd.float(0.0).lt(self.alpha()) & simd.float(LEAST_VISIBLE_RADIUS).lt(self.radius)
+    }
+}
+
+/// Turns draw records into discs.
+#[derive(Clone, Copy)]
+pub struct Projection {
+    view: View,
+    /// Pixels per metre at a depth of 1 m.
+    focal_length: f32,
+    /// The picture's centre.
+    middle: [f32; 2],
+    /// The radii between which a disc fades out.
+    fading_radii: [f32; 2],
+    widening: f32,
+}
+
+impl Projection {
+    pub fn new(picture: &Picture) -> Self {
+        let (view, widening) = (*picture.view, picture.widening);
+        let middle = [view.size.width, view.size.height].map(|side| side as f32 / 2.0 - 0.5);
+        let fading_radii = FADING_HEIGHTS.map(|share| share * view.size.height as f32 / 2.0);
+        Self { view, focal_length: view.focal_length(), middle, fading_radii, widening }
+    }
+
+    #[inline(always)]
+    pub fn discs<S: Simd>(&self, simd: S, records: &[DrawRecord]) -> Discs<S> {
+        let View { eye, right, up, forward, .. } = &self.view;
+        let [x, y, z, mut rgba] = simd.read_quads(bytemuck::cast_slice(records), 4);
+        let (position, radius) = DrawRecord::unpack(simd, [x, y, z]);
+
+        let offset = position - Vec3::splat(simd, *eye);
+        let depth = offset.dot(Vec3::splat(simd, *forward));
+        let scale = simd.float(self.focal_length) / depth;
+        let x = simd.float(self.middle[0]) + offset.dot(Vec3::splat(simd, *right)) * scale;
+        let y = simd.float(self.middle[1]) - offset.dot(Vec3::splat(simd, *up)) * scale;
+        let radius = radius * simd.float(self.widening) * scale;
+
+        // For all other discs, both factors are exactly 1.
+        if (radius.lt(simd.float(self.fading_radii[0])) & simd.float(3.0 * NEAR_METRES).lt(depth)).bits() != S::ALL {
+            let presence = (simd.float(1.0) - smoothstep(simd, self.fading_radii, radius))
+                * smoothstep(simd, [NEAR_METRES, 2.0 * NEAR_METRES], depth);
+            let alpha = (rgba.shr(24).to_floats() * presence + simd.float(0.5)).to_words_clamped(simd.float(255.0));
+            rgba = rgba & simd.word(0xff_ffff) | alpha.shl(24);
+        }
+        Discs { x: snap(simd, x), y: snap(simd, y), radius, rgba }
+    }
+}

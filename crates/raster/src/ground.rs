@@ -1,0 +1,99 @@
+//! What lies behind the particles: the background, and on it the grid of `shaders/grid.wgsl`.
+
+use stridelab_sim::{NEAR_METRES, Picture, View};
+use stridelab_simd::{Floats, Job, Mask, Simd, Vec3, Words};
+
+use crate::color::BACKGROUND;
+use crate::tile::{CHANNEL_LEN, COLUMNS, HEIGHT, ORIGIN, PAIR_LEN, ROW_LEN, ROWS, Tile, WIDTH};
+
+const REACH_METRES: f32 = 16.0;
+const LINE_COLOR: [f32; 3] = [0.05, 0.065, 0.095];
+
+/// The rays from the eye through the pixels, scaled to a depth of 1 m.
+pub struct Ground {
+    has_grid: bool,
+    eye: [f32; 3],
+    /// Through the top left pixel.
+    first_ray: [f32; 3],
+    per_column: [f32; 3],
+    per_row: [f32; 3],
+}
+
+impl Ground {
+    pub fn new(picture: &Picture) -> Self {
+        let View { eye, right, up, forward, size, .. } = *picture.view;
+        let pixel = 1.0 / picture.view.focal_length();
+        let (per_column, per_row) = (right.map(|it| it * pixel), up.map(|it| -it * pixel));
+        let [left, top] = [size.width, size.height].map(|side| 0.5 - side as f32 / 2.0);
+        let first_ray = [0, 1, 2].map(|axis| forward[axis] + left * per_column[axis] + top * per_row[axis]);
+        Self { has_grid: picture.grid, eye, first_ray, per_column, per_row }
+    }
+
+    /// Whether the tile at this pixel is only background: there is no grid, or its rays all lead away from the ground.
+    pub fn is_absent_from(&self, [left, top]: [f32; 2]) -> bool {
+        let leads_away =
+            |x: f32, y: f32| (self.first_ray[1] + x * self.per_column[1] + y * self.per_row[1]) * self.eye[1] >= 0.0;
+        let (right, bottom) = (left + WIDTH as f32, top + HEIGHT as f32);
+        !self.has_grid || [left, right].into_iter().all(|x| leads_away(x, top) && leads_away(x, bottom))
+    }
+
+    /// How much of these pixels the grid's lines cover.
+    #[inline(always)]
+    fn cover<S: Simd>(&self, simd: S, x: S::Floats, y: S::Floats) -> S::Floats {
+        let (zero, one) = (simd.float(0.0), simd.float(1.0));
+        let (per_column, per_row) = (Vec3::splat(simd, self.per_column), Vec3::splat(simd, self.per_row));
+        let ray = Vec3::splat(simd, self.first_ray) + per_column * x + per_row * y;
+        let inverse = one / ray.y;
+        let depth = simd.float(-self.eye[1]) * inverse;
+        let place = Vec3::splat(simd, self.eye) + ray * depth;
+        let distance_squared = place.x * place.x + place.z * place.z;
+        let shows = simd.float(NEAR_METRES).lt(depth) & distance_squared.lt(simd.float(REACH_METRES * REACH_METRES));
+        if shows.bits() == 0 {
+            return zero;
+        }
+        // The derivatives of the place by column and by row, over the depth.
+        let (across, down) = (per_column - ray * (per_column.y * inverse), per_row - ray * (per_row.y * inverse));
+        let along_z = lines(simd, place.x, (across.x.abs() + down.x.abs()) * depth);
+        let along_x = lines(simd, place.z, (across.z.abs() + down.z.abs()) * depth);
+        let nearness = one - distance_squared.sqrt() * simd.float(1.0 / REACH_METRES);
+        shows.select(along_z.at_least(along_x) * nearness, zero)
+    }
+}
+
+/// The cover of a line at every whole metre. Lines closer together than a few pixels would shimmer, so they fade.
+#[inline(always)]
+fn lines<S: Simd>(simd: S, metres: S::Floats, metres_per_pixel: S::Floats) -> S::Floats {
+    // Floats of this size are whole numbers, so adding it rounds.
+    let (zero, one, rounder) = (simd.float(0.0), simd.float(1.0), simd.float(12_582_912.0));
+    let pixels_away = (metres + rounder - rounder - metres).abs() / metres_per_pixel.at_least(simd.float(1e-6));
+    (one - pixels_away).at_least(zero) * (one - simd.float(3.0) * metres_per_pixel).at_least(zero)
+}
+
+/// Fills a tile with the ground.
+pub struct Clearing<'a> {
+    pub ground: &'a Ground,
+    pub tile: &'a mut Tile,
+    /// The tile's top left pixel in the picture.
+    pub corner: [f32; 2],
+}
+
+impl Job for Clearing<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S) {
+        let (is_absent, [left, top]) = (self.ground.is_absent_from(self.corner), self.corner);
+        for (pair, pixels) in self.tile.0[ORIGIN..].as_chunks_mut::<PAIR_LEN>().0[..HEIGHT / 2].iter_mut().enumerate() {
+            for index in (0..ROW_LEN).step_by(S::LANES) {
+                let x = simd.read(&COLUMNS[index..]).as_floats() + simd.float(left);
+                let y = simd.read(&ROWS[index..]).as_floats() + simd.float(top + 2.0 * pair as f32);
+                let cover = if is_absent { simd.float(0.0) } else { self.ground.cover(simd, x, y) };
+                for channel in 0..3 {
+                    let (behind, line) = (BACKGROUND[channel], LINE_COLOR[channel]);
+                    let light = simd.float(behind) + cover * simd.float(line - behind);
+                    simd.write(&mut pixels[channel * CHANNEL_LEN + index..], light.to_bits());
+                }
+            }
+        }
+    }
+}
