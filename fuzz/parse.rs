@@ -19,7 +19,10 @@ static FORMAT: LazyLock<String> = LazyLock::new(|| std::env::var("FORMAT").expec
 
 fn run(scene: Scene) {
     let settings = Settings { capacity: Capacity(Some(64)), threads: Threads(Some(1)), ..Settings::default() };
-    let mut simulation = Simulation::new(Arc::new(scene), settings, Size::default(), &Budget::unlimited()).unwrap();
+    let mut simulation = match Simulation::new(Arc::new(scene), settings, Size::default(), &Budget::unlimited()) {
+        Err(stridelab_sim::SimError::TooManySubsteps { .. }) => return,
+        started => started.unwrap(),
+    };
     for _ in 0..3 {
         simulation.frame(&mut NoSink).unwrap();
     }

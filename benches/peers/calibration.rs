@@ -103,7 +103,7 @@ pub fn overhead() {
     });
     let time = timed(|| {
         rows.for_each(|row| recorder.push(&heading, row).unwrap());
-        recorder.finish(Summary::of).unwrap();
+        recorder.finish(stridelab_lab::output::Ending::Complete, Summary::of).unwrap();
     });
     let share = time.as_secs_f64() * 1e3 / ROWS as f64 / median(costs.iter().map(total_ms)).unwrap();
     println!("| recording a row, as a share of a 1M frame | {:.2}% |", 100.0 * share);

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
-use stridelab_lab::output::OutputFile;
+use stridelab_lab::output::{OutputFile, WriteError};
 use stridelab_raster::Image;
 use stridelab_scene::toml_file::has_extension;
 use stridelab_sim::Simulation;
@@ -72,6 +72,14 @@ pub fn stem(simulation: &Simulation) -> String {
     format!("stridelab-{}", Path::new(&simulation.scene().name).file_stem().unwrap_or_default().display())
 }
 
+/// Tries `claim` in the current folder, and then in the user's own. An app that a desktop starts may find itself in
+/// the root folder, which is no place for a user's files even where it can be written.
+pub fn in_a_writable_folder<T>(claim: impl Fn(&Path) -> Result<T, WriteError>) -> Result<T, WriteError> {
+    let (current, home) = (std::env::current_dir().ok().filter(|it| it.parent().is_some()), std::env::home_dir());
+    let folders = [current, home.as_ref().map(|home| home.join("Documents")), home].into_iter().flatten();
+    folders.map(|folder| claim(&folder)).find(Result::is_ok).unwrap_or_else(|| claim(&std::env::temp_dir()))
+}
+
 pub fn save(keepsake: Keepsake, simulation: &mut Simulation, adapter: Option<&str>) -> Outcome<PathBuf> {
     let (suffix, extension, bytes) = match keepsake {
         Keepsake::Screenshot => ("", "png", screenshot(simulation, adapter)?),
@@ -85,7 +93,8 @@ pub fn save(keepsake: Keepsake, simulation: &mut Simulation, adapter: Option<&st
         }
         Keepsake::Page(document) => ("-result", "html", document.to_html().into_bytes()),
     };
-    let [file] = OutputFile::numbered(&std::env::current_dir()?, &(stem(simulation) + suffix), [extension])?;
+    let [file] =
+        in_a_writable_folder(|folder| OutputFile::numbered(folder, &(stem(simulation) + suffix), [extension]))?;
     Ok(file.save(|out| out.write_all(&bytes))?)
 }
 

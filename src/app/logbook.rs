@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use stridelab_lab::measure::{Heading, Machine, Recorder, Recording, Row, Summary};
-use stridelab_lab::output::WriteError;
+use stridelab_lab::output::{Ending, WriteError};
 use stridelab_sim::{SimError, Simulation};
 
 use super::pending_rows::PendingRows;
@@ -53,7 +53,7 @@ impl Logbook {
         self.heading = Arc::new(Heading::new(simulation.scene(), &self.machine));
     }
 
-    /// Takes the rows that the pending_rows releases. A failed write ends the recording.
+    /// Takes the rows whose GPU time has arrived or is overdue. A failed write ends the recording.
     pub fn release_rows(&mut self, now: Option<Instant>) -> Result<(), WriteError> {
         while let Some(entry) = self.pending_rows.release(now) {
             let row =
@@ -81,12 +81,14 @@ impl Logbook {
         self.recorder = Some(recorder);
     }
 
-    pub fn stop_recording(&mut self, simulation: &mut Simulation) -> Result<(), WriteError> {
+    pub fn stop_recording(&mut self, simulation: &mut Simulation, ending: Ending) -> Result<(), WriteError> {
         self.release_rows(None)?;
         let Some(recorder) = self.recorder.take() else { return Ok(()) };
         let (state, checksums) = (std::mem::take(&mut self.state), simulation.checksums().ok());
-        recorder.finish(|recording| Summary::of_run(recording, simulation, checksums, &self.machine))?;
+        let replaced = recorder.spared().filter(|_| ending == Ending::Complete).map(|spared| spared.older);
+        recorder.finish(ending, |recording| Summary::of_run(recording, simulation, checksums, &self.machine))?;
         if let RecordingState::Writing { path, frames } = state {
+            let path = replaced.unwrap_or(path);
             self.state = RecordingState::Saved { path, frames };
         }
         Ok(())

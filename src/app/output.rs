@@ -8,7 +8,7 @@ use stridelab_memory::Budget;
 use stridelab_raster::Image;
 use stridelab_sim::cost::FrameCost;
 use stridelab_sim::settings::Renderer;
-use stridelab_sim::{NoSink, SimError, Simulation, Sink};
+use stridelab_sim::{Footprint, NoSink, Setup, SimError, Simulation, Sink};
 
 use crate::render::{DrawLimit, Gpu, GpuError, Offscreen, Staging, Wanted};
 
@@ -83,6 +83,13 @@ impl Output {
     /// The window's adapter, if it draws this simulation.
     fn drawing_gpu(&mut self, simulation: &Simulation) -> Option<&mut WindowGpu> {
         self.window_gpu.as_mut().filter(|_| simulation.renderer() == Renderer::Gpu)
+    }
+
+    /// Refuses to restart with more particles than the window's adapter has memory for.
+    pub fn admit(&mut self, running: &Simulation, Setup { scene, settings }: Setup) -> Result<(), SimError> {
+        let slots = Footprint::new(scene, &settings, 0, running.budget())?.slots as usize;
+        let gpu = self.drawing_gpu(running).filter(|_| slots > running.store().capacity().next_multiple_of(4096));
+        gpu.map_or(Ok(()), |it| it.gpu.admit(slots))
     }
 
     /// What the draw limit comes to.

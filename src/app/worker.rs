@@ -9,11 +9,12 @@ use std::time::{Duration, Instant};
 
 use stridelab_lab::experiment::Experiment;
 use stridelab_lab::measure::{Bandwidth, Recorder, Recording, RecordingFiles, Summary};
+use stridelab_lab::output::{Ending, Spared};
 use stridelab_lab::run::RunError;
 use stridelab_scene::toml_file::has_extension;
 use stridelab_scene::{Loading, ParameterId, Scene};
 use stridelab_sim::settings::{Renderer, Setting, Settings};
-use stridelab_sim::{SimError, Simulation, View};
+use stridelab_sim::{Setup, SimError, Simulation, View};
 use stridelab_store::Handle;
 
 use super::files::{self, SceneWatch};
@@ -47,6 +48,8 @@ pub struct Worker {
     paint_gate: PaintGate,
     watch: Option<SceneWatch>,
     logbook: Logbook,
+    /// The older file that `--record` names, if there is one.
+    spared: Option<Spared>,
     bandwidths: HashMap<usize, Option<Bandwidth>>,
 
     /// The next frame that counts, across restarts.
@@ -71,10 +74,13 @@ impl Worker {
             output.open_gpu(options.adapter.as_deref(), &options.plan.budget)?;
         }
         simulation.auto_renderer = output.auto_renderer();
+        let mut spared = None;
         let mut logbook = Logbook::new(&simulation, output.machine(), options.plan.frames.is_some());
         if let Some(files) = options.record.take() {
             // With `--frames` the recording is a script's, and has the rows that `run` would give it.
-            logbook.start_recording(Recorder::start(files).map_err(RunError::from)?, options.plan.frames.is_some());
+            let recorder = Recorder::start(files).map_err(RunError::from)?;
+            spared = recorder.spared();
+            logbook.start_recording(recorder, options.plan.frames.is_some());
         }
         Ok(Self {
             watch: SceneWatch::new(&simulation.scene().name),
@@ -85,6 +91,7 @@ impl Worker {
             output,
             tell,
             logbook,
+            spared,
             bandwidths: HashMap::new(),
             frame: 0,
             switched_until: 0,
@@ -97,7 +104,10 @@ impl Worker {
     /// However it ends, the recording is left whole.
     pub fn run(mut self, messages: &Receiver<Message>) -> Result<Option<Summary>, RunError> {
         let outcome = self.serve(messages);
-        let saved = self.logbook.stop_recording(&mut self.simulation);
+        let has_all_frames = self.options.plan.frames.map_or(!(self.options.is_interrupted)(), |it| it == self.frame);
+        let ending = if outcome.is_ok() && has_all_frames { Ending::Complete } else { Ending::CutShort };
+        let saved = self.logbook.stop_recording(&mut self.simulation, ending);
+        self.spared.iter().filter(|spared| spared.partial.exists()).for_each(|spared| eprintln!("{spared}"));
         outcome?;
         saved?;
         Ok(self.logbook.summary(&mut self.simulation)?)
@@ -195,11 +205,12 @@ impl Worker {
             Command::Record(true) if !self.logbook.is_recording() => {
                 // Frames from before the click stay out of it.
                 self.release_rows(None)?;
-                let files = RecordingFiles::numbered(&std::env::current_dir()?, &files::stem(&self.simulation))?;
+                let files =
+                    files::in_a_writable_folder(|it| RecordingFiles::numbered(it, &files::stem(&self.simulation)))?;
                 self.logbook.start_recording(Recorder::start(files)?, false);
             }
             Command::Record(true) | Command::Browse => {}
-            Command::Record(false) => self.logbook.stop_recording(&mut self.simulation)?,
+            Command::Record(false) => self.logbook.stop_recording(&mut self.simulation, Ending::Complete)?,
             Command::LimitDrawing(limit) => self.output.draw_limit = limit,
             Command::Pick { pixel, reach } => self.followed = self.simulation.pick(pixel, reach),
             Command::Unfollow => self.followed = None,
@@ -294,6 +305,7 @@ impl Worker {
     /// `event` tells the panels.
     fn restart(&mut self, scene: Arc<Scene>, settings: Settings, event: Event) -> Result<(), RunError> {
         self.release_rows(None)?;
+        self.output.admit(&self.simulation, Setup { scene: &scene, settings })?;
         self.simulation.restart(scene, settings)?;
         self.logbook.turn_to(&self.simulation);
         self.followed = None;

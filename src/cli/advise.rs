@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use stridelab_harness::Language;
-use stridelab_lab::advise::Subject;
 use stridelab_lab::advise::estimate::{Advise, Struct};
 use stridelab_lab::advise::measured::{Measure, Outline, SOURCE_KINDS, SourceFile};
+use stridelab_lab::advise::{Subject, seal};
 use stridelab_lab::output::Claims;
 use stridelab_sim::settings::Settings;
 
@@ -52,6 +52,12 @@ fn measure(args: &AdviseArgs, subject: SourceFile) -> Result<(), Failure> {
     let mut claims = Claims::new([Path::new(&args.subject), &source]);
     let page = args.page.claim_among(&mut claims)?;
     let emitted = args.emit.as_deref().map(|path| claims.output(path)).transpose()?;
+    if let Some(file) = emitted.as_ref().filter(|file| file.has_older_contents() && !seal::is_sealed(file.path())) {
+        return Err(Failure::Input(format!(
+            "--emit would replace {}, which it did not write or which has been edited since; choose another name",
+            file.path().display()
+        )));
+    }
     let worker =
         std::env::current_exe().map_err(|error| Failure::Other(format!("cannot find this program: {error}")))?;
     let job =
@@ -64,7 +70,7 @@ fn measure(args: &AdviseArgs, subject: SourceFile) -> Result<(), Failure> {
         )));
     }
     if let Some(file) = emitted {
-        let text = measurement.adoption()?;
+        let text = seal::sealed(&measurement.adoption()?);
         save(file, |out| out.write_all(text.as_bytes()))?;
     }
     published

@@ -14,6 +14,7 @@ mod progress;
 mod render;
 mod report;
 mod run;
+mod sequence;
 mod values;
 
 use std::process::ExitCode;

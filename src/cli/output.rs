@@ -2,7 +2,7 @@
 
 use std::io::{ErrorKind, Write};
 
-use stridelab_lab::output::OutputFile;
+use stridelab_lab::output::{Ending, OutputFile, Spared};
 use stridelab_lab::report::Document;
 
 use super::Failure;
@@ -36,4 +36,27 @@ pub fn note(message: impl std::fmt::Display) {
 pub fn save(file: OutputFile, write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -> Result<(), Failure> {
     note(format_args!("wrote {}", file.save(write)?.display()));
     Ok(())
+}
+
+/// As [`save`], but what was cut short goes beside an older file and not in its place.
+pub fn save_after(
+    ending: Ending,
+    file: OutputFile,
+    write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>,
+) -> Result<(), Failure> {
+    if ending == Ending::Complete || !file.has_older_contents() {
+        return save(file, write);
+    }
+    note(Spared { older: file.path().to_owned(), partial: file.own_partial()?.save(write)? });
+    Ok(())
+}
+
+/// Names the streams that have not taken an older file's place.
+pub fn note_spared(streams: impl IntoIterator<Item = Spared>) {
+    streams.into_iter().filter(|spared| spared.partial.exists()).for_each(note);
+}
+
+/// How a run of `wanted` frames ended, that took `frames`.
+pub fn ending(frames: usize, wanted: u64) -> Ending {
+    if frames as u64 == wanted { Ending::Complete } else { Ending::CutShort }
 }

@@ -1,10 +1,9 @@
 //! `stridelab render`: one picture, a numbered sequence, or an animated GIF.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
 
 use stridelab_lab::measure::Summary;
-use stridelab_lab::output::{Claims, WriteError};
+use stridelab_lab::output::{Claims, Ending, Spared, WriteError, scratch_file};
 use stridelab_lab::run::{Run, RunError, RunPlan, Shots};
 use stridelab_raster::Image;
 use stridelab_scene::STEPS_PER_SECOND;
@@ -12,40 +11,20 @@ use stridelab_scene::toml_file::has_extension;
 
 use super::Failure;
 use super::args::RenderArgs;
-use super::output::{note, save};
+use super::output::{ending, note, save_after};
 use super::process::is_interrupted;
 use super::progress::TerminalBar;
 use super::run::print_summary;
+use super::sequence::Pattern;
 use crate::pictures::{open_screen, write_png};
 
 const MAX_PICTURES: u64 = 100_000;
 /// 20 pictures a second, which a GIF's hundredths of a second can say exactly.
 const GIF_EVERY: u64 = 3;
+/// A GIF shows a picture for at most 655 seconds.
+const MAX_GIF_EVERY: u64 = 39_000;
 /// How coarsely the palette samples a picture, from 1 to 30.
 const GIF_PALETTE_SPEED: i32 = 10;
-
-/// A file name around `%d` or `%04d`.
-struct Pattern<'a> {
-    path: &'a Path,
-    before: &'a str,
-    digits: usize,
-    after: &'a str,
-}
-
-impl<'a> Pattern<'a> {
-    fn of(path: &'a Path) -> Option<Self> {
-        let name = path.file_name()?.to_str()?;
-        name.match_indices('%').find_map(|(at, _)| {
-            let (width, after) = name[at + 1..].split_once('d')?;
-            let digits = if width.is_empty() { 0 } else { width.strip_prefix('0')?.parse::<u8>().ok()?.into() };
-            Some(Self { path, before: &name[..at], digits, after })
-        })
-    }
-
-    fn nth(&self, number: u64) -> PathBuf {
-        self.path.with_file_name(format!("{}{number:0digits$}{}", self.before, self.after, digits = self.digits))
-    }
-}
 
 struct Job<'a> {
     args: &'a RenderArgs,
@@ -59,6 +38,7 @@ pub fn render(args: &RenderArgs) -> Result<(), Failure> {
     let refusal = match (is_gif, &pattern) {
         (false, None) => args.every.map(|_| "--every needs a sequence such as f%04d.png, or a .gif".to_owned()),
         (true, Some(_)) => Some("a .gif holds all its frames; a sequence needs a name that ends in .png".into()),
+        (true, None) if every > MAX_GIF_EVERY => Some(format!("a .gif takes an --every of at most {MAX_GIF_EVERY}")),
         _ if args.frames.div_ceil(every) > MAX_PICTURES => {
             Some(format!("a sequence or a loop may have at most {MAX_PICTURES} pictures; raise --every"))
         }
@@ -100,16 +80,37 @@ impl Job<'_> {
         Ok(summary)
     }
 
+    /// An older sequence is replaced only once the new one is complete, so that no way of ending mixes the two.
     fn sequence(&self, pattern: &Pattern) -> Result<Summary, Failure> {
+        let (count, older) = (self.args.frames.div_ceil(self.every), pattern.existing_numbers());
+        if let Some((first, last)) = older.range(count..).next().zip(older.last()) {
+            return Err(Failure::Input(format!(
+                "{} to {} are left from a longer sequence, and would pass for part of this one; \
+                 delete them or choose another name",
+                pattern.nth(*first).display(),
+                pattern.nth(*last).display()
+            )));
+        }
         // Checked now and claimed again later, since a process cannot hold so many files open.
-        let claim = |number| self.claims().output(&pattern.nth(number));
-        (0..self.args.frames.div_ceil(self.every)).try_for_each(|number| claim(number).map(drop))?;
-        let mut written = None;
+        let claim = |pattern: &Pattern, number| self.claims().output(&pattern.nth(number));
+        (0..count).try_for_each(|number| claim(pattern, number).map(drop))?;
+        let (draft, mut last) = ((!older.is_empty()).then(|| pattern.partial()), None);
         let summary = self.shoot(0, &mut |number, image| {
-            written = Some(claim(number)?.save(|out| write_png(image, out))?);
+            claim(draft.as_ref().unwrap_or(pattern), number)?.save(|out| write_png(image, out))?;
+            last = Some(number);
             Ok(())
         });
-        written.inspect(|last| note(format_args!("wrote {} to {}", pattern.nth(0).display(), last.display())));
+        let Some(last) = last else { return summary };
+        if let Some(draft) = draft {
+            if !summary.as_ref().is_ok_and(|summary| ending(summary.frames, self.args.frames) == Ending::Complete) {
+                note(Spared { older: pattern.path(), partial: draft.path() });
+                return summary;
+            }
+            for number in 0..count {
+                claim(pattern, number)?.adopt(&draft.nth(number))?;
+            }
+        }
+        note(format_args!("wrote {} to {}", pattern.nth(0).display(), pattern.nth(last).display()));
         summary
     }
 
@@ -117,22 +118,31 @@ impl Job<'_> {
         let path = &self.args.out;
         let (out, failed) = (self.claims().output(path)?, |error| WriteError::new(path, io::Error::other(error)));
         let [width, height] = [self.plan.size.width, self.plan.size.height].map(|side| side as u16);
-        let mut draft = tempfile::tempfile().map_err(|error| WriteError::new(path, error))?;
+        let mut draft = scratch_file().map_err(|error| Failure::Other(error.to_string()))?;
         let mut encoder = gif::Encoder::new(io::BufWriter::new(&draft), width, height, &[]).map_err(failed)?;
         encoder.set_repeat(gif::Repeat::Infinite).map_err(failed)?;
-        let hundredths_until = |number: u64| ((number * self.every) as f64 * 100.0 / STEPS_PER_SECOND).round();
+        // Browsers show a picture of less than two hundredths for ten. So with every frame, one in six is left out.
+        let tick = if self.every == 1 { 2.0 } else { 1.0 };
+        let hundredths_until = |number: u64| {
+            let frame = (number * self.every).min(self.args.frames);
+            (frame as f64 * 100.0 / STEPS_PER_SECOND / tick).round() * tick
+        };
         let summary = self.shoot(0, &mut |number, image| {
+            let delay = hundredths_until(number + 1) - hundredths_until(number);
+            if delay == 0.0 {
+                return Ok(());
+            }
             let pixels = Vec::from_iter(image.rgb());
             let mut frame = gif::Frame::from_rgb_speed(width, height, pixels.as_flattened(), GIF_PALETTE_SPEED);
-            // Browsers show a picture of less than two hundredths for ten.
-            frame.delay = (hundredths_until(number + 1) - hundredths_until(number)).max(2.0) as u16;
+            frame.delay = delay.max(2.0) as u16;
             Ok(encoder.write_frame(&frame).map_err(failed)?)
         })?;
         if is_interrupted() && summary.frames == 0 {
             return Err(Failure::Interrupted);
         }
         encoder.into_inner().map_err(failed)?.flush().map_err(|error| WriteError::new(path, error))?;
-        save(out, |out| io::Seek::rewind(&mut draft).and_then(|()| io::copy(&mut draft, out)).map(drop))?;
+        io::Seek::rewind(&mut draft).map_err(|error| WriteError::new(path, error))?;
+        save_after(ending(summary.frames, self.args.frames), out, |out| io::copy(&mut draft, out).map(drop))?;
         Ok(summary)
     }
 }

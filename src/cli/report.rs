@@ -7,9 +7,10 @@ use serde::Serialize;
 use stridelab_lab::measure::{FORMAT, Recording, Summary, Timings};
 use stridelab_lab::report::Block;
 use stridelab_lab::report::recordings::{self, Named};
-use stridelab_lab::report::units::ms;
+use stridelab_lab::report::units::{count, ms};
 use stridelab_scene::toml_file::suggestion;
 use stridelab_sim::cost::Timer;
+use stridelab_sim::settings::Key;
 
 use super::Failure;
 use super::args::ReportArgs;
@@ -50,6 +51,37 @@ struct Check<'a> {
     passed: bool,
 }
 
+/// How the work in a recording differs from the baseline's, so that their times say nothing of each other.
+/// What only one of them tells cannot differ.
+fn other_work(baseline: &Named, named: &Named, timer: Timer) -> Option<String> {
+    let differ = |what: &str, [was, now]: [Option<String>; 2]| {
+        let (was, now) = was.zip(now).filter(|(was, now)| !was.eq_ignore_ascii_case(now))?;
+        Some(format!("its {what} is {now}, and the baseline's is {was}"))
+    };
+    let both = [baseline, named];
+    let scenes = both.map(|it| it.summary.scene.as_ref().map(|name| format!("`{}`", name.trim_start_matches("./"))));
+    let setting = |key: Key| {
+        let texts = both.map(|it| {
+            let mut values = Vec::from_iter(it.recording.measured().filter_map(|it| it.settings.0.get(&key).cloned()));
+            values.dedup();
+            (!values.is_empty()).then(|| values.join(" then "))
+        });
+        differ(&format!("`{key}`"), texts)
+    };
+    // Lives are random, so runs of different lengths end with slightly different counts.
+    let [was, now] = both.map(|it| it.summary.live);
+    let is_far = was.zip(now).is_some_and(|(was, now)| was.abs_diff(now) > was.max(now) / 10);
+    let live = both.map(|it| it.summary.live.filter(|_| is_far).map(count));
+    let drawing = both.map(|it| {
+        let is_drawn = it.recording.last_drawn().filter(|_| timer == Timer::Total)? > 0;
+        Some(if is_drawn { "drawn" } else { "undrawn" }.to_owned())
+    });
+    differ("scene", scenes)
+        .or_else(|| [Key::Particles, Key::Occupancy].into_iter().find_map(setting))
+        .or_else(|| differ("last count of live particles", live))
+        .or_else(|| differ("frame", drawing))
+}
+
 impl<'a> Check<'a> {
     fn new(baseline: &Named, named: &'a Named, Tolerance { timer, percent }: Tolerance) -> Result<Self, Failure> {
         let [baseline_ms, p50_ms] = [baseline, named].map(|named| {
@@ -57,6 +89,12 @@ impl<'a> Check<'a> {
             named.p50_ms(timer).ok_or_else(missing)
         });
         let (baseline_ms, p50_ms) = (baseline_ms?, p50_ms?);
+        if let Some(difference) = other_work(baseline, named, timer) {
+            return Err(Failure::Input(format!(
+                "{} cannot be checked against {}: {difference}",
+                named.name, baseline.name
+            )));
+        }
         // Times are whole nanoseconds, so half of one only absorbs rounding.
         let passed = p50_ms <= baseline_ms * (1.0 + percent / 100.0) + 5e-7;
         Ok(Self { recording: &named.name, stage: timer.name(), baseline_ms, p50_ms, allowed_percent: percent, passed })

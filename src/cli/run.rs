@@ -7,7 +7,7 @@ use stridelab_lab::run::Run;
 
 use super::Failure;
 use super::args::RunArgs;
-use super::output::{publish, save};
+use super::output::{ending, note_spared, publish, save_after};
 use super::progress::TerminalBar;
 
 pub fn print_summary(summary: &Summary, json: bool) -> Result<(), Failure> {
@@ -25,9 +25,13 @@ pub fn run(args: &RunArgs) -> Result<(), Failure> {
     let trace = args.trace.as_deref().map(|path| claims.output(path)).transpose()?;
     let recording = args.record.as_deref().map(|path| RecordingFiles::claim(path, &mut claims)).transpose()?;
     let (recorder, trace) = (recording.map(Recorder::start).transpose()?, trace.map(Trace::start).transpose()?);
+    let spared = [recorder.as_ref().and_then(Recorder::spared), trace.as_ref().and_then(Trace::spared)];
     let job = Run { plan: &plan, frames: args.frames, screen, shots: None, recorder, trace };
-    let summary = job.finish(&mut simulation, &mut TerminalBar::new())?;
-    let exported = export.map_or(Ok(()), |file| save(file, |out| simulation.export(out)));
+    let summary = job.finish(&mut simulation, &mut TerminalBar::new());
+    note_spared(spared.into_iter().flatten());
+    let summary = summary?;
+    let ending = ending(summary.frames, args.frames);
+    let exported = export.map_or(Ok(()), |file| save_after(ending, file, |out| simulation.export(out)));
     print_summary(&summary, args.format.json).and(exported)
 }
 

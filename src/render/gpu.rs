@@ -1,6 +1,8 @@
 //! The device, its limits, and its errors, which wgpu would otherwise turn into panics.
 
 use std::io::Write;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 
 use stridelab_lab::measure::Machine;
@@ -71,6 +73,7 @@ pub struct Gpu {
     /// The adapters that were tried before this one.
     pub passed_over: Vec<PassedOver>,
     failure: Arc<OnceLock<String>>,
+    short_of_slots: Arc<AtomicUsize>,
 }
 
 fn name_of(info: &wgpu::AdapterInfo) -> String {
@@ -120,7 +123,16 @@ impl Gpu {
         device.set_device_lost_callback(move |_, message| _ = on_loss.set(format!("it was lost. {message}")));
         let page_records = 1 << (page_bytes as usize / size_of::<DrawRecord>()).ilog2();
         let staging = StagingPath::of(adapter.get_info().device_type, adapter.get_info().backend);
-        let gpu = Self { adapter, device, queue, page_records, staging, passed_over: Vec::new(), failure };
+        let gpu = Self {
+            adapter,
+            device,
+            queue,
+            page_records,
+            staging,
+            passed_over: Vec::new(),
+            failure,
+            short_of_slots: Arc::default(),
+        };
         // A driver may open and then fail to compile the shaders.
         gpu.guard(|| drop(ScenePass::new(&gpu))).map_err(|error| error.to_string())?;
         Ok(gpu)
@@ -185,9 +197,47 @@ impl Gpu {
         })
     }
 
-    /// Buffers of `page_records` elements each, but for the last, that together hold `len`.
-    pub(super) fn pages<T>(&self, label: &str, len: usize, usage: wgpu::BufferUsages) -> Vec<wgpu::Buffer> {
-        let lens = (0..len).step_by(self.page_records).map(|first| self.page_records.min(len - first));
-        lens.map(|len| self.buffer(label, len * size_of::<T>(), usage)).collect()
+    /// Room for the records and the order of this many slots. Lack of memory is refused, and leaves the device sound.
+    pub(super) fn pages(&self, slots: usize, usage: wgpu::BufferUsages) -> Result<Pages, SimError> {
+        let of = |label: &str, element_bytes: usize| {
+            let page = |first: usize| {
+                let scope = self.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
+                let buffer = self.buffer(label, self.page_records.min(slots - first) * element_bytes, usage);
+                pollster::block_on(scope.pop()).map_or(Ok(buffer), |_| Err(SimError::GpuMemory(slots)))
+            };
+            (0..slots).step_by(self.page_records).map(page).collect::<Result<_, _>>()
+        };
+        Ok(Pages { records: of("records", size_of::<DrawRecord>())?, order: of("order", size_of::<u32>())? })
     }
+
+    /// Refuses a number of slots that the adapter could not draw, by taking their memory for a moment.
+    pub fn admit(&self, slots: usize) -> Result<(), SimError> {
+        if slots > PAGES * self.page_records {
+            return Err(SimError::TooManyToDraw(PAGES * self.page_records));
+        }
+        let _staged = (self.staging != StagingPath::HandedOver).then(|| self.pages(slots, STAGED)).transpose()?;
+        self.pages(slots, RESIDENT).map(drop)
+    }
+
+    /// Keeps a lack of memory on the thread that draws for the thread that simulates.
+    pub(super) fn note_shortage(&self, slots: usize) {
+        self.short_of_slots.store(slots, Relaxed);
+    }
+
+    pub(super) fn take_shortage(&self) -> Result<(), SimError> {
+        match self.short_of_slots.swap(0, Relaxed) {
+            0 => Ok(()),
+            slots => Err(SimError::GpuMemory(slots)),
+        }
+    }
+}
+
+/// The usage of the pages that the CPU fills, and of those that the shaders read.
+pub(super) const STAGED: wgpu::BufferUsages = wgpu::BufferUsages::MAP_WRITE.union(wgpu::BufferUsages::COPY_SRC);
+pub(super) const RESIDENT: wgpu::BufferUsages = wgpu::BufferUsages::STORAGE.union(wgpu::BufferUsages::COPY_DST);
+
+/// Buffers of [`Gpu::page_records`] elements each, but for the last.
+pub(super) struct Pages {
+    pub records: Vec<wgpu::Buffer>,
+    pub order: Vec<wgpu::Buffer>,
 }

@@ -97,7 +97,7 @@ impl Sink for Offscreen {
         self.staging.submit(picture, times)?;
         times.measure(Stage::Draw, || {
             self.scene.draw(self.uploads.try_recv().ok(), &view, move |time| _ = report.send(time));
-            self.gpu.poll(true)
+            self.gpu.poll(true).and(self.gpu.take_shortage())
         })?;
         reported.try_iter().flatten().for_each(|time| times.add(Timer::GpuDraw, time));
         Ok(())

@@ -9,7 +9,7 @@ use stridelab_scene::Blend;
 use stridelab_sim::{DrawRecord, NEAR_METRES, Size, View};
 use wgpu::BufferUsages;
 
-use super::gpu::PAGES;
+use super::gpu::{PAGES, Pages, RESIDENT};
 use super::pipeline::{Recipe, begin_pass, bind, texture};
 use super::resolver::{Source, Texels};
 use super::staging::Memory;
@@ -176,7 +176,9 @@ impl ScenePass {
     fn copy(&mut self, upload: &Upload, encoder: &mut wgpu::CommandEncoder) {
         let staged = upload.buffers();
         if !(upload.slots..=4 * staged.slots).contains(&self.resident.slots) {
-            self.resident = self.allocate(staged.slots);
+            self.resident = Resident::default();
+            let Ok(pages) = self.gpu.pages(staged.slots, RESIDENT) else { return self.gpu.note_shortage(staged.slots) };
+            self.resident = self.bind_pages(pages, staged.slots);
         }
         let page_len = self.gpu.page_records;
         let mut copy = |from: &[wgpu::Buffer], to: &[wgpu::Buffer], len: usize, element_bytes: usize| {
@@ -202,10 +204,7 @@ impl ScenePass {
         self.resident.widening = upload.widening;
     }
 
-    fn allocate(&self, slots: usize) -> Resident {
-        let usage = BufferUsages::STORAGE | BufferUsages::COPY_DST;
-        let (records, order) =
-            (self.gpu.pages::<DrawRecord>("records", slots, usage), self.gpu.pages::<u32>("order", slots, usage));
+    fn bind_pages(&self, Pages { records, order }: Pages, slots: usize) -> Resident {
         // Bindings that no index reaches repeat the pages that exist.
         let binding = |order| {
             let buffers = std::iter::once(order).chain(records.iter().cycle().take(PAGES));

@@ -9,11 +9,11 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 
 use bytemuck::Pod;
 use rayon::prelude::*;
-use stridelab_memory::{Budget, Buffer, Lease, MemoryError, WriteSlice};
+use stridelab_memory::{Budget, Buffer, Lease, WriteSlice};
 use stridelab_sim::cost::{Stage, Times};
 use stridelab_sim::{Destination, DrawRecord, Picture, Request, SimError, Sink};
 
-use super::gpu::PAGES;
+use super::gpu::{PAGES, Pages, STAGED};
 use super::{Gpu, StagingPath};
 
 const ELEMENTS_PER_TASK: usize = 1 << 16;
@@ -137,6 +137,7 @@ impl Staging {
 
     /// Buffers with room for `slots`, if the ring has or can make any.
     fn take(&mut self, slots: usize) -> Result<Option<Buffers>, SimError> {
+        self.gpu.take_shortage()?;
         let max_slots = PAGES * self.gpu.page_records;
         if slots > max_slots {
             return Err(SimError::TooManyToDraw(max_slots));
@@ -159,17 +160,18 @@ impl Staging {
         Ok(Some(Buffers { memory, slots: roomy_slots }))
     }
 
-    fn allocate(&self, slots: usize) -> Result<Memory, MemoryError> {
+    fn allocate(&self, slots: usize) -> Result<Memory, SimError> {
         if self.gpu.staging == StagingPath::HandedOver {
             let (mut records, mut order) = (Buffer::new(slots, &self.budget), Buffer::new(slots, &self.budget));
             // The first touch of a page is not to be charged to `extract`.
             records.scratch(slots)?.fill(DrawRecord([0; 4]));
-            return order.grow(slots).map(|()| Memory::Cpu { records, order });
+            order.grow(slots)?;
+            return Ok(Memory::Cpu { records, order });
         }
-        let (mut lease, usage) = (self.budget.lease(), wgpu::BufferUsages::MAP_WRITE | wgpu::BufferUsages::COPY_SRC);
+        let mut lease = self.budget.lease();
         lease.resize(slots * (size_of::<DrawRecord>() + size_of::<u32>()))?;
-        let records = self.gpu.pages::<DrawRecord>("staged records", slots, usage);
-        Ok(Memory::Mapped { records, order: self.gpu.pages::<u32>("staged order", slots, usage), _lease: lease })
+        let Pages { records, order } = self.gpu.pages(slots, STAGED)?;
+        Ok(Memory::Mapped { records, order, _lease: lease })
     }
 }
 

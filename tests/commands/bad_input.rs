@@ -152,6 +152,24 @@ mod linux {
         assert_eq!(std::fs::read_dir(here.path("")).unwrap().count(), 5, "no temporary file is left");
     }
 
+    /// The software adapter takes its memory from `posix_memalign`, which is made to refuse large blocks.
+    #[cfg(feature = "gui")]
+    #[test]
+    fn lack_of_memory_on_the_adapter_is_a_refusal() {
+        let here = Workspace::new();
+        here.write(
+            "stingy.c",
+            "void *memalign(unsigned long, unsigned long);
+            int posix_memalign(void **block, unsigned long alignment, unsigned long bytes) {
+                return bytes < 100 << 20 && (*block = memalign(alignment, bytes)) ? 0 : 12;
+            }",
+        );
+        crate::workspace::succeed(&mut here.program("gcc", "-shared -fPIC -o stingy.so stingy.c"));
+        let mut command = here.command("run drift --frames 1 --warmup 0 --renderer gpu --particles 7M");
+        let output = command.env("LD_PRELOAD", here.path("stingy.so")).output().unwrap();
+        check_refusal(&output, 2, "the graphics adapter has no memory left");
+    }
+
     #[test]
     fn a_closed_pipe_ends_quietly() {
         let (reader, writer) = std::io::pipe().unwrap();

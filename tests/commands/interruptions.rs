@@ -28,6 +28,36 @@ fn ctrl_c_sigterm_and_sighup_leave_a_whole_recording_summary_trace_and_export() 
 }
 
 #[test]
+fn ctrl_c_leaves_older_files_as_they_are_and_names_the_partial_ones_beside_them() {
+    let render = "render --particles 2k --size 32x32 --warmup 0 --frames 100k";
+    let jobs = [
+        (format!("{ENDLESS} --export end.ply"), "run.partial-1.csv", &["run.csv", "trace.json", "end.ply"][..]),
+        (format!("{render} --out f%d.png"), "partial-1-f3.png", &["f0.png"]),
+        (format!("{render} --out a.gif"), "", &["a.gif"]),
+    ];
+    for (line, awaited, older) in jobs {
+        let here = Workspace::new();
+        older.iter().chain(&["run.summary.json"]).for_each(|name| here.write(name, "complete"));
+        let child = here.command(&line).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+        eventually(&line, || {
+            // A loop shows no file until it ends, but it has written pictures once it has written this much.
+            let io = std::fs::read_to_string(format!("/proc/{}/io", child.id())).unwrap();
+            let written = io.lines().find_map(|line| line.strip_prefix("wchar: ")?.parse::<u64>().ok());
+            here.path(awaited).exists() && written.unwrap() > 20_000
+        });
+        send(&here, "INT", &child);
+        let output = child.wait_with_output().unwrap();
+        assert_eq!(here.read("run.summary.json"), "complete");
+        for name in older {
+            assert_eq!(here.read(name), "complete");
+            let partial = name.replace('.', ".partial-1.").replace("f0.partial-1", "partial-1-f0");
+            check_refusal(&output, 130, &partial.replace("f0", "f%d"));
+            assert!(here.path(&partial).metadata().unwrap().len() > 50, "{partial}");
+        }
+    }
+}
+
+#[test]
 fn under_nohup_a_hangup_is_ignored() {
     let here = Workspace::new();
     let mut child = here.program("nohup", &format!("{BINARY} {ENDLESS}")).stdout(Stdio::null()).spawn().unwrap();

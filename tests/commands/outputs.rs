@@ -107,3 +107,13 @@ fn an_unwritable_summary_is_found_before_the_run() {
     here.refuses("run scene.toml --frames 4000M --record y.csv", 1, "cannot write y.summary.json");
     assert_eq!(here.read("y.csv"), "earlier");
 }
+
+#[test]
+fn a_complete_recording_and_trace_take_the_place_of_older_ones() {
+    let here = with_a_scene();
+    ["y.csv", "y.summary.json", "t.json"].into_iter().for_each(|name| here.write(name, "earlier"));
+    here.text(&format!("{RUN} --record y.csv --trace t.json"));
+    assert_eq!([&here.json("report y.csv")["frames"], &here.read_json("y.summary.json")["frames"]], [2, 2]);
+    assert!(here.read_json("t.json")["traceEvents"].is_array());
+    assert_eq!(fs::read_dir(here.path("")).unwrap().count(), 4);
+}

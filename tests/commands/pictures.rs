@@ -55,6 +55,32 @@ fn a_loop_plays_at_the_speed_of_the_simulation() {
     let decoder = gif::Decoder::new(File::open(here.path("a.GIF")).unwrap()).unwrap();
     assert_eq!((decoder.width(), decoder.height(), decoder.repeat()), (131, 77, gif::Repeat::Infinite));
     assert_eq!(Vec::from_iter(decoder.into_iter().map(|frame| frame.unwrap().delay)), [7, 6, 7]);
+    for (frames, every) in [(60, 1), (60, 2), (30, 7)] {
+        here.text(&format!("{RENDER} --frames {frames} --every {every} --out b.gif"));
+        let decoder = gif::Decoder::new(File::open(here.path("b.gif")).unwrap()).unwrap();
+        let delays = Vec::from_iter(decoder.into_iter().map(|frame| frame.unwrap().delay));
+        assert!(delays.iter().sum::<u16>() == frames * 100 / 60 && delays.iter().all(|&it| it >= 2), "{delays:?}");
+    }
+}
+
+#[test]
+fn a_sequence_replaces_an_older_one_whole_or_is_refused() {
+    let here = Workspace::new();
+    here.text(&format!("{RENDER} --frames 4 --out f%4d.png"));
+    let older = std::fs::read(here.path("f0000.png")).unwrap();
+    here.refuses(&format!("{RENDER} --frames 2 --seed 9 --out f%04d.png"), 2, "f0002.png to f0003.png");
+    assert!(std::fs::read(here.path("f0000.png")).unwrap() == older);
+    here.text(&format!("{RENDER} --frames 5 --seed 9 --out f%04d.png"));
+    assert!(std::fs::read(here.path("f0000.png")).unwrap() != older);
+    assert_eq!(std::fs::read_dir(here.path("")).unwrap().count(), 5);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_missing_temporary_folder_is_named() {
+    let here = Workspace::new();
+    let output = here.command(&format!("{RENDER} --frames 1 --out a.gif")).env("TMPDIR", here.path("gone")).output();
+    crate::workspace::check_refusal(&output.unwrap(), 1, "gone (TMPDIR)");
 }
 
 #[test]

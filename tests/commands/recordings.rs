@@ -69,6 +69,40 @@ fn a_baseline_fails_only_past_its_tolerance() {
     assert_eq!(here.json("report old.csv new.csv")["recordings"][1]["ratios"]["total"], 1.1);
 }
 
+#[test]
+fn a_baseline_of_other_work_is_refused_with_the_difference() {
+    let here = Workspace::new();
+    let recording = |cells: &str| format!("frame,total_ms,scene,particles,live,drawn\n0,10,{cells}\n");
+    here.write("old.csv", recording("a.toml,5000,4990,0"));
+    let check = "report new.csv --baseline old.csv --fail-slower total=10%";
+    for (cells, words) in [
+        ("drift,5000,4990,0", "its scene is `drift`, and the baseline's is `a.toml`"),
+        ("a.toml,500,4990,0", "its `particles` is 500, and the baseline's is 5"),
+        ("a.toml,5000,800,0", "live particles is 800"),
+        ("a.toml,5000,4990,4000", "its frame is drawn"),
+    ] {
+        here.write("new.csv", recording(cells));
+        here.refuses(check, 2, words);
+    }
+    here.write("new.csv", recording("./a.toml,\"5,000\",5003,0"));
+    assert!(here.text(check).contains("1.00× slower than `old.csv`"));
+}
+
+#[test]
+fn counts_may_have_thousands_separators() {
+    let here = Workspace::new();
+    for (mark, frame, live) in
+        [(".", "1,000", "1,234,567"), (",", "1.000", "1.234.567,00"), (",", "1\u{a0}000", "1'234'567")]
+    {
+        here.write(
+            "run.csv",
+            format!("frame;live;visible;total_ms\n999;5;5;1{mark}5\n{frame};{live};1E+06;2{mark}5\n"),
+        );
+        let report = here.json("report run.csv");
+        assert_eq!(json!([report["frames"], report["live"], report["visible"]]), json!([2, 1_234_567, null]));
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn names_stay_text_in_the_recording_and_the_page() {

@@ -48,6 +48,7 @@ fn every_form_gives_the_same_points_and_colours() {
         |encode: fn(f64) -> Vec<u8>| rows.map(|(at, color)| [at.map(encode).concat(), color.into()].concat()).concat();
     let faces = "element face 1\nproperty list uchar int vertex_indices\n";
     let splat = format!("element vertex 2\n{}{XYZ}", colors("float", ["f_dc_0", "f_dc_1", "f_dc_2"]));
+    let packed = format!("element vertex 2\n{XYZ}property float rgb\n");
     let clean = ply("ascii", &vertices("uchar"), text);
     let forms = [
         String::from_utf8(clean.clone()).unwrap().replace('\n', "\r\n").into_bytes(),
@@ -67,6 +68,23 @@ fn every_form_gives_the_same_points_and_colours() {
             "binary_little_endian",
             &format!("element stamp 1\nproperty int64 at\n{}", vertices("uchar").replace("float", "int64")),
             [&[7; 8], &binary(|it| (it as i64).to_le_bytes().into())[..]].concat(),
+        ),
+        ply("ascii", &(vertices("uchar") + "property bool seen\n"), text.replace('\n', " true\n")),
+        ply("ascii", &format!("element vertex 2\n{XYZ}property uint rgba\n"), "1 2 3 4294901811\n-1 0 4 65382\n"),
+        ply("ascii", &packed, format!("1 2 3 {:e}\n-1 0 4 {:e}\n", f32::from_bits(0xff_0033), f32::from_bits(0xff66))),
+        // As a float, the first colour is a NaN.
+        ply(
+            "binary_big_endian",
+            &packed,
+            rows.map(|(at, [red, green, blue])| {
+                [at.map(|it| (it as f32).to_be_bytes()).concat(), vec![255, red, green, blue]].concat()
+            })
+            .concat(),
+        ),
+        ply(
+            "binary_little_endian",
+            &vertices("uchar"),
+            [binary(|it| (it as f32).to_le_bytes().into()), b"\r\n".into()].concat(),
         ),
         ply("ascii", &splat, "9 -9 -1.0635 1 2 3\n-9 9 -0.3545 -1 0 4\n"),
         ply(
@@ -93,7 +111,8 @@ fn every_form_gives_the_same_points_and_colours() {
 #[test]
 fn points_that_are_not_numbers_are_dropped_and_counted() {
     let cloud =
-        read(&ply("ascii", &format!("element vertex 4\n{XYZ}"), "nan 0 0\n1 2 3\n0 -inf 0\n0 0 NaN\n")).unwrap();
+        read(&ply("ascii", &format!("element vertex 4\n{XYZ}"), "nan 0 0\n1 2 3\n0 -1.#INF -inf\n0 0 -nan(ind)\n"))
+            .unwrap();
     assert_eq!((cloud.facts.count, cloud.facts.dropped, cloud.facts.min), (1, 3, [1.0, 2.0, 3.0]));
 }
 
@@ -110,6 +129,14 @@ fn a_file_that_cannot_be_used_says_why() {
             "claims 99999999999999 of `junk`",
         ),
         (ply("binary_little_endian", &vertices(3_000_000), vec![0; 36_000_000]), "would fit"),
+        (ply("binary_little_endian", &vertices(2), [1; 48]), "has 48 bytes, but the header declares 24"),
+        (
+            ply("binary_little_endian", &(vertices(1) + "element face 1\nproperty list uchar int at\n"), [1; 29]),
+            "longer than the header declares",
+        ),
+        (ply("ascii", &vertices(1), "1 2 3\n4 5 6\n"), "longer than the header declares"),
+        (ply("ascii", &vertices(1), "\u{feff}1 2 3\n"), "byte-order mark"),
+        (ply("binary_big_endian", &vertices(1), [&[0xef, 0xbb, 0xbf][..], &[1; 12]].concat()), "byte-order mark"),
         (ply("ascii", &vertices(0), ""), "holds no points"),
         (ply("ascii", &vertices(2), "1 2 3\n4,5 5 6\n"), "point 2 of 2 is broken or missing: `4,5` has a comma"),
         (ply("ascii", &vertices(2), "1 2 3 9\n4 5 6 9\n"), "point 1 of 2 is broken or missing: its line does not have"),
@@ -170,10 +197,16 @@ fn an_emitter_takes_a_cloud_beside_its_scene_as_its_shape() {
 
 #[test]
 fn a_binary_body_starts_after_its_headers_own_line_ending_even_with_a_line_feed_first() {
-    for ending in ["\r", "\n", "\r\n"] {
+    let endings = ["\r", "\n", "\r\n"];
+    for (first, others, last) in (0..27).map(|at| (endings[at / 9], endings[at / 3 % 3], endings[at % 3])) {
         let header = ply("binary_little_endian", &format!("element vertex 1\n{}", XYZ.replace("float", "char")), "");
-        let header = String::from_utf8(header).unwrap().replace('\n', ending);
-        assert_eq!(read(&[header.as_bytes(), &[10, 13, 255]].concat()).unwrap().facts.min, [10.0, 13.0, -1.0]);
+        let header = String::from_utf8(header).unwrap();
+        let header = format!("ply{first}{}{last}", header[3..].trim().replace('\n', others));
+        assert_eq!(read(&[header.as_bytes(), &[9, 13, 255]].concat()).unwrap().facts.min, [9.0, 13.0, -1.0]);
+        // With no other lone CR, a CR and an LF are one line ending.
+        if last != "\r" || first == "\r" || others == "\r" {
+            assert_eq!(read(&[header.as_bytes(), &[10, 13, 255]].concat()).unwrap().facts.min, [10.0, 13.0, -1.0]);
+        }
     }
 }
 

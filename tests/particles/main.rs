@@ -6,10 +6,12 @@ mod adjusting;
 #[allow(dead_code, reason = "not every kind of file is used here")]
 mod built_in;
 mod clouds;
+mod colliders;
 mod determinism;
 mod emitters;
 mod failures;
 mod fields;
+mod fluids;
 mod looks;
 mod neighbours;
 mod physics;
@@ -33,6 +35,11 @@ fn settings(words: &str) -> Settings {
     pairs.fold(Settings::default(), |settings, (key, value)| {
         settings.with(Key::named(key).unwrap().parse(value).unwrap())
     })
+}
+
+fn start(scene: &str, words: &str) -> Simulation {
+    let scene = Arc::new(Scene::parse("test", scene).unwrap());
+    Simulation::new(scene, settings(words), Size::default(), &Budget::unlimited()).unwrap()
 }
 
 fn on_every_kernel(scene: &str, settings: Settings, check: impl Fn(&mut Simulation)) {

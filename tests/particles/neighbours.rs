@@ -7,11 +7,6 @@ use stridelab_sim::settings::Setting;
 
 use super::*;
 
-fn start(scene: &str, words: &str) -> Simulation {
-    let scene = Arc::new(Scene::parse("test", scene).unwrap());
-    Simulation::new(scene, settings(words), Size::default(), &Budget::unlimited()).unwrap()
-}
-
 /// Both forces, births and deaths, and a point from which more are born than may act.
 const CHURN: &str = "warmup = 0
     emitter = [
@@ -33,7 +28,7 @@ fn every_layout_order_deletion_kernel_and_thread_count_gives_the_same_bits_throu
         simulation.checksum().to_string()
     };
     let expected = finish(start(CHURN, ""), &[]);
-    assert_eq!(expected, "dbd0221194bcef44", "the same on every platform");
+    assert_eq!(expected, "10e9b3fe001c85c0", "the same on every platform");
     let kernels = Isa::available().map(|isa| Setting::Kernel(isa.kernel())).collect();
     let threads = ["1", "3"].map(|text| Key::Threads.parse(text).unwrap()).to_vec();
     let (free, mut random) =
@@ -71,6 +66,31 @@ fn a_flock_steers_as_its_three_rules_say() {
             assert!(wide(stepped.velocity).distance(velocity + steering / weights + push + cruising) < 1e-4);
         }
     });
+}
+
+#[test]
+fn a_flock_keeps_a_shared_velocity_and_evens_out_others_at_any_scale() {
+    for (radius, speed) in [(100.0, 0.05), (1e4, 1e-6), (1e-3, 500.0)] {
+        let birds = |direction| {
+            format!(
+                "{{ shape = 'sphere', radius = {}, burst = 25, direction = {direction}, spread = 0, speed = {speed} }}",
+                radius / 8.0
+            )
+        };
+        let flock = |first, second| {
+            let force =
+                format!("{{ kind = 'flock', radius = {radius}, separation = 0, alignment = 0.9, cohesion = 0 }}");
+            let scene = format!("emitter = [{}, {}]\nforce = [{force}]", birds(first), birds(second));
+            after(&mut start(&scene, "threads=1"), 300)
+        };
+        assert!(flock("[1, 0, 0]", "[1, 0, 0]").iter().all(|bird| bird.velocity == [speed as f32, 0.0, 0.0]));
+        if speed < radius {
+            let mean = DVec3::new(0.5, 0.5, 0.0) * speed;
+            assert!(
+                flock("[1, 0, 0]", "[0, 1, 0]").iter().all(|bird| wide(bird.velocity).distance(mean) < 0.01 * speed)
+            );
+        }
+    }
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use glam::DVec3;
 use stridelab_scene::Scene;
 use stridelab_sim::settings::{Capacity, Settings};
-use stridelab_sim::{NoSink, Size};
+use stridelab_sim::{IMMORTAL, NoSink, Size};
 
 use crate::{after, on_every_kernel, wide};
 
@@ -190,7 +190,13 @@ fn any_number_set_to_an_extreme_is_refused_by_name_or_runs() {
                 continue;
             }
             on_every_kernel(&text, Settings { capacity: Capacity(Some(100)), ..Settings::default() }, |simulation| {
-                assert!(after(simulation, 5).iter().all(|particle| wide(particle.position).is_finite()), "{text}");
+                // `move` deletes what is not finite, so such a particle would show as a missing one.
+                let particles = after(simulation, 5);
+                let immortals = particles.iter().filter(|particle| particle.death == IMMORTAL).count() as f64;
+                let emitters = simulation.scene().emitters.iter().filter(|emitter| emitter.life.is_none());
+                let born: f64 = emitters.map(|emitter| emitter.burst).sum();
+                assert!(immortals == born.round() || simulation.counts().dropped > 0, "{immortals} of {born}: {text}");
+                assert!(particles.iter().all(|particle| wide(particle.velocity).is_finite()), "{text}");
             });
             ran += 1;
         }

@@ -24,6 +24,8 @@ pub enum HarnessError {
     Unreadable(String),
     #[error("cannot build or start the measuring program: {0}")]
     Io(#[from] io::Error),
+    #[error("the folder for temporary files, {} (TMPDIR), cannot be used: {}", std::env::temp_dir().display(), .0.kind())]
+    NoTemporaryFolder(io::Error),
     #[error("stopped")]
     Stopped,
 }

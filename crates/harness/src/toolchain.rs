@@ -66,7 +66,7 @@ impl Toolchain {
             variable: variable.name,
             words: variable.words(),
             directory: program.directory.clone(),
-            folder: tempfile::Builder::new().prefix("stridelab-").tempdir()?,
+            folder: tempfile::Builder::new().prefix("stridelab-").tempdir().map_err(HarnessError::NoTemporaryFolder)?,
             version: String::new(),
             crate_name: None,
         };

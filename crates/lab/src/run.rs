@@ -13,7 +13,7 @@ use stridelab_sim::settings::{Key, Renderer, Setting, Settings};
 use stridelab_sim::{Footprint, NoSink, Setup, SimError, Simulation, Size, View, admit};
 
 use crate::measure::{Heading, Machine, Recorder, Recording, Row, Summary, Trace};
-use crate::output::{ClaimError, WriteError};
+use crate::output::{ClaimError, Ending, WriteError};
 use crate::screen::Screen;
 
 #[derive(Debug, thiserror::Error)]
@@ -174,11 +174,13 @@ impl Run<'_> {
             (Recording::default(), self.screen.as_ref().map_or_else(Machine::probe, Screen::machine));
         simulation.auto_renderer = self.screen.as_ref().map_or(Renderer::Auto, |screen| screen.auto);
         let outcome = self.frames(simulation, &machine, &mut in_memory, progress);
-        let checksums = outcome.and_then(|()| Ok(simulation.checksums()?));
+        let ending = *outcome.as_ref().unwrap_or(&Ending::CutShort);
+        let checksums = outcome.and_then(|_| Ok(simulation.checksums()?));
         let summarise =
             |recording: &Recording| Summary::of_run(recording, simulation, checksums.as_ref().ok().copied(), &machine);
-        let summary = self.recorder.map_or_else(|| Ok(summarise(&in_memory)), |recorder| recorder.finish(summarise));
-        let traced = self.trace.map_or(Ok(()), Trace::finish);
+        let summary =
+            self.recorder.map_or_else(|| Ok(summarise(&in_memory)), |recorder| recorder.finish(ending, summarise));
+        let traced = self.trace.map_or(Ok(()), |trace| trace.finish(ending));
         checksums?;
         traced?;
         Ok(summary?)
@@ -190,13 +192,13 @@ impl Run<'_> {
         machine: &Machine,
         in_memory: &mut Recording,
         progress: &mut dyn Progress,
-    ) -> Result<(), RunError> {
+    ) -> Result<Ending, RunError> {
         let heading = Arc::new(Heading::new(&self.plan.scene, machine));
         warm_up(simulation, progress)?;
         for frame in 0..self.frames {
             self.plan.switches_at(frame).try_for_each(|setting| simulation.switch(setting))?;
             if !(warm_up(simulation, progress)? && progress.report("running", frame, self.frames)) {
-                break;
+                return Ok(Ending::CutShort);
             }
             let (cost, ended) = self.frame(simulation, frame)?;
             let row = Row { frame: frame as i64, is_warmup: false, cost, settings: simulation.resolved_settings() };
@@ -206,7 +208,7 @@ impl Run<'_> {
                 None => in_memory.push(&row),
             }
         }
-        Ok(())
+        Ok(Ending::Complete)
     }
 
     /// Returns what the frame cost, and when it ended.

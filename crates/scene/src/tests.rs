@@ -24,6 +24,9 @@ fn omitted_keys_take_their_documented_values() {
 fn errors_name_the_line_the_key_and_the_fix() {
     let cases = [
         ("[[emitter]]\nrate = 1\n\nsped = 3", "line 4: unknown key `sped` in emitter; did you mean `speed`?"),
+        ("[[emitter]]\nrate\u{a0}= 1", "line 2: the line has a non-breaking space, U+00A0"),
+        ("[[emitter]]\nrate = 1\u{a0}", "line 2: the line has a non-breaking space, U+00A0"),
+        ("[[emitter]]\nrate = 1\nshape = “box”", "line 3: the line has a curly quotation mark"),
         ("[[emitter]]\nrate = -1", "line 2: `rate` must be a number from 0 to 1000000000, not -1"),
         ("[[emitter]]\nrate = 1\nlife = [4, 2]", "line 3: `life` must be a pair with the smaller number first"),
         ("[[emitter]]\nrate = 1\ndirection = [0, 0, 0]", "line 3: `direction` must be a direction"),

@@ -65,7 +65,10 @@ pub fn parse<T>(
     read: impl FnOnce(Entry) -> Result<T, FileError>,
 ) -> Result<T, FileError> {
     let source = Source { name, text };
-    let table = DeTable::parse(text).map_err(|error| source.error(error.span(), error.message().to_owned()))?;
+    let table = DeTable::parse(text).map_err(|error| {
+        let cause = error.span().and_then(|span| source.lookalike_near(span.start));
+        source.error(error.span(), cause.unwrap_or_else(|| error.message().to_owned()))
+    })?;
     let root =
         Entry { source, key: "the file", value: &Spanned::new(table.span(), DeValue::Table(table.into_inner())) };
     // Before the keys, since a newer format may have others.
@@ -113,6 +116,24 @@ struct Source<'a> {
 }
 
 impl Source<'_> {
+    /// Names a character on the line of `offset` that a web page or a word processor puts in place of a plain one.
+    fn lookalike_near(self, offset: usize) -> Option<String> {
+        let line = self.text.get(self.text.get(..offset)?.rfind('\n').map_or(0, |end| end + 1)..)?.lines().next()?;
+        let code = line.split_once(" # ").map_or(line, |(code, _comment)| code);
+        code.chars().find_map(|letter| {
+            let (name, plain) = match letter {
+                '\u{a0}' | '\u{202f}' | '\u{2007}' => ("a non-breaking space", "type a plain space"),
+                '\u{feff}' => ("a byte-order mark", "delete it"),
+                '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{ad}' => ("an invisible character", "delete it"),
+                '“' | '”' | '„' | '‘' | '’' => ("a curly quotation mark", "type a straight one"),
+                '−' | '–' | '—' => ("a typographic dash", "type a plain minus"),
+                _ if letter.is_whitespace() && !letter.is_ascii() => ("an unusual space", "type a plain space"),
+                _ => return None,
+            };
+            Some(format!("the line has {name}, U+{:04X}; {plain}", u32::from(letter)))
+        })
+    }
+
     fn error(self, span: Option<Range<usize>>, message: String) -> FileError {
         let line = span.map(|span| 1 + self.text.bytes().take(span.start).filter(|&byte| byte == b'\n').count());
         FileError { file: self.name.to_owned(), line, message }

@@ -50,12 +50,11 @@ impl Simulation {
             let (mut times, start) = (Times::default(), Instant::now());
             let (fused, limit) = (this.settings.passes == Passes::Fused, sink.limit());
             let births = this.births()?;
-            this.build_grid(&mut times)?;
+            this.build_grid(births, &mut times)?;
             let destination = this.reserve_picture(sink, births, fused, &mut times)?;
             this.reserve_step(births, &mut times)?;
 
-            this.interact(&mut times);
-            this.spawn_and_expire(fused, &mut times);
+            this.step_until_the_last_move(fused, &mut times);
             if !fused {
                 this.age_and_move(&mut times);
             }
@@ -83,11 +82,10 @@ impl Simulation {
             return self.frame(&mut NoSink).map(drop);
         }
         self.on_pool(|this| {
-            let mut times = Times::default();
-            this.build_grid(&mut times)?;
-            this.reserve_step(this.births()?, &mut times)?;
-            this.interact(&mut times);
-            this.spawn_and_expire(false, &mut times);
+            let (mut times, births) = (Times::default(), this.births()?);
+            this.build_grid(births, &mut times)?;
+            this.reserve_step(births, &mut times)?;
+            this.step_until_the_last_move(false, &mut times);
             this.age_and_move(&mut times);
             this.store.remove_marked();
             this.end_step();
@@ -139,23 +137,18 @@ impl Simulation {
         if self.clock == IMMORTAL - 1 {
             return Err(SimError::ClockRanOut);
         }
-        Ok(admitted_births(&self.store, &self.emission, self.clock))
+        Ok(admitted_births(&self.store, &self.emission, self.clock, self.sizing.substeps))
     }
 
     /// Reordering replaces the store's memory, so this comes before any is reserved for births.
-    pub(crate) fn build_grid(&mut self, times: &mut Times) -> Result<(), SimError> {
+    pub(crate) fn build_grid(&mut self, births: usize, times: &mut Times) -> Result<(), SimError> {
         let Some(neighbours) = &mut self.neighbours else { return Ok(()) };
-        times.measure(Stage::Grid, || neighbours.build_grid(&self.store, self.isa))?;
+        times.measure(Stage::Grid, || neighbours.reserve(Extracted::slots_for(&self.store, births)))?;
+        times.measure(Stage::Grid, || neighbours.build_grid(&self.store, self.isa));
         if self.settings.order == Order::Cell {
             times.measure(Stage::Reorder, || neighbours.reorder(&mut self.store))?;
         }
         Ok(())
-    }
-
-    fn interact(&mut self, times: &mut Times) {
-        if let Some(neighbours) = &mut self.neighbours {
-            times.measure(Stage::Interact, || neighbours.interact(&mut self.store, self.isa));
-        }
     }
 
     fn reserve_step(&mut self, births: usize, times: &mut Times) -> Result<(), SimError> {
@@ -194,17 +187,29 @@ impl Simulation {
         Ok(destination)
     }
 
-    fn spawn_and_expire(&mut self, fused: bool, times: &mut Times) {
-        let Self { store, emission, physics, isa, clock: step, .. } = self;
-        physics.set_step(*step);
-        let dropped = times.measure(Stage::Spawn, || spawn(store, emission, physics, *isa, *step));
-        self.dropped += dropped.expect(RESERVED);
+    /// Runs every substep, but leaves the last one's move to the caller, who may fuse it with other passes.
+    fn step_until_the_last_move(&mut self, fused: bool, times: &mut Times) {
+        self.physics.set_step(self.clock);
+        for now in self.sizing.substeps.of_step(self.clock) {
+            if now.index > 0 {
+                self.advance(times);
+                times.measure(Stage::Remove, || self.store.remove_marked());
+            }
+            if let Some(neighbours) = &mut self.neighbours {
+                neighbours.interact(&mut self.store, self.isa, times);
+            }
+            let Self { store, emission, physics, isa, .. } = self;
+            self.dropped += times.measure(Stage::Spawn, || spawn(store, emission, physics, *isa, now)).expect(RESERVED);
+            if let Some(schedule) = self.schedule.as_mut().filter(|_| emission.has_mortals()) {
+                times.measure(Stage::Expire, || schedule.add_births(store, now.step));
+            }
+        }
         // Where nothing can expire, no strategy has anything to do.
-        if emission.has_mortals() {
+        if self.emission.has_mortals() {
             times.measure(Stage::Expire, || match &mut self.schedule {
-                Some(schedule) => schedule.expire(store, *step),
+                Some(schedule) => schedule.expire(&mut self.store, self.clock),
                 None if fused => {}
-                None => store.run_lanes(*isa, Expire { step: *step }),
+                None => self.store.run_lanes(self.isa, Expire { step: self.clock }),
             });
         }
     }
@@ -216,6 +221,10 @@ impl Simulation {
 
     fn age_and_move(&mut self, times: &mut Times) {
         times.measure(Stage::Age, || self.store.run_lanes(self.isa, Age));
+        self.advance(times);
+    }
+
+    fn advance(&mut self, times: &mut Times) {
         times.measure(Stage::Move, || match self.physics.is_rich() {
             true => self.store.run_lanes(self.isa, Move::<true>(&self.physics)),
             false => self.store.run_lanes(self.isa, Move::<false>(&self.physics)),

@@ -26,6 +26,10 @@ pub fn root(value: f64, degree: u32) -> f64 {
     low
 }
 
+pub fn cube_root(value: f64) -> f64 {
+    if value <= 1.0 { root(value, 3) } else { 1.0 / root(1.0 / value, 3).max(1e-18) }
+}
+
 /// Two unit vectors at right angles to `axis` and to each other: to its right, and above it.
 pub fn across(axis: DVec3) -> [DVec3; 2] {
     let right = axis.cross(if axis.x.abs() + axis.z.abs() > 1e-9 { DVec3::Y } else { DVec3::NEG_Z });

@@ -107,7 +107,7 @@ impl Simulation {
         };
         let mut fork = Self::around(store, self.clock, self.scene.clone(), settings, self.view, pool, &self.budget)?;
         // So its first frame finds the order and the buffers of a run that has been going for a while.
-        fork.on_pool(|fork| fork.build_grid(&mut Times::default()))?;
+        fork.on_pool(|fork| fork.build_grid(0, &mut Times::default()))?;
         let (physics, swirling) = (self.physics.clone(), self.swirling);
         Ok(Self { dropped: self.dropped, physics, swirling, color_by: self.color_by, ..fork })
     }
@@ -128,7 +128,7 @@ impl Simulation {
         let sizing = Sizing::new(&scene, &settings)?;
         Ok(Self {
             emission: Emission::new(&scene, sizing.scale, settings.seed.0.unwrap_or(scene.seed)),
-            physics: Physics::new(&scene),
+            physics: Physics::with_more(&scene, &[], sizing.substeps),
             swirling: false,
             looks: Looks::new(&scene),
             color_by: ColorBy::Scene,
@@ -136,7 +136,7 @@ impl Simulation {
             isa: Isa::new(settings.kernel)?,
             schedule: Schedule::new(settings.expiry, &store, clock, budget)?,
             watchers: Watchers::new(settings.lookups.0, budget)?,
-            neighbours: Neighbours::new(&scene, &sizing, budget),
+            neighbours: sizing.neighbours(&scene, budget),
             extracted: Extracted::new(sizing.expected_slots, budget),
             cpu_records: Buffer::new(sizing.expected_slots, budget),
             ordering: Ordering::new(&sizing, budget),
@@ -176,7 +176,7 @@ impl Simulation {
             Setting::Order(_) if restores_order => self.pool.install(|| self.store.reorder_by_id())?,
             Setting::Threads(threads) => {
                 self.pool = start_threads(threads)?;
-                self.neighbours = Neighbours::new(&self.scene, &self.sizing, &self.budget);
+                self.neighbours = self.sizing.neighbours(&self.scene, &self.budget);
             }
             Setting::Expiry(expiry) => self.schedule = Schedule::new(expiry, &self.store, self.clock, &self.budget)?,
             Setting::Lookups(lookups) => self.watchers = Watchers::new(lookups.0, &self.budget)?,
@@ -223,8 +223,8 @@ impl Simulation {
         }
         sizing.capacity = self.store.capacity();
         self.emission = Emission::new(&scene, sizing.scale, self.seed());
-        (self.physics, self.looks) = (Physics::new(&scene), Looks::new(&scene));
-        self.neighbours = Neighbours::new(&scene, &sizing, &self.budget);
+        (self.physics, self.looks) = (Physics::with_more(&scene, &[], sizing.substeps), Looks::new(&scene));
+        self.neighbours = sizing.neighbours(&scene, &self.budget);
         (self.scene, self.settings, self.sizing) = (scene, settings, sizing);
         if !keeps_store {
             self.release_buffers();
@@ -237,7 +237,7 @@ impl Simulation {
         let slots = self.sizing.expected_slots;
         (self.extracted, self.cpu_records) = (Extracted::new(slots, &self.budget), Buffer::new(slots, &self.budget));
         self.ordering = Ordering::new(&self.sizing, &self.budget);
-        self.neighbours = Neighbours::new(&self.scene, &self.sizing, &self.budget);
+        self.neighbours = self.sizing.neighbours(&self.scene, &self.budget);
     }
 
     /// Starts or stops stirring a point cloud. Stopping keeps the drag, which brings it to rest.
@@ -245,7 +245,7 @@ impl Simulation {
         if self.scene.cloud.is_some() {
             let [.., drag] = Scene::SWIRL;
             let forces = if swirling { Scene::SWIRL.to_vec() } else { vec![drag] };
-            (self.physics, self.swirling) = (Physics::with_more(&self.scene, &forces), swirling);
+            (self.physics, self.swirling) = (Physics::with_more(&self.scene, &forces, self.sizing.substeps), swirling);
         }
     }
 
@@ -306,6 +306,11 @@ impl Simulation {
 
     pub(crate) fn seed(&self) -> u64 {
         self.settings.seed.0.unwrap_or(self.scene.seed)
+    }
+
+    /// How many substeps each step is cut into. Only a fluid needs more than one.
+    pub fn substeps(&self) -> u32 {
+        self.sizing.substeps.count()
     }
 
     pub fn clock(&self) -> u32 {

@@ -10,10 +10,12 @@ use crate::SimError;
 use crate::drawing::buffers::Extracted;
 use crate::drawing::previous_order::PreviousOrder;
 use crate::drawing::sink::DrawRecord;
+use crate::math::cube_root;
 use crate::neighbours::Neighbours;
 use crate::particle::Particle;
 use crate::settings::{Capacity, Expiry, Order, Particles, Settings};
 use crate::step::expiry;
+use crate::substeps::Substeps;
 
 /// The addresses that a worker's stack takes.
 const STACK_BYTES: usize = 2 << 20;
@@ -22,6 +24,9 @@ const STACK_BYTES: usize = 2 << 20;
 pub struct Sizing {
     /// The factor on every rate and burst.
     pub scale: f64,
+    /// The factor on the radius of a flock or a fluid, which keeps each particle's number of neighbours.
+    pub radius_factor: f64,
+    pub substeps: Substeps,
     pub population: u64,
     pub capacity: usize,
     /// How many slots the per-frame buffers reserve addresses for. They move if a run outgrows that.
@@ -43,6 +48,10 @@ fn peak_slots(scene: &Scene, scale: f64, capacity: usize, frames: u64) -> usize 
 }
 
 impl Sizing {
+    pub fn neighbours(&self, scene: &Scene, budget: &Budget) -> Option<Neighbours> {
+        Neighbours::new(scene, self.radius_factor, self.substeps, self.expected_slots, budget)
+    }
+
     pub fn new(scene: &Scene, settings: &Settings) -> Result<Self, SimError> {
         let scale = settings.particles.0.map_or(1.0, |particles| particles as f64 / scene.population());
         if !scale.is_finite() {
@@ -52,7 +61,11 @@ impl Sizing {
         let natural_capacity = with_margin(scene, population, scale).min(MAX_RECORDS as f64);
         let capacity = settings.capacity.0.map_or(natural_capacity as usize, |capacity| capacity as usize);
         let expected_slots = peak_slots(scene, scale, capacity, 0);
-        Ok(Self { scale, population: population.round() as u64, capacity, expected_slots })
+        let radius_factor = cube_root(1.0 / scale).min(1e6);
+        // An endless emitter fills the capacity.
+        let most = (scene.population_after(1e9) * scale).min(capacity as f64);
+        let substeps = Substeps::needed(scene, radius_factor, most)?;
+        Ok(Self { scale, radius_factor, substeps, population: population.round() as u64, capacity, expected_slots })
     }
 }
 
@@ -69,7 +82,8 @@ pub struct Footprint {
 }
 
 impl Footprint {
-    fn new(scene: &Scene, settings: &Settings, frames: u64, budget: &Budget) -> Result<Self, SimError> {
+    /// For a run of at most `frames` after its warm-up.
+    pub fn new(scene: &Scene, settings: &Settings, frames: u64, budget: &Budget) -> Result<Self, SimError> {
         let Sizing { scale, capacity, expected_slots, .. } = Sizing::new(scene, settings)?;
         let (slots, threads) = (peak_slots(scene, scale, capacity, frames), settings.threads.count());
         let schema = Schema::of::<Particle>().expect("a particle is a record");

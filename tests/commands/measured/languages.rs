@@ -37,6 +37,13 @@ fn cpp_passes_end_alike_in_every_layout_and_their_columns_are_found() {
     }
     assert_eq!(here.read("awkward.cpp"), source);
     here.check_nothing_is_left();
+
+    let edited = here.read("store.h").replacen("//", "int mine; //", 1);
+    for (name, text) in [("store.h", &*edited), ("mine.h", "struct Mine {};")] {
+        here.write(name, text);
+        here.refuses(&format!("{MEASURE} --emit {name}"), 2, "which it did not write or which has been edited");
+        assert_eq!(here.read(name), text);
+    }
 }
 
 #[test]

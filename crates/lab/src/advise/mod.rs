@@ -6,6 +6,7 @@
 mod choice;
 pub mod estimate;
 pub mod measured;
+pub mod seal;
 
 use stridelab_scene::toml_file::{self, BuiltIn, Entry, FileError};
 

@@ -9,7 +9,7 @@ use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
 pub struct MemoryLimits {
     /// Past this, other programs would be pushed out.
     pub available_bytes: Option<u64>,
-    /// The least limit of the process's cgroup and those above it, as set by a container, Slurm or systemd.
+    /// What the process's cgroups leave, beside what is in use in them.
     pub cgroup_bytes: Option<u64>,
     /// What `ulimit -v` leaves, beside the addresses that are in use.
     pub address_bytes: Option<u64>,
@@ -22,9 +22,6 @@ impl MemoryLimits {
         let memory_only = ProcessRefreshKind::nothing().without_tasks().with_memory();
         system.refresh_processes_specifics(ProcessesToUpdate::Some(&[id]), false, memory_only);
         let process = system.process(id);
-        // A container may show the host's path for its cgroup, and mount that cgroup as the root.
-        let cgroups = [process.and_then(sysinfo::Process::cgroup_limits), system.cgroup_limits()];
-        let limited = |&bytes: &u64| (1..system.total_memory()).contains(&bytes);
         let addresses_in_use = process.map_or(0, sysinfo::Process::virtual_memory);
         Self {
             available_bytes: Some(available_bytes(
@@ -34,7 +31,7 @@ impl MemoryLimits {
                 system.available_memory(),
             ))
             .filter(|&bytes| bytes > 0),
-            cgroup_bytes: cgroups.into_iter().flatten().map(|limits| limits.total_memory).filter(limited).min(),
+            cgroup_bytes: super::cgroup::room_bytes().filter(|&bytes| bytes < system.total_memory()),
             address_bytes: address_limit_bytes().map(|limit| limit.saturating_sub(addresses_in_use)),
         }
     }

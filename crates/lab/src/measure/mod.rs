@@ -2,6 +2,7 @@
 
 mod bandwidth;
 mod caches;
+mod cgroup;
 mod comparison;
 mod laps;
 mod limits;

@@ -58,7 +58,7 @@ impl Recording {
             std::mem::swap(&mut row, &mut previous);
         }
         if !recording.frames.is_empty() {
-            columns.finish(&previous, &mut recording)?;
+            columns.finish(&previous, &mut recording);
         }
         Ok(recording)
     }
@@ -68,9 +68,28 @@ fn name_of(cell: &str) -> String {
     cell.trim().to_lowercase().replace([' ', '-'], "_")
 }
 
-/// A spreadsheet may add `.0` or `.00` to a whole number; `.000` could be a thousands separator.
-fn without_zeros(cell: &str) -> &str {
-    [".0", ".00", ",0", ",00"].iter().find_map(|zeros| cell.strip_suffix(zeros)).unwrap_or(cell)
+/// A whole number as a spreadsheet may have formatted it, in plain digits. `None` if it is none, or is ambiguous.
+///
+/// `1.000` is a thousand where the times have decimal commas, and one where they have points.
+fn plain_digits(cell: &str, decimal_mark: Option<char>) -> Option<String> {
+    let (sign, cell) = cell.strip_prefix('-').map_or(("", cell), |rest| ("-", rest));
+    let is_decimals = |(at, mark): &(usize, &str)| {
+        let zeros = &cell[at + 1..];
+        zeros.bytes().all(|digit| digit == b'0') && (zeros.len() != 3 || mark.chars().next() == decimal_mark)
+    };
+    let whole = cell.rmatch_indices(['.', ',']).next().filter(is_decimals).map_or(cell, |(at, _)| &cell[..at]);
+    let is_separator = |letter: char| ".,'’".contains(letter) && Some(letter) != decimal_mark || letter.is_whitespace();
+    let groups = Vec::from_iter(whole.split(is_separator));
+    let is_grouped = match groups[..] {
+        [_] => true,
+        [_, _] if decimal_mark.is_none() && whole.contains('.') => false,
+        [first, ref middle @ .., last] => {
+            first.len() <= 3 && middle.iter().all(|group| matches!(group.len(), 2 | 3)) && last.len() == 3
+        }
+        [] => false,
+    };
+    let are_digits = groups.iter().all(|group| !group.is_empty() && group.bytes().all(|digit| digit.is_ascii_digit()));
+    (is_grouped && are_digits).then(|| format!("{sign}{}", groups.concat()))
 }
 
 /// Where each known column is.
@@ -115,7 +134,8 @@ impl Columns {
 
     fn count<T: FromStr>(&self, row: &StringRecord, column: Option<usize>) -> Result<Option<T>, String> {
         let parse = |(column, cell): (usize, &str)| {
-            without_zeros(cell).parse().map_err(|_| self.broken(row, column, "is not a whole number in plain digits"))
+            let count = plain_digits(cell, self.decimal_mark).and_then(|digits| digits.parse().ok());
+            count.ok_or_else(|| self.broken(row, column, "is not a whole number in plain digits"))
         };
         column.zip(Self::cell(row, column)).map(parse).transpose()
     }
@@ -147,20 +167,21 @@ impl Columns {
         if row.iter().skip(self.header.len()).any(|cell| !cell.trim().is_empty()) {
             return Err(self.broken(row, self.header.len() - 1, "is followed by more cells than the header names"));
         }
-        let frame: i64 = self.count(row, Some(self.frame))?.ok_or_else(|| self.broken(row, self.frame, "is empty"))?;
-        if recording.frames.last().is_some_and(|&last| frame <= last) {
-            return Err(self.broken(row, self.frame, "is not after the frame above it; sort the rows by `frame`"));
-        }
         let mut times = [None; Timer::COUNT];
         for (timer, time) in times.iter_mut().enumerate() {
             *time = self.time(row, self.times[timer])?;
+        }
+        let frame: i64 = self.count(row, Some(self.frame))?.ok_or_else(|| self.broken(row, self.frame, "is empty"))?;
+        if recording.frames.last().is_some_and(|&last| frame <= last) {
+            return Err(self.broken(row, self.frame, "is not after the frame above it; sort the rows by `frame`"));
         }
         let text = |row, column| Self::cell(row, Some(column));
         let unchanged = |&(_, column): &(Key, usize)| text(row, column) == text(previous, column);
         let switched_to = (recording.frames.is_empty() || !self.settings.iter().all(unchanged)).then(|| {
             // Known values get their usual spelling back.
             let tidy = |key: Key, text: &str| {
-                key.parse(&without_zeros(text).replace(',', ".")).map_or(text.to_owned(), |value| value.to_string())
+                let plain = plain_digits(text, self.decimal_mark).unwrap_or_else(|| text.replace(',', "."));
+                key.parse(&plain).map_or(text.to_owned(), |value| value.to_string())
             };
             SettingTexts(
                 self.settings.iter().filter_map(|&(key, column)| Some((key, tidy(key, text(row, column)?)))).collect(),
@@ -171,16 +192,15 @@ impl Columns {
         Ok(())
     }
 
-    /// Takes what only the last row is asked for.
-    fn finish(&self, last: &StringRecord, recording: &mut Recording) -> Result<(), String> {
+    /// Takes what only the last row is asked for. No report needs it, so what cannot be read is left out.
+    fn finish(&self, last: &StringRecord, recording: &mut Recording) {
         let find = |name: &str| self.header.iter().position(|other| other == name);
         for (count, name) in recording.last_counts.iter_mut().zip(COUNTS) {
-            *count = self.count(last, find(name))?;
+            *count = self.count(last, find(name)).unwrap_or_default();
         }
         let text = |name| Self::cell(last, find(name)).map(|text| text.strip_prefix('\'').unwrap_or(text).to_owned());
-        let warmup = self.count(last, find("warmup"))?.and_then(|frames: u64| frames.try_into().ok());
+        let warmup = self.count(last, find("warmup")).unwrap_or_default();
         let scene_keys = text(SCENE_KEYS).unwrap_or_default().split_whitespace().flat_map(Key::named).collect();
         recording.heading = Heading { scene: text("scene"), warmup, machine: text("machine"), scene_keys };
-        Ok(())
     }
 }

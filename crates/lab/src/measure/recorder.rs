@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, channel, sync_channel};
 use std::thread::JoinHandle;
@@ -13,7 +13,7 @@ use stridelab_sim::settings::Key;
 
 use super::recording::{COUNTS, SCENE_KEYS, WARMING_UP};
 use super::{FORMAT, Heading, Recording, Row, Summary};
-use crate::output::{ClaimError, Claims, OutputFile, WriteError};
+use crate::output::{ClaimError, Claims, Ending, OutputFile, Spared, Stream, WriteError};
 use crate::report::spreadsheet::as_text;
 
 /// The writer wakes on a timer and not for each row, so that it seldom takes a core from a timed stage.
@@ -41,15 +41,17 @@ impl RecordingFiles {
     }
 }
 
-/// What the writer hands back: the file, which stays locked until the summary is written, and the rows' times.
+/// What the writer hands back: the file, and the rows' times.
 struct Written {
-    _csv: csv::Writer<File>,
+    file: File,
     recording: Recording,
 }
 
 pub struct Recorder {
-    path: PathBuf,
+    stream: Stream,
     summary: OutputFile,
+    /// Where the summary goes if the recording does not replace an older one after all.
+    partial_summary: Option<OutputFile>,
     rows: SyncSender<QueuedRow>,
     /// Wakes the writer early. Dropping it makes the writer finish.
     wake: std::sync::mpsc::Sender<()>,
@@ -57,11 +59,16 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    /// Replaces an older recording. Its summary goes at once, so that no way of ending leaves it beside the new rows.
+    /// However it ends, no summary is left beside rows that are not its own.
     pub fn start(RecordingFiles { csv, mut summary }: RecordingFiles) -> Result<Self, WriteError> {
-        let path = csv.path().to_owned();
-        let mut csv = csv::Writer::from_writer(csv.stream()?);
-        summary.discard_contents()?;
+        let ((stream, file), partial_summary) = if csv.has_older_contents() {
+            let [partial, partial_summary] = csv.partial(["csv", SUMMARY_EXTENSION])?;
+            (Stream::start_in_place_of(partial, Some(csv))?, Some(partial_summary))
+        } else {
+            summary.discard_contents()?;
+            (Stream::start(csv)?, None)
+        };
+        let mut csv = csv::Writer::from_writer(file);
         let counts = ["frame"].into_iter().chain(COUNTS).map(String::from);
         let times = Timer::all().map(|timer| format!("{}_ms", timer.name()));
         let rest = Key::all().map(Key::column).chain(["format", "scene", "warmup", "machine", WARMING_UP, SCENE_KEYS]);
@@ -71,26 +78,35 @@ impl Recorder {
             .and_then(|()| {
                 std::thread::Builder::new().name("recorder".into()).spawn(move || write_rows(csv, &waiting, &woken))
             })
-            .map_err(|error| WriteError::new(&path, error))?;
-        Ok(Self { path, summary, rows, wake, writer: Some(writer) })
+            .map_err(|error| WriteError::new(stream.path(), error))?;
+        Ok(Self { stream, summary, partial_summary, rows, wake, writer: Some(writer) })
     }
 
     pub fn path(&self) -> &Path {
-        &self.path
+        self.stream.path()
+    }
+
+    pub fn spared(&self) -> Option<Spared> {
+        self.stream.spared()
     }
 
     /// Waits only if the disk has fallen thousands of rows behind.
     pub fn push(&mut self, heading: &Arc<Heading>, row: Row) -> Result<(), WriteError> {
         let sent = self.rows.try_send((heading.clone(), row)).is_ok()
             || self.wake.send(()).is_ok() && self.rows.send((heading.clone(), row)).is_ok();
-        if sent { Ok(()) } else { join(self.writer.take(), &self.path).map(drop) }
+        if sent { Ok(()) } else { join(self.writer.take(), self.stream.path()).map(drop) }
     }
 
     /// Writes the last rows, and then the summary that `summarise` makes of them all.
-    pub fn finish(self, summarise: impl FnOnce(&Recording) -> Summary) -> Result<Summary, WriteError> {
-        let Self { path, summary: file, wake, writer, .. } = self;
+    pub fn finish(self, ending: Ending, summarise: impl FnOnce(&Recording) -> Summary) -> Result<Summary, WriteError> {
+        let Self { stream, summary: mut file, partial_summary, wake, writer, .. } = self;
         drop(wake);
-        let written = join(writer, &path)?;
+        let written = join(writer, stream.path())?;
+        match partial_summary.filter(|_| ending == Ending::CutShort) {
+            Some(partial) => file = partial,
+            None => file.discard_contents()?,
+        }
+        stream.finish(written.file, ending)?;
         let summary = summarise(&written.recording);
         file.save(|out| writeln!(out, "{}", serde_json::to_string_pretty(&summary)?))?;
         Ok(summary)
@@ -133,7 +149,7 @@ fn write_rows(mut csv: csv::Writer<File>, waiting: &Receiver<QueuedRow>, woken: 
         }
         csv.flush()?;
         if is_last {
-            return Ok(Written { _csv: csv, recording });
+            return Ok(Written { file: csv.into_inner().map_err(|error| error.into_error())?, recording });
         }
     }
 }

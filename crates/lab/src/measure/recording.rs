@@ -143,6 +143,11 @@ impl Recording {
         0..self.frames.len()
     }
 
+    /// How many particles the last frame drew.
+    pub fn last_drawn(&self) -> Option<u64> {
+        self.last_counts[2]
+    }
+
     pub fn warmup_rows(&self) -> usize {
         self.stretches.iter().filter(|stretch| stretch.is_warmup).map(|stretch| stretch.rows.len()).sum()
     }

@@ -104,7 +104,7 @@ fn warnings(machine: &Provenance, recording: &Recording) -> Vec<String> {
     if recording.measured().any(|stretch| stretch.is_warmup) {
         warnings.push("Every frame is from the warm-up, while the population was still building up.".into());
     }
-    let is_drawn = recording.last_counts[2].is_some_and(|drawn| drawn > 0);
+    let is_drawn = recording.last_drawn().is_some_and(|drawn| drawn > 0);
     let by_gpu = |it: &&Stretch| it.settings.0.get(&Key::Renderer).is_none_or(|it| *it == Renderer::Gpu.to_string());
     let has_time = |it: &Stretch| recording.series(Timer::GpuDraw, it.rows.clone()).next().is_some();
     let gpu_stretches = Vec::from_iter(recording.measured().filter(by_gpu));

@@ -4,7 +4,6 @@
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
-use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
@@ -12,10 +11,10 @@ use stridelab_sim::cost::{Stage, Timer};
 use stridelab_sim::settings::Settings;
 
 use super::Row;
-use crate::output::{OutputFile, WriteError};
+use crate::output::{Ending, OutputFile, Spared, Stream, WriteError};
 
 pub struct Trace {
-    path: PathBuf,
+    stream: Stream,
     file: BufWriter<File>,
     start: Instant,
     /// The end of the latest frame.
@@ -30,12 +29,16 @@ fn micros(time: Duration) -> f64 {
 
 impl Trace {
     pub fn start(output: OutputFile) -> Result<Self, WriteError> {
-        let path = output.path().to_owned();
-        let mut file = BufWriter::new(output.stream()?);
+        let (stream, file) = Stream::start(output)?;
+        let mut file = BufWriter::new(file);
         let name = json!({ "name": "process_name", "ph": "M", "pid": 1, "args": { "name": "stridelab" } });
         write!(file, "{{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n{name}")
-            .map_err(|error| WriteError::new(&path, error))?;
-        Ok(Self { path, file, start: Instant::now(), now: Duration::ZERO, settings: None })
+            .map_err(|error| WriteError::new(stream.path(), error))?;
+        Ok(Self { stream, file, start: Instant::now(), now: Duration::ZERO, settings: None })
+    }
+
+    pub fn spared(&self) -> Option<Spared> {
+        self.stream.spared()
     }
 
     pub fn push(&mut self, row: &Row, ended: Instant) -> Result<(), WriteError> {
@@ -63,12 +66,12 @@ impl Trace {
         events
             .iter()
             .try_for_each(|event| write!(self.file, ",\n{event}"))
-            .map_err(|error| WriteError::new(&self.path, error))
+            .map_err(|error| WriteError::new(self.stream.path(), error))
     }
 
-    pub fn finish(mut self) -> Result<(), WriteError> {
-        writeln!(self.file, "\n]}}")
-            .and_then(|()| self.file.flush())
-            .map_err(|error| WriteError::new(&self.path, error))
+    pub fn finish(mut self, ending: Ending) -> Result<(), WriteError> {
+        let closed = writeln!(self.file, "\n]}}").and_then(|()| self.file.into_inner().map_err(|it| it.into_error()));
+        let file = closed.map_err(|error| WriteError::new(self.stream.path(), error))?;
+        self.stream.finish(file, ending).map(drop)
     }
 }

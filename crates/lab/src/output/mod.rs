@@ -3,12 +3,14 @@
 
 mod claims;
 mod file;
+mod stream;
 
 use std::io;
 use std::path::{Path, PathBuf};
 
 pub use claims::{ClaimError, Claims};
-pub use file::OutputFile;
+pub use file::{OutputFile, scratch_file};
+pub use stream::{Ending, Spared, Stream};
 
 #[derive(Debug, thiserror::Error)]
 #[error("cannot write {}: {error}", path.display())]

@@ -1,7 +1,7 @@
 //! What an interleaved comparison shows.
 
 use super::summary::settings_text;
-use super::units::{interval, ms, speed, three_digits, traffic_cells};
+use super::units::{interval, ms, speed, speed_against, three_digits, traffic_cells};
 use super::{Bar, Block, Chart, Document, Table, scaling};
 use crate::measure::{Case, Comparison, Finding, Ratio, SettingTexts, Verdict};
 
@@ -44,7 +44,8 @@ fn finding(comparison: &Comparison) -> String {
     let gain_ms = |&(_, _, found, ratio): &Found| (found.stat_ms - found.stat_ms / ratio.ratio).abs();
     let stages = (0..total).flat_map(clear).filter(|part| whole.is_none_or(|whole| std::ptr::eq(whole.1, part.1)));
     let part = stages.max_by(|a, b| gain_ms(a).total_cmp(&gain_ms(b))).map(|(stage, case, found, ratio)| {
-        let (name, now, was) = (comparison.stage_name(stage), ms(found.stat_ms), ms(found.stat_ms / ratio.ratio));
+        let was = comparison.cases[0].stages[stage].finding.as_ref().map(|base| ms(base.stat_ms)).unwrap_or_default();
+        let (name, now) = (comparison.stage_name(stage), ms(found.stat_ms));
         format!(
             " The largest clear change is in `{name}`, where `{}` is {}: {now} against {was}.",
             case.label,
@@ -53,7 +54,7 @@ fn finding(comparison: &Comparison) -> String {
     });
     let whole = match whole {
         Some((_, case, _, ratio)) => {
-            format!("A whole frame of `{}` is {} as one of `{base}`.", case.label, speed(ratio.ratio))
+            format!("A whole frame of `{}` is {} one of `{base}`.", case.label, speed_against(ratio.ratio))
         }
         None => format!("For the whole frame the result is unclear: no case differs clearly from `{base}`."),
     };

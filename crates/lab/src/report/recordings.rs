@@ -4,7 +4,7 @@ use stridelab_sim::cost::{Stage, Timer};
 
 use super::command::CommandLine;
 use super::summary::{facts, stats_cells};
-use super::units::{ms, speed, three_digits};
+use super::units::{ms, speed_against, three_digits};
 use super::{Axes, Block, Chart, Document, Mark, Series, Table, palette};
 use crate::measure::{Recording, Stretch, Summary};
 
@@ -154,7 +154,7 @@ fn side_by_side(all: &[Named]) -> Vec<Block> {
         |named: &Named, timer| Some(named.p50_ms(timer)? / first.p50_ms(timer)?).filter(|ratio| ratio.is_normal());
     let headline = [Timer::Total].into_iter().chain(Timer::all()).find_map(|timer| Some((timer, ratio(last, timer)?)));
     let finding = headline.map_or("The recordings have no time in common.".into(), |(timer, ratio)| {
-        format!("By the median of `{}`, `{}` was {} as `{}`.", timer.name(), last.name, speed(ratio), first.name)
+        format!("By the median of `{}`, `{}` was {} `{}`.", timer.name(), last.name, speed_against(ratio), first.name)
     });
     let rows = Timer::all().flat_map(|timer| {
         let mut label = timer.name().to_owned();

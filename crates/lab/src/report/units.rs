@@ -22,7 +22,12 @@ pub fn speed(ratio: f64) -> String {
     }
 }
 
-/// The same, or `unclear`.
+/// The same with its conjunction, to stand before what it is compared with.
+pub fn speed_against(ratio: f64) -> String {
+    format!("{} {}", speed(ratio), if ratio < 1.0 { "as" } else { "than" })
+}
+
+/// As [`speed`], or `unclear`.
 pub fn change(ratio: Ratio) -> String {
     if ratio.verdict == Verdict::Unclear { ratio.verdict.to_string() } else { speed(ratio.ratio) }
 }

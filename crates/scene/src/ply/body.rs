@@ -44,17 +44,22 @@ impl<R: BufRead> BodyReader<R> {
         Ok(())
     }
 
+    pub fn is_at_end(&mut self) -> Result<bool, String> {
+        Ok(self.file.fill_buf().map_err(describe)?.is_empty())
+    }
+
+    /// Whether there is more than the header has declared: in binary anything but white space, in ASCII a number.
+    pub fn has_surplus(&mut self) -> Result<bool, String> {
+        let is_blank = self.skip_while(|byte| byte.is_ascii_whitespace())?.is_none();
+        Ok(!is_blank && (self.encoding != Encoding::Ascii || self.value(NumberType::F64).is_ok()))
+    }
+
     fn value(&mut self, scalar: NumberType) -> Result<f64, String> {
         if self.encoding == Encoding::Ascii {
             self.next_word()?;
             let word = String::from_utf8_lossy(&self.word);
             let value = if scalar == NumberType::F32 { word.parse::<f32>().map(f64::from) } else { word.parse() };
-            return value.map_err(|_| match word.contains(',') {
-                true => {
-                    format!("`{word:.40}` has a comma; save the file with decimal points, and spaces between values")
-                }
-                false => format!("`{word:.40}` is not a number"),
-            });
+            return value.or_else(|_| unusual_number(&word));
         }
         let mut bytes = [0; 8];
         let stored = &mut bytes[..scalar.bytes()];
@@ -109,6 +114,22 @@ impl<R: BufRead> BodyReader<R> {
                 return Ok(next);
             }
         }
+    }
+}
+
+/// C libraries write what is not finite as `-nan(ind)`, `1.#QNAN` or `-1.#INF`. Anything else is an error.
+fn unusual_number(word: &str) -> Result<f64, String> {
+    let unsigned = word.trim_start_matches(['+', '-']).to_lowercase();
+    if ["nan(", "1.#inf", "1.#ind", "1.#qnan", "1.#snan"].iter().any(|start| unsigned.starts_with(start)) {
+        Ok(f64::NAN)
+    } else if word.contains('\u{feff}') {
+        Err("it has a byte-order mark, U+FEFF, as when two files are joined; delete that".into())
+    } else if word.contains(['\u{a0}', '\u{202f}']) {
+        Err("it has a non-breaking space; put plain spaces between values".into())
+    } else if word.contains(',') {
+        Err(format!("`{word:.40}` has a comma; save the file with decimal points, and spaces between values"))
+    } else {
+        Err(format!("`{word:.40}` is not a number"))
     }
 }
 

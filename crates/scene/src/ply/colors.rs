@@ -46,3 +46,13 @@ pub fn splat_opacity(logit: f32) -> f64 {
     let odds_against = (0..10).fold(1.0 - f64::from(logit.clamp(-20.0, 20.0)) / 1024.0, |power, _| power * power);
     1.0 / (1.0 + odds_against)
 }
+
+/// PCL packs a colour into the low three bytes of one property, and often declares that a float.
+pub const PACKED_NAMES: [&str; 2] = ["rgb", "rgba"];
+
+/// `value` is the four bytes as a whole number, or else, from a text file, the float that has them as its bits.
+pub fn unpack(value: f64) -> [f32; 3] {
+    let is_whole = value.fract() == 0.0 && value.abs() <= f64::from(u32::MAX);
+    let [_, channels @ ..] = if is_whole { value as i64 as u32 } else { (value as f32).to_bits() }.to_be_bytes();
+    channels.map(f32::from)
+}

@@ -1,6 +1,6 @@
 //! A PLY file's header: how its body is encoded, and the properties of each element.
 
-/// As the format's own types, and the 64-bit integers that some tools add.
+/// As the format's own types, and the 64-bit integers and booleans that some tools add.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum NumberType {
     Signed { bytes: usize },
@@ -16,7 +16,7 @@ impl NumberType {
             "short" | "int16" => Self::Signed { bytes: 2 },
             "int" | "int32" => Self::Signed { bytes: 4 },
             "int64" => Self::Signed { bytes: 8 },
-            "uchar" | "uint8" => Self::Unsigned { bytes: 1 },
+            "uchar" | "uint8" | "bool" => Self::Unsigned { bytes: 1 },
             "ushort" | "uint16" => Self::Unsigned { bytes: 2 },
             "uint" | "uint32" => Self::Unsigned { bytes: 4 },
             "uint64" => Self::Unsigned { bytes: 8 },
@@ -68,11 +68,9 @@ fn is_line_end(byte: &u8) -> bool {
 }
 
 impl Header {
-    /// From the first bytes of a file. Lines may end in LF, CR LF or CR, and comments may be in any encoding.
-    pub fn parse(start: &[u8]) -> Result<Self, String> {
+    /// From the first bytes of a file of `file_bytes`. Each line may end in LF, CR LF or CR, and comments may be in any encoding.
+    pub fn parse(start: &[u8], file_bytes: u64) -> Result<Self, String> {
         let (mut encoding, mut elements, mut bytes) = (None, Vec::new(), 0);
-        // After a lone CR, an LF would be the body's first byte.
-        let ends_in_cr = start.iter().position(is_line_end).is_some_and(|end| !start[end..].starts_with(b"\r\n"));
         for line in start.split_inclusive(is_line_end) {
             let text = String::from_utf8_lossy(line).to_lowercase();
             let words: Vec<&str> = text.trim_start_matches('\u{feff}').split_ascii_whitespace().collect();
@@ -95,13 +93,36 @@ impl Header {
                 ["property", scalar, name, ..] => add_property(&mut elements, name, scalar, None).map_err(broken)?,
                 ["format" | "element" | "property", ..] => return Err(broken("is not as PLY has it")),
                 ["end_header", ..] => {
-                    bytes += usize::from(!ends_in_cr && start[bytes - 1..].starts_with(b"\r\n"));
-                    return Ok(Self { encoding: encoding.ok_or("the header has no `format` line")?, elements, bytes });
+                    let mut header =
+                        Self { encoding: encoding.ok_or("the header has no `format` line")?, elements, bytes };
+                    header.bytes += usize::from(header.ends_in_cr_lf(start, file_bytes));
+                    return Ok(header);
                 }
                 _ => {}
             }
         }
         Err("no PLY header: there is no `end_header` in the first MiB".into())
+    }
+
+    /// An LF after the last line's CR may instead be a binary body's first byte, if other lines end in a lone CR.
+    /// The file's length then decides, and where lists leave that open, the line before does.
+    fn ends_in_cr_lf(&self, start: &[u8], file_bytes: u64) -> bool {
+        let earlier = &start[..self.bytes - 1];
+        let has_lone_cr = earlier.windows(2).any(|pair| pair[0] == b'\r' && pair[1] != b'\n');
+        let surplus =
+            self.binary_bytes().and_then(|body| u128::from(file_bytes).checked_sub(self.bytes as u128 + body));
+        let follows_lf = earlier.iter().rfind(|byte| is_line_end(byte)) == Some(&b'\n');
+        start[self.bytes - 1..].starts_with(b"\r\n")
+            && (!has_lone_cr || surplus.is_some_and(|bytes| bytes == 1) || surplus != Some(0) && follows_lf)
+    }
+
+    /// The length of the body in binary, unless it has lists.
+    pub fn binary_bytes(&self) -> Option<u128> {
+        let properties = self.elements.iter().filter(|it| it.count > 0).flat_map(|element| {
+            let bytes = |it: &Property| u128::from(element.count) * it.scalar.bytes() as u128;
+            element.properties.iter().map(move |it| it.list_length.is_none().then(|| bytes(it)))
+        });
+        properties.sum()
     }
 
     /// Refuses a header that promises more, up to and with the element `last`, than the body can hold.

@@ -13,8 +13,8 @@ use glam::DVec3;
 use stridelab_memory::Buffer;
 
 use self::body::BodyReader;
-use self::colors::{COLOR_NAMES, ColorScale, SPLAT_NAMES, splat_opacity};
-use self::header::{Element, Header, NumberType};
+use self::colors::{COLOR_NAMES, ColorScale, PACKED_NAMES, SPLAT_NAMES, splat_opacity, unpack};
+use self::header::{Element, Encoding, Header, NumberType};
 use super::Loading;
 use super::cloud::Point;
 
@@ -60,10 +60,13 @@ struct Columns {
     places: Vec<Option<usize>>,
     color_type: Option<NumberType>,
     is_splat: bool,
+    /// Whether red's place holds all three channels.
+    is_packed: bool,
 }
 
 impl Columns {
-    fn of(Element { properties, .. }: &Element) -> Result<Self, String> {
+    /// A packed colour's type is changed, so that its bits are read as they are.
+    fn of(Element { properties, .. }: &mut Element) -> Result<Self, String> {
         let find = |name: &str| properties.iter().position(|it| it.name == name && it.list_length.is_none());
         let find_all = |[a, b, c]: [&str; 3]| Some([find(a)?, find(b)?, find(c)?]);
         let position = find_all(["x", "y", "z"]).ok_or(match find("packed_position") {
@@ -72,11 +75,15 @@ impl Columns {
         })?;
         let color = COLOR_NAMES.into_iter().find_map(find_all);
         let opacity = find_all(SPLAT_NAMES).and(find("opacity"));
+        let packed =
+            PACKED_NAMES.into_iter().find_map(find).filter(|&it| color.is_none() && properties[it].scalar.bytes() == 4);
         let mut places = vec![None; properties.len()];
-        let wanted = position.into_iter().chain(color.into_iter().flatten()).chain(opacity);
+        let wanted = position.into_iter().chain(color.into_iter().flatten()).chain(packed).chain(opacity);
         wanted.enumerate().for_each(|(place, property)| places[property] = Some(place));
         let is_splat = color.is_some() && color == find_all(SPLAT_NAMES);
-        Ok(Self { places, color_type: color.map(|[red, ..]| properties[red].scalar), is_splat })
+        packed.inspect(|&packed| properties[packed].scalar = NumberType::Unsigned { bytes: 4 });
+        let color_type = color.map(|[red, ..]| red).or(packed).map(|red| properties[red].scalar);
+        Ok(Self { places, color_type, is_splat, is_packed: packed.is_some() })
     }
 }
 
@@ -84,12 +91,13 @@ impl Columns {
 pub fn read(mut file: impl Read, bytes: u64, loading: &mut Loading) -> Result<Scan, String> {
     let mut start = Vec::new();
     file.by_ref().take(MAX_HEADER_BYTES).read_to_end(&mut start).map_err(|error| error.to_string())?;
-    let header = Header::parse(&start)?;
+    let mut header = Header::parse(&start, bytes)?;
     let place = header.elements.iter().position(|element| element.name == "vertex" && element.count > 0);
     let place = place.ok_or("the file holds no points")?;
-    let (element, budget) = (&header.elements[place], loading.budget);
-    let columns = Columns::of(element)?;
-    header.check_length(place, bytes.saturating_sub(header.bytes as u64))?;
+    let columns = Columns::of(&mut header.elements[place])?;
+    let (element, budget, body_bytes) =
+        (&header.elements[place], loading.budget, bytes.saturating_sub(header.bytes as u64));
+    header.check_length(place, body_bytes)?;
 
     let bytes_for = |count: u64| {
         let count = count as usize;
@@ -101,7 +109,11 @@ pub fn read(mut file: impl Read, bytes: u64, loading: &mut Loading) -> Result<Sc
 
     let mut body =
         BodyReader::new(BufReader::with_capacity(1 << 16, (&start[header.bytes..]).chain(file)), header.encoding);
-    let mut each_row = |element: &Element, noun: &str, places: &[Option<usize>], take: &mut dyn FnMut([f64; 7])| {
+    let mut each_row = |body: &mut BodyReader<_>,
+                        element: &Element,
+                        noun: &str,
+                        places: &[Option<usize>],
+                        take: &mut dyn FnMut([f64; 7])| {
         let mut values = [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, f64::INFINITY];
         (0..element.count).try_for_each(|row| {
             if row % ROWS_PER_REPORT == 0 && !loading.progress.report("reading", row, element.count) {
@@ -112,16 +124,28 @@ pub fn read(mut file: impl Read, bytes: u64, loading: &mut Loading) -> Result<Sc
         })
     };
     for earlier in &header.elements[..place] {
-        each_row(earlier, &earlier.name, &vec![None; earlier.properties.len()], &mut drop)?;
+        each_row(&mut body, earlier, &earlier.name, &vec![None; earlier.properties.len()], &mut drop)?;
     }
     let mut len = 0;
-    each_row(element, "point", &columns.places, &mut |[x, y, z, red, green, blue, opacity]| {
-        let (position, color) = (DVec3::new(x, y, z), [red, green, blue].map(|channel| channel as f32));
+    each_row(&mut body, element, "point", &columns.places, &mut |[x, y, z, red, green, blue, opacity]| {
+        let color = if columns.is_packed { unpack(red) } else { [red, green, blue].map(|channel| channel as f32) };
+        let position = DVec3::new(x, y, z);
         if position.is_finite() {
             vertices[len] = Vertex { position, color, opacity_logit: opacity as f32 };
             len += 1;
         }
     })?;
+    // A body that does not end where its header says was not laid out as the header says, and was misread.
+    let later =
+        Vec::from_iter(header.elements[place + 1..].iter().filter(|it| it.count > 0 && !it.properties.is_empty()));
+    if (header.encoding != Encoding::Ascii || later.is_empty()) && !body.is_at_end()? {
+        for later in later {
+            each_row(&mut body, later, &later.name, &vec![None; later.properties.len()], &mut drop)?;
+        }
+        if body.has_surplus()? {
+            return Err(overlong(&header, &start[header.bytes..], body_bytes));
+        }
+    }
     if len == 0 {
         return Err("every point has a coordinate that is not a finite number".into());
     }
@@ -130,6 +154,16 @@ pub fn read(mut file: impl Read, bytes: u64, loading: &mut Loading) -> Result<Sc
         false => ColorScale::fitting(scalar, vertices[..len].iter().flat_map(|vertex| vertex.color)),
     });
     Ok(Scan { buffer, len, dropped: element.count as usize - len, color_scale })
+}
+
+fn overlong(header: &Header, body: &[u8], body_bytes: u64) -> String {
+    match header.binary_bytes().filter(|_| header.encoding != Encoding::Ascii) {
+        _ if body.starts_with("\u{feff}".as_bytes()) => "the body starts with a byte-order mark; delete that".into(),
+        Some(declared) => format!(
+            "the body has {body_bytes} bytes, but the header declares {declared}; are its counts and types right?"
+        ),
+        None => "the body is longer than the header declares; are its counts and types right?".into(),
+    }
 }
 
 /// One particle in an exported file.

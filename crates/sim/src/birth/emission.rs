@@ -7,6 +7,7 @@ use stridelab_scene::{Coloring, STEPS_PER_SECOND, Scene};
 
 use crate::birth::shapes::BirthShape;
 use crate::math::{frame_of, mix, narrow, narrow3, sin_cos, unit_of};
+use crate::substeps::Substep;
 
 /// `base + range * u` for a random `u` from 0 to 1.
 #[derive(Clone, Copy)]
@@ -42,7 +43,7 @@ pub struct ScaledEmitter {
     duration: f64,
 }
 
-/// Consecutive births of one emitter in one step.
+/// Consecutive births of one emitter in one substep.
 #[derive(Clone)]
 pub struct Births<'a> {
     pub source: &'a ScaledEmitter,
@@ -52,27 +53,28 @@ pub struct Births<'a> {
     pub spawn_numbers: Range<u64>,
     /// The size of the burst that these begin, if they do.
     pub burst: Option<u64>,
-    /// How much of the step has passed at the first birth, and from one birth to the next.
+    /// How much of the substep has passed at the first birth, and from one birth to the next.
     pub first_delay: f32,
     pub spacing: f32,
 }
 
 impl ScaledEmitter {
-    /// How many have been born at the emitter's rate before this step of its own.
-    fn streamed_before(&self, step: u32) -> u64 {
-        (self.rate * f64::from(step) / STEPS_PER_SECOND).min(self.rate * self.duration) as u64
+    /// How many have been born at the emitter's rate before this many substeps of its own have passed.
+    fn streamed_before(&self, substeps: f64, per_second: f64) -> u64 {
+        (self.rate * substeps / per_second).min(self.rate * self.duration) as u64
     }
 
-    fn stream(&self, step: u32) -> Births<'_> {
-        let (before, after) = (self.streamed_before(step), self.streamed_before(step + 1));
-        let spacing = STEPS_PER_SECOND / self.rate;
+    fn stream(&self, Substep { step, index, of }: Substep) -> Births<'_> {
+        let passed = f64::from(step) * f64::from(of.count()) + f64::from(index);
+        let [before, after] = [passed, passed + 1.0].map(|substeps| self.streamed_before(substeps, of.per_second()));
+        let spacing = of.per_second() / self.rate;
         Births {
             source: self,
             key: self.key,
             origin: narrow3(self.position),
             spawn_numbers: self.burst + before..self.burst + after,
             burst: None,
-            first_delay: ((before + 1) as f64 * spacing - f64::from(step)).clamp(0.0, 1.0) as f32,
+            first_delay: ((before + 1) as f64 * spacing - passed).clamp(0.0, 1.0) as f32,
             spacing: spacing.min(1.0) as f32,
         }
     }
@@ -138,10 +140,13 @@ impl Emission {
     }
 
     /// In order of emitter and spawn number, which is the order in which they are admitted.
-    pub fn births(&self, step: u32) -> impl Iterator<Item = Births<'_>> {
+    pub fn births(&self, now: Substep) -> impl Iterator<Item = Births<'_>> {
         let started =
-            self.sources.iter().filter_map(move |source| Some((source, step.checked_sub(source.first_step)?)));
-        let births = started.flat_map(|(source, step)| source.burst(step).into_iter().chain([source.stream(step)]));
+            self.sources.iter().filter_map(move |source| Some((source, now.step.checked_sub(source.first_step)?)));
+        let births = started.flat_map(move |(source, step)| {
+            let burst = source.burst(step).filter(|_| now.index == 0);
+            burst.into_iter().chain([source.stream(Substep { step, ..now })])
+        });
         births.filter(|births| !births.spawn_numbers.is_empty())
     }
 
@@ -158,8 +163,10 @@ mod tests {
     fn emission_after_thirty_days_is_as_on_the_first() {
         let scene = Scene::parse("s", "[[emitter]]\nrate = 333_333.5\n[[emitter]]\nrate = 0.5").unwrap();
         let emission = Emission::new(&scene, 1.0, 0);
-        let two_seconds_from =
-            |first: u32| (first..first + 120).flat_map(|step| emission.births(step)).collect::<Vec<_>>();
+        let two_seconds_from = |first: u32| {
+            let substeps = (first..first + 120).flat_map(|step| crate::substeps::Substeps::ONE.of_step(step));
+            Vec::from_iter(substeps.flat_map(|now| emission.births(now)))
+        };
         let (early, late) = (two_seconds_from(0), two_seconds_from(30 * 86_400 * 60));
         assert_eq!((early.len(), late.len()), (121, 121));
         for (early, late) in early.iter().zip(&late) {

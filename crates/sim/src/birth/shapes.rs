@@ -7,7 +7,7 @@ use stridelab_scene::{Cloud, Emitter, Shape};
 use stridelab_simd::{Floats, MAX_LANES, Mask, Simd, Vec3, Words};
 
 use crate::math::{draw, frame_of, narrow, narrow3, on_cap, on_circle, unit_interval, unpack_color};
-use crate::step::physics::{Physics, STEP_SECONDS};
+use crate::step::physics::Physics;
 
 /// The draws before this one belong to the launch.
 const FIRST_DRAW: u32 = 6;
@@ -125,7 +125,8 @@ impl BirthShape {
         let (axis, zero) = (Vec3::splat(simd, self.frame[2]), simd.float(0.0));
         let outward = offset.across(axis);
         let kick = physics.attract(simd, position, Vec3::splat(simd, [0.0; 3]));
-        let (speed_squared, distance_squared) = (kick.dot(outward) / simd.float(-STEP_SECONDS), outward.dot(outward));
+        let (speed_squared, distance_squared) =
+            (kick.dot(outward) / simd.float(-physics.step_seconds), outward.dot(outward));
         let circles = zero.lt(speed_squared) & simd.float(1e-12).lt(distance_squared);
         let turning = circles.select(speed_squared / distance_squared, zero).sqrt();
         *velocity = *velocity + axis.cross(outward) * (turning * simd.float(self.orbit));

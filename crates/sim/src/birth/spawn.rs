@@ -6,26 +6,28 @@ use stridelab_store::{Error, Store};
 use crate::birth::emission::{Births, Emission};
 use crate::math::{draw, mix_lanes, on_cap, unit_interval};
 use crate::particle::{COLUMNS, IMMORTAL, Particle};
-use crate::step::physics::{Physics, STEP_SECONDS};
+use crate::step::physics::Physics;
+use crate::substeps::{Substep, Substeps};
 
 /// How many of this step's births fit into the store.
-pub fn admitted_births(store: &Store<Particle>, emission: &Emission, step: u32) -> usize {
-    let wanted: u64 = emission.births(step).map(|births| births.spawn_numbers.end - births.spawn_numbers.start).sum();
+pub fn admitted_births(store: &Store<Particle>, emission: &Emission, step: u32, substeps: Substeps) -> usize {
+    let births = substeps.of_step(step).flat_map(|now| emission.births(now));
+    let wanted: u64 = births.map(|births| births.spawn_numbers.end - births.spawn_numbers.start).sum();
     wanted.min((store.capacity() - store.len()) as u64) as usize
 }
 
-/// Inserts this step's births and returns how many did not fit.
+/// Inserts this substep's births and returns how many did not fit.
 pub fn spawn(
     store: &mut Store<Particle>,
     emission: &Emission,
     physics: &Physics,
     isa: Isa,
-    step: u32,
+    now: Substep,
 ) -> Result<u64, Error> {
     let (mut admitted, mut dropped) = (0, 0);
     // Each run of births with the rank of its first among all that are admitted.
     let mut runs: Vec<(usize, Births)> = Vec::new();
-    for mut births in emission.births(step) {
+    for mut births in emission.births(now) {
         let wanted = births.spawn_numbers.end - births.spawn_numbers.start;
         let count = wanted.min((store.capacity() - store.len() - admitted) as u64);
         births.spawn_numbers.end = births.spawn_numbers.start + count;
@@ -41,7 +43,7 @@ pub fn spawn(
             let ranks = first.max(*rank)..end.min(rank + births.spawn_numbers.clone().count());
             if !ranks.is_empty() {
                 let records = &mut records[(ranks.start - first) * COLUMNS..(ranks.end - first) * COLUMNS];
-                isa.run(Make { births, skipped: (ranks.start - rank) as u32, physics, step, records });
+                isa.run(Make { births, skipped: (ranks.start - rank) as u32, physics, now, records });
             }
         }
     })?;
@@ -53,7 +55,7 @@ struct Make<'a> {
     /// How many of the births come before these records.
     skipped: u32,
     physics: &'a Physics,
-    step: u32,
+    now: Substep,
     records: &'a mut [u32],
 }
 
@@ -113,20 +115,24 @@ impl Make<'_> {
             source.place.add_orbit(simd, self.physics, origin, offset, &mut launch);
         }
 
-        // A particle born partway through the step is run backwards to the step's start. The full step that
+        // A particle born partway through the substep is run backwards to its start. The full substep that
         // follows then leaves it where it belongs, and a stream comes out even.
         let delay = simd.float(self.births.first_delay)
             + (index & simd.word(u32::MAX >> 1)).to_floats() * simd.float(self.births.spacing);
         let kick = self.physics.accelerate::<S, true>(simd, origin, launch) - launch;
         let velocity = launch - kick * delay;
-        let age = simd.float(0.0) - delay * simd.float(STEP_SECONDS);
-        let position = origin + (launch + kick * ((simd.float(1.0) - delay) * simd.float(0.5))) * age;
+        let (Substep { step, index, of }, seconds) = (self.now, simd.float(self.physics.step_seconds));
+        let mean_velocity = launch + kick * ((simd.float(1.0) - delay) * simd.float(0.5));
+        let position = origin + mean_velocity * (simd.float(0.0) - delay * seconds);
+        // Age and death count in whole steps.
+        let delay = delay + simd.float(index as f32);
+        let (age, delay) = (simd.float(0.0) - delay * seconds, delay / simd.float(of.count() as f32));
 
         let death = match source.life_steps {
             None => simd.word(IMMORTAL),
             Some(steps) => {
                 let steps = simd.float(steps.base) + unit_interval(simd, life) * simd.float(steps.range) + delay;
-                simd.word(self.step) + steps.to_words_clamped(simd.float(1e9)).min(simd.word(IMMORTAL - self.step))
+                simd.word(step) + steps.to_words_clamped(simd.float(1e9)).min(simd.word(IMMORTAL - step))
             }
         };
         let color = match source.color {

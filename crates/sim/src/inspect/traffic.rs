@@ -83,7 +83,9 @@ impl Simulation {
             let (touched, updated) = (self.bytes_on_lines(sweep.reads), self.bytes_on_lines(sweep.writes));
             let visible = if sweep.extracts { self.counts().visible } else { 0 };
             let output = visible as f64 * (size_of::<DrawRecord>() + size_of::<u32>()) as f64;
-            (sweep.stage.into(), SweptBytes { one_way: touched - updated + output, updated })
+            let earlier_substeps = if sweep.stage == Stage::Move { self.substeps() - 1 } else { 0 };
+            let earlier = self.bytes_on_lines(MOTION) * f64::from(earlier_substeps);
+            (sweep.stage.into(), SweptBytes { one_way: touched - updated + output, updated: updated + earlier })
         });
         sweeps.collect()
     }

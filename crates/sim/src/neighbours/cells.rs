@@ -12,7 +12,7 @@ pub const ROW_OFFSETS: [i64; 9] = [-PLANE - ROW, -PLANE, -PLANE + ROW, -ROW, 0, 
 /// Adding 1.5 × 2⁵² rounds to a whole number, which the low bits then hold.
 const ROUNDER: f64 = 6_755_399_441_055_744.0;
 
-/// Where a cell is. Beyond 2⁵¹ cells its numbers no longer count them, but there only equal coordinates are near.
+/// Where a cell is. Past 2⁵¹ cells, floats no longer hold consecutive integers, but there only equal coordinates are near.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Cell([u64; 3]);
 

@@ -3,43 +3,47 @@
 //! A neighbour at a distance r weighs 1 − r²/radius². Alignment and cohesion follow the weighted mean. Separation adds
 //! up, so it grows with the crowd and sets the flock's density.
 
-use stridelab_scene::{Flocking, STEPS_PER_SECOND};
+use stridelab_scene::Flocking;
 use stridelab_simd::{Floats, Mask, Simd, Vec3};
 
-use super::search::{FIXED_POINT_ONE, Interaction, Reach, Seen};
+use super::search::{Interaction, Reach, Seen};
 use crate::math::narrow;
-use crate::step::physics::kept_in_a_step;
+use crate::substeps::Substeps;
 
 /// The greatest value of q(1 − q²)², which is how one neighbour's push varies with its distance q in radii.
 const PEAK_PUSH: f64 = 0.286_216_701_119_973;
 /// Of its difference from the cruising speed, a bird keeps this share after a second.
 const SPEED_DIFFERENCE_KEPT: f64 = 0.2;
 
+/// Each rule's factor turns the halved differences of [`Seen`] into a change of velocity in one substep.
 pub struct Flock {
     reach: Reach,
-    /// Alignment and cohesion share one sum: of a velocity times the first and an offset times the second.
-    mixture: [f32; 2],
-    /// From the sums to radii per step.
-    steering: f32,
+    alignment: f32,
+    cohesion: f32,
     separation: f32,
-    /// In radii per step, and the share of the difference from it that is lost in a step.
-    cruise: Option<[f32; 2]>,
+    cruise: Option<Cruise>,
+}
+
+#[derive(Clone, Copy)]
+struct Cruise {
+    half_speed: f32,
+    /// Twice the share of the difference from that speed which is lost in a substep.
+    gain: f32,
 }
 
 impl Flock {
-    /// `factor` scales the radius. Separation and cohesion are scaled against it, so that the flock keeps its volume.
-    pub fn new(Flocking { separation, alignment, cohesion, speed }: Flocking, radius: f64, factor: f64) -> Self {
-        let (radius, reach) = (radius * factor, Reach::new(radius * factor));
-        let per_step = |acceleration: f64| acceleration / (radius * STEPS_PER_SECOND * STEPS_PER_SECOND);
-        let (alignment, cohesion) = (1.0 - kept_in_a_step(1.0 - alignment), per_step(cohesion / factor));
-        let steering = alignment.max(cohesion).max(1e-12);
-        let cruise = |speed: f64| [speed / (radius * STEPS_PER_SECOND), 1.0 - kept_in_a_step(SPEED_DIFFERENCE_KEPT)];
+    /// The radius has been scaled by `factor`. Separation and cohesion are scaled against it, so that the flock keeps
+    /// its volume.
+    pub fn new(flocking: Flocking, radius: f64, factor: f64, substeps: Substeps) -> Self {
+        let per_radius = |acceleration: f64| narrow(2.0 * acceleration / (factor * radius * substeps.per_second()));
+        let losing = |kept: f64| narrow(2.0 * (1.0 - substeps.share_kept(kept)));
+        let cruise = |speed: f64| Cruise { half_speed: narrow(speed / 2.0), gain: losing(SPEED_DIFFERENCE_KEPT) };
         Self {
-            reach,
-            mixture: [alignment / steering, cohesion / steering / f64::from(reach.radius)].map(narrow),
-            steering: narrow(steering),
-            separation: narrow(per_step(separation / factor) / PEAK_PUSH),
-            cruise: speed.map(|speed| cruise(speed).map(narrow)),
+            reach: Reach::new(radius),
+            alignment: if flocking.alignment > 0.0 { losing(1.0 - flocking.alignment) } else { 0.0 },
+            cohesion: per_radius(flocking.cohesion),
+            separation: per_radius(flocking.separation / PEAK_PUSH),
+            cruise: flocking.speed.map(cruise),
         }
     }
 }
@@ -49,30 +53,30 @@ impl Interaction<6, 7, 3> for Flock {
         self.reach
     }
 
+    /// Alignment sums differences of velocity, so birds that share one keep it exactly, however slow it is.
     #[inline(always)]
     fn terms<S: Simd>(&self, simd: S, own: &Seen<S>, other: &Seen<S>, distance_squared: S::Floats) -> [S::Floats; 7] {
         let (offset, radius) = (other.position - own.position, self.reach.radius);
         let room = (simd.float(radius * radius) - distance_squared).at_least(simd.float(0.0));
-        let weight = room * simd.float(FIXED_POINT_ONE / (radius * radius));
-        let steer =
-            other.velocity * (weight * simd.float(self.mixture[0])) + offset * (weight * simd.float(self.mixture[1]));
-        let push = offset * (weight * weight * simd.float(1.0 / (FIXED_POINT_ONE * radius)));
+        let weight = room * simd.float(1.0 / (radius * radius));
+        let weighted = offset * weight;
+        let steer = (other.velocity - own.velocity) * (weight * simd.float(self.alignment))
+            + weighted * simd.float(self.cohesion);
+        let push = weighted * weight;
         [weight, steer.x, steer.y, steer.z, push.x, push.y, push.z]
     }
 
     #[inline(always)]
     fn finish<S: Simd>(&self, simd: S, own: &Seen<S>, sums: [S::Floats; 7]) -> [S::Floats; 3] {
-        let ([weight, x, y, z, push_x, push_y, push_z], zero) = (sums, simd.float(0.0));
-        let steer = Vec3::<S> { x, y, z } - own.velocity * (weight * simd.float(self.mixture[0]));
+        let ([weight, x, y, z, push_x, push_y, push_z], one) = (sums, simd.float(1.0));
         // Only a particle that does not act, in a crowded cell, can weigh less than itself.
-        let mut kick = steer * (simd.float(self.steering) / weight.at_least(simd.float(1.0)))
+        let mut kick = Vec3::<S> { x, y, z } * (one / weight.at_least(one))
             - Vec3 { x: push_x, y: push_y, z: push_z } * simd.float(self.separation);
-        if let Some([cruise, share]) = self.cruise {
+        if let Some(Cruise { half_speed, gain }) = self.cruise {
             let speed = own.velocity.dot(own.velocity).sqrt();
-            let gain = (simd.float(cruise) / speed - simd.float(1.0)) * simd.float(share);
-            kick = kick + own.velocity * simd.float(1e-9).lt(speed).select(gain, zero);
+            let gain = (simd.float(half_speed) / speed - one) * simd.float(gain);
+            kick = kick + own.velocity * simd.float(1e-18).lt(speed).select(gain, simd.float(0.0));
         }
-        let Vec3 { x, y, z } = kick * simd.float(self.reach.speed_unit);
-        [x, y, z]
+        [kick.x, kick.y, kick.z]
     }
 }

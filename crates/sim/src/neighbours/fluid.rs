@@ -1,18 +1,17 @@
 //! A weakly compressible fluid, by smoothed-particle hydrodynamics with Wendland's C2 kernel.
 //!
 //! One search sums each particle's density, and a second the pressure and the viscosity. Pressure is the gradient of
-//! an energy, at walls too, and never pulls. The stiffness follows from the radius and the step, so it is stable
-//! at every radius and viscosity.
+//! an energy, at walls too, and never pulls. The stiffness follows from the radius and the length of a substep.
 
 use stridelab_simd::{Floats, Simd, Vec3};
 
-use super::search::{FIXED_POINT_ONE, Interaction, Reach, Seen};
+use super::search::{Interaction, Reach, Seen};
+use crate::math::narrow;
 use crate::step::physics::Wall;
+use crate::substeps::{SPEED_OF_SOUND, Substeps};
 
 /// The sum of the kernel, which is 1 at a particle itself, where each fills a cube of half a radius.
 const REST_DENSITY: f32 = 2.49;
-/// In radii per step. It sets the stiffness, and at 0.6 a splash boils over.
-const SPEED_OF_SOUND: f32 = 0.5;
 /// A denser fluid pushes no harder, which keeps a crowd from exploding.
 const MAX_COMPRESSION: f32 = 0.4;
 /// In radii. A wall adds nothing to the density this far away, and this share of [`REST_DENSITY`] at its surface,
@@ -23,7 +22,8 @@ const WALL_SHARE: f32 = 0.6;
 /// What is left of the radius at a distance of `q` radii, and the kernel there.
 #[inline(always)]
 fn kernel<S: Simd>(simd: S, q: S::Floats) -> [S::Floats; 2] {
-    let left = (simd.float(1.0) - q).at_least(simd.float(0.0));
+    // The search leaves out what is a radius away. This is zero from a little nearer on, however `q` was rounded.
+    let left = (simd.float(1.0 - 4.0 * f32::EPSILON) - q).at_least(simd.float(0.0));
     let squared = left * left;
     [left, squared * squared * (simd.float(5.0) - simd.float(4.0) * left)]
 }
@@ -52,8 +52,8 @@ pub struct Density {
 }
 
 impl Density {
-    pub fn new(radius: f64, walls: &[Wall]) -> Self {
-        Self { reach: Reach::new(radius), walls: bouncing(walls) }
+    pub fn new(reach: Reach, walls: &[Wall]) -> Self {
+        Self { reach, walls: bouncing(walls) }
     }
 }
 
@@ -65,7 +65,7 @@ impl Interaction<3, 1, 1> for Density {
     #[inline(always)]
     fn terms<S: Simd>(&self, simd: S, _: &Seen<S>, _: &Seen<S>, distance_squared: S::Floats) -> [S::Floats; 1] {
         let [_, weight] = kernel(simd, distance_squared.sqrt() * simd.float(1.0 / self.reach.radius));
-        [weight * simd.float(FIXED_POINT_ONE)]
+        [weight]
     }
 
     #[inline(always)]
@@ -80,13 +80,16 @@ impl Interaction<3, 1, 1> for Density {
 
 pub struct Pressure {
     reach: Reach,
+    /// One radius per substep, in m/s.
+    speed_unit: f32,
     viscosity: f32,
     walls: Vec<Wall>,
 }
 
 impl Pressure {
-    pub fn new(radius: f64, viscosity: f64, walls: &[Wall]) -> Self {
-        Self { reach: Reach::new(radius), viscosity: crate::math::narrow(viscosity), walls: bouncing(walls) }
+    pub fn new(reach: Reach, viscosity: f64, substeps: Substeps, walls: &[Wall]) -> Self {
+        let speed_unit = narrow(2.0 * f64::from(reach.radius) * substeps.per_second());
+        Self { reach, speed_unit, viscosity: narrow(viscosity), walls: bouncing(walls) }
     }
 }
 
@@ -102,9 +105,9 @@ impl Interaction<6, 3, 3> for Pressure {
     fn terms<S: Simd>(&self, simd: S, own: &Seen<S>, other: &Seen<S>, distance_squared: S::Floats) -> [S::Floats; 3] {
         let (offset, per_radius) = (other.position - own.position, 1.0 / self.reach.radius);
         let [left, weight] = kernel(simd, distance_squared.sqrt() * simd.float(per_radius));
-        let stiffness = 20.0 * SPEED_OF_SOUND * SPEED_OF_SOUND / REST_DENSITY * FIXED_POINT_ONE * per_radius;
+        let stiffness = 20.0 * SPEED_OF_SOUND * SPEED_OF_SOUND / REST_DENSITY * self.speed_unit * per_radius;
         let pressure = compression(simd, own.density) + compression(simd, other.density);
-        let drag = simd.float(self.viscosity * FIXED_POINT_ONE) / own.density.at_least(simd.float(1.0));
+        let drag = simd.float(2.0 * self.viscosity) / own.density.at_least(simd.float(1.0));
         let Vec3 { x, y, z } = (other.velocity - own.velocity) * (weight * drag)
             - offset * (left * left * left * (pressure * simd.float(stiffness)));
         [x, y, z]
@@ -114,12 +117,11 @@ impl Interaction<6, 3, 3> for Pressure {
     #[inline(always)]
     fn finish<S: Simd>(&self, simd: S, own: &Seen<S>, [x, y, z]: [S::Floats; 3]) -> [S::Floats; 3] {
         let mut kick = Vec3::<S> { x, y, z };
-        let stiffness = 2.0 * WALL_SHARE / WALL_REACH * SPEED_OF_SOUND * SPEED_OF_SOUND;
+        let stiffness = 2.0 * WALL_SHARE / WALL_REACH * SPEED_OF_SOUND * SPEED_OF_SOUND * self.speed_unit;
         let pressure = compression(simd, own.density) * simd.float(stiffness);
         for wall in &self.walls {
             kick = kick + Vec3::splat(simd, wall.normal) * (pressure * closeness(simd, self.reach, wall, own));
         }
-        let Vec3 { x, y, z } = kick * simd.float(self.reach.speed_unit);
-        [x, y, z]
+        [kick.x, kick.y, kick.z]
     }
 }

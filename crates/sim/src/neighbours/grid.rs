@@ -1,6 +1,9 @@
 //! The particles in the order of their cells' keys. A particle's place in that order is its *rank*.
 //!
 //! There is no table of cells: a row of cells is a range of keys, and so of ranks. Memory follows the particles.
+//!
+//! Within a cell the order is by position and velocity, and never by slot. Sums of floats over the ranks then come out
+//! the same however the particles are stored.
 
 use std::ops::Range;
 
@@ -11,18 +14,15 @@ use stridelab_sort::{Engine, Segments, Sort};
 use stridelab_store::{MAX_CHUNK_SLOTS, Store, set_bits};
 
 use super::cells::{Cells, ROW_OFFSETS};
-use crate::math::mix;
+use super::within_cells::order_within_cells;
 use crate::particle::Particle;
 
-/// Of a cell with more particles, only this many act on others. All still feel those, so time stays linear.
-pub const MAX_ACTING_PER_CELL: usize = 64;
 const SEGMENT_SLOTS: usize = MAX_CHUNK_SLOTS;
 const RANKS_PER_TASK: usize = 1 << 14;
 /// How far past a hint a key is looked for, before all keys are.
 const HINT_REACH: usize = 127;
 
 pub struct Grid {
-    cells: Cells,
     engine: Engine,
     /// The sort's input: each segment of slots packs its live ones at its own start.
     unsorted: Listing,
@@ -51,11 +51,11 @@ impl Hints {
 }
 
 impl Grid {
-    pub fn new(radius: f64, expected_slots: usize, budget: &Budget) -> Self {
+    pub fn new(expected_slots: usize, budget: &Budget) -> Self {
         let buffer = || Buffer::new(expected_slots, budget);
         let [unsorted, sorted] = [(); 2].map(|()| Listing { keys: buffer(), slots: buffer() });
-        let (cells, engine) = (Cells::new(radius), Engine::new(expected_slots, budget));
-        Self { cells, engine, unsorted, segment_lens: Vec::new(), sorted, len: 0, passive: Vec::new() }
+        let engine = Engine::new(expected_slots, budget);
+        Self { engine, unsorted, segment_lens: Vec::new(), sorted, len: 0, passive: Vec::new() }
     }
 
     pub fn peak_bytes(slots: usize, expected_slots: usize, threads: usize, budget: &Budget) -> usize {
@@ -63,13 +63,23 @@ impl Grid {
             + Engine::peak_bytes(Sort::Radix, slots, expected_slots, threads, budget)
     }
 
-    pub fn build(&mut self, store: &Store<Particle>, isa: Isa) -> Result<(), MemoryError> {
+    /// Takes the memory for a store of up to this many slots, and forgets the latest grid.
+    pub fn reserve(&mut self, slots: usize) -> Result<(), MemoryError> {
         self.len = 0;
-        self.list(store)?;
+        for listing in [&mut self.unsorted, &mut self.sorted] {
+            listing.keys.scratch(slots)?;
+            listing.slots.scratch(slots)?;
+        }
+        self.engine.reserve(Sort::Radix, slots)
+    }
+
+    /// Room must have been reserved.
+    pub fn build(&mut self, store: &Store<Particle>, cells: Cells, isa: Isa) {
+        self.list(store, cells);
         let Self { unsorted, sorted, .. } = self;
-        let (keys, slots) = (sorted.keys.scratch(store.len())?, sorted.slots.scratch(store.len())?);
-        let order =
-            self.engine.sort(Sort::Radix, isa, Segments::new(&unsorted.keys, SEGMENT_SLOTS, &self.segment_lens))?;
+        let (keys, slots) = (&mut sorted.keys[..store.len()], &mut sorted.slots[..store.len()]);
+        let segments = Segments::new(&unsorted.keys, SEGMENT_SLOTS, &self.segment_lens);
+        let order = self.engine.sort(Sort::Radix, isa, segments).expect("room has been reserved");
         let tasks = keys.par_chunks_mut(RANKS_PER_TASK).zip(slots.par_chunks_mut(RANKS_PER_TASK));
         tasks.zip(order.par_chunks(RANKS_PER_TASK)).for_each(|((keys, slots), order)| {
             for ((key, slot), &index) in keys.iter_mut().zip(slots).zip(order) {
@@ -79,14 +89,13 @@ impl Grid {
         // Crowded keys may have taken more than the estimate, which the rest of the frame could miss.
         self.engine.release_optional_memory();
         self.len = store.len();
-        self.thin_crowds(store);
-        Ok(())
+        self.passive = order_within_cells(store, cells, &self.sorted.keys[..self.len], &mut self.sorted.slots);
     }
 
-    fn list(&mut self, store: &Store<Particle>) -> Result<(), MemoryError> {
-        let (cells, count, Listing { keys, slots }) = (self.cells, store.slots().count(), &mut self.unsorted);
-        let segments = keys.scratch(count)?.par_chunks_mut(SEGMENT_SLOTS);
-        let segments = segments.zip(slots.scratch(count)?.par_chunks_mut(SEGMENT_SLOTS));
+    fn list(&mut self, store: &Store<Particle>, cells: Cells) {
+        let (count, Listing { keys, slots }) = (store.slots().count(), &mut self.unsorted);
+        let segments = keys[..count].par_chunks_mut(SEGMENT_SLOTS);
+        let segments = segments.zip(slots[..count].par_chunks_mut(SEGMENT_SLOTS));
         let segments = segments.zip(store.slots().live_mask().par_chunks(SEGMENT_SLOTS / 64)).enumerate();
         let lens = segments.map(|(segment, ((keys, slots), live))| {
             let (mut len, mut positions) = (0, [[0; 3]; 256]);
@@ -101,53 +110,6 @@ impl Grid {
             len as u32
         });
         lens.collect_into_vec(&mut self.segment_lens);
-        Ok(())
-    }
-
-    /// Brings to the front of each crowded cell the particles with the lowest hash of position and velocity. Those that
-    /// tie are alike in both, so which of them act makes no difference.
-    fn thin_crowds(&mut self, store: &Store<Particle>) {
-        let (cells, keys) = (self.cells, &self.sorted.keys[..self.len]);
-        let motion = |slot: u32| {
-            let mut row = [[0; 6]];
-            store.gather::<0, 6>(&[slot], &mut row);
-            row[0]
-        };
-        let cell = |&slot: &u32| cells.at(motion(slot).as_chunks().0[0]);
-        let priority = |&slot: &u32| {
-            let motion = motion(slot);
-            (bytemuck::cast::<_, [u64; 3]>(motion).into_iter().fold(0, |hash, bits| mix(hash ^ bits)), motion)
-        };
-
-        // A longer run of one key covers two consecutive probes.
-        const STEP: usize = MAX_ACTING_PER_CELL / 2;
-        let (mut crowds, mut rest, mut passed, mut probe) = (Vec::new(), &mut self.sorted.slots[..], 0, 0);
-        while let Some(&later) = keys.get(probe + STEP) {
-            if keys[probe] == later {
-                let run = first_at_least(keys, probe.saturating_sub(STEP), later)..first_above(keys, probe, later);
-                if run.len() > MAX_ACTING_PER_CELL {
-                    let through = rest.split_off_mut(..run.end - passed).expect("runs ascend");
-                    crowds.push((run.start, &mut through[run.start - passed..]));
-                    passed = run.end;
-                }
-                probe = run.end;
-            } else {
-                probe += STEP;
-            }
-        }
-        let passive = crowds.into_par_iter().flat_map_iter(|(mut first, slots)| {
-            slots.sort_unstable_by_key(cell);
-            let mut passive = Vec::new();
-            for crowd in slots.chunk_by_mut(|a, b| cell(a) == cell(b)) {
-                if crowd.len() > MAX_ACTING_PER_CELL {
-                    crowd.select_nth_unstable_by_key(MAX_ACTING_PER_CELL, priority);
-                    passive.push(first + MAX_ACTING_PER_CELL..first + crowd.len());
-                }
-                first += crowd.len();
-            }
-            passive
-        });
-        self.passive = passive.collect();
     }
 
     /// By rank.
@@ -160,7 +122,7 @@ impl Grid {
         self.sorted.slots[..self.len].iter_mut().zip(0..).for_each(|(slot, rank)| *slot = rank);
     }
 
-    /// Lists, once each, the ranks of the acting particles in all cells that touch those of `ranks`.
+    /// Lists, once each and ascending, the ranks of the acting particles in all cells that touch those of `ranks`.
     pub fn candidates(&self, ranks: Range<usize>, hints: &mut Hints, found: &mut Vec<Range<usize>>) {
         let (keys, len) = (&self.sorted.keys[..self.len], self.len as i64);
         let (lowest, highest) = (i64::from(keys[ranks.start]), i64::from(keys[ranks.end - 1]));
@@ -188,13 +150,16 @@ impl Grid {
                 }
             }
         }
+        if rows[0][0] < 0 || rows[rows.len() - 1][1] > len {
+            found.sort_unstable_by_key(|ranks| ranks.start);
+        }
     }
 
     #[inline]
     fn push_acting(&self, Range { mut start, end }: Range<usize>, found: &mut Vec<Range<usize>>) {
         let later = &self.passive[self.passive.partition_point(|passive| passive.end <= start)..];
         for passive in later.iter().take_while(|passive| passive.start < end) {
-            found.push(start..passive.start);
+            found.extend((start < passive.start).then_some(start..passive.start));
             start = passive.end;
         }
         if start < end {
@@ -217,8 +182,4 @@ fn first_at_least(keys: &[u32], hint: usize, key: u32) -> usize {
         }
         _ => keys.partition_point(|&other| other < key),
     }
-}
-
-fn first_above(keys: &[u32], hint: usize, key: u32) -> usize {
-    key.checked_add(1).map_or(keys.len(), |next| first_at_least(keys, hint, next))
 }

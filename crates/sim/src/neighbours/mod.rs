@@ -1,7 +1,8 @@
 //! Forces between particles, at the start of a frame: `grid`, `reorder` and `interact`.
 //!
 //! `grid.rs` sorts the particles by cell, `search.rs` finds the neighbours of each and sums over them, and `flock.rs`
-//! and `fluid.rs` say what is summed. Every sum is in fixed point, so the order of the neighbours changes no bit.
+//! and `fluid.rs` say what is summed. Each sum runs in the grid's order, which follows from positions and
+//! velocities alone, so the order in memory changes no bit. Each force has cells as wide as its own radius.
 
 mod cells;
 mod disorder;
@@ -11,6 +12,7 @@ mod grid;
 mod search;
 #[cfg(test)]
 mod tests;
+mod within_cells;
 
 use rayon::prelude::*;
 use stridelab_memory::{Budget, Buffer, MemoryError};
@@ -19,51 +21,62 @@ use stridelab_simd::{Floats, Isa, MAX_LANES, Simd, Words};
 use stridelab_store::Store;
 use stridelab_store::lanes::{ColumnSet, LanePass, Lanes};
 
+use self::cells::Cells;
 use self::disorder::Disorder;
 use self::flock::Flock;
 use self::fluid::{Density, Pressure};
 use self::grid::Grid;
-use self::search::Search;
-use crate::drawing::buffers::Extracted;
-use crate::math::root;
+use self::search::{Reach, Search};
+use crate::cost::{Stage, Times};
 use crate::particle::{Particle, VELOCITY};
-use crate::sizing::Sizing;
 use crate::step::physics::Physics;
+use crate::substeps::Substeps;
 
-enum Force {
+enum Rule {
     Flock(Flock),
     Fluid(Density, Pressure),
+}
+
+struct Force {
+    rule: Rule,
+    cells: Cells,
 }
 
 pub struct Neighbours {
     forces: Vec<Force>,
     grid: Grid,
+    /// Whether the grid is that of the first force and of the particles as they stand.
+    is_grid_fresh: bool,
     disorder: Disorder,
     /// By slot: the three words of a change of velocity, and the one of a fluid's density.
     kicks: Buffer<u32>,
     densities: Buffer<u32>,
 }
 
-/// With `scale` times the particles, this factor on a radius keeps the number of neighbours.
-fn radius_factor(scale: f64) -> f64 {
-    if scale >= 1.0 { root(1.0 / scale, 3) } else { 1.0 / root(scale, 3).max(1e-6) }
-}
-
 impl Neighbours {
-    /// `None` for a scene without such forces.
-    pub fn new(scene: &Scene, sizing: &Sizing, budget: &Budget) -> Option<Self> {
-        let (factor, expected_slots) = (radius_factor(sizing.scale), sizing.expected_slots);
-        let largest_radius = scene.pair_forces.iter().map(|force| force.radius * factor).reduce(f64::max)?;
-        let forces = scene.pair_forces.iter().map(|force| match force.kind {
-            PairKind::Flock(flocking) => Force::Flock(Flock::new(flocking, force.radius, factor)),
-            PairKind::Fluid { viscosity } => {
-                let (radius, walls) = (force.radius * factor, Physics::new(scene).walls);
-                Force::Fluid(Density::new(radius, &walls), Pressure::new(radius, viscosity, &walls))
-            }
+    /// `None` for a scene without such forces. `radius_factor` scales their radii.
+    pub fn new(
+        scene: &Scene,
+        radius_factor: f64,
+        substeps: Substeps,
+        expected_slots: usize,
+        budget: &Budget,
+    ) -> Option<Self> {
+        let forces = scene.pair_forces.iter().map(|force| {
+            let radius = force.radius * radius_factor;
+            let rule = match force.kind {
+                PairKind::Flock(flocking) => Rule::Flock(Flock::new(flocking, radius, radius_factor, substeps)),
+                PairKind::Fluid { viscosity } => {
+                    let (reach, walls) = (Reach::new(radius), Physics::new(scene).walls);
+                    Rule::Fluid(Density::new(reach, &walls), Pressure::new(reach, viscosity, substeps, &walls))
+                }
+            };
+            Force { rule, cells: Cells::new(radius) }
         });
-        Some(Self {
+        (!scene.pair_forces.is_empty()).then(|| Self {
             forces: forces.collect(),
-            grid: Grid::new(largest_radius, expected_slots, budget),
+            grid: Grid::new(expected_slots, budget),
+            is_grid_fresh: false,
             disorder: Disorder::default(),
             kicks: Buffer::new(kick_words(expected_slots), budget),
             densities: Buffer::new(expected_slots, budget),
@@ -81,12 +94,17 @@ impl Neighbours {
         size_of::<u32>() + stridelab_sort::Sort::Radix.touched_bytes_per_key() + size_of::<[f32; 3]>()
     }
 
-    /// Sorts the particles by cell, and takes the memory for [`Self::interact`]. It changes no particle.
-    pub fn build_grid(&mut self, store: &Store<Particle>, isa: Isa) -> Result<(), MemoryError> {
-        let slots = Extracted::slots_for(store, 0);
+    /// Takes the memory for a store of up to this many slots.
+    pub fn reserve(&mut self, slots: usize) -> Result<(), MemoryError> {
         self.kicks.scratch(kick_words(slots))?;
         self.densities.scratch(slots)?;
-        self.grid.build(store, isa)
+        self.grid.reserve(slots)
+    }
+
+    /// Sorts the particles by the first force's cells. It changes no particle.
+    pub fn build_grid(&mut self, store: &Store<Particle>, isa: Isa) {
+        self.grid.build(store, self.forces[0].cells, isa);
+        self.is_grid_fresh = true;
     }
 
     /// Rewrites the store in the order of the grid just built, if that pays by now.
@@ -99,20 +117,25 @@ impl Neighbours {
         Ok(())
     }
 
-    /// Changes the velocities by each force in turn. No particle may have moved since the grid was built.
-    pub fn interact(&mut self, store: &mut Store<Particle>, isa: Isa) {
+    /// Changes the velocities by each force in turn. A grid that was just built serves the first; the rest build theirs.
+    pub fn interact(&mut self, store: &mut Store<Particle>, isa: Isa, times: &mut Times) {
         for force in &self.forces {
-            let search = Search { store, grid: &self.grid, isa, densities: &[] };
-            match force {
-                Force::Flock(flock) => search.run(flock, self.kicks.as_atomic()),
-                Force::Fluid(density, pressure) => {
-                    search.run(density, self.densities.as_atomic());
-                    Search { densities: &self.densities, ..search }.run(pressure, self.kicks.as_atomic());
-                }
+            if !std::mem::take(&mut self.is_grid_fresh) {
+                times.measure(Stage::Grid, || self.grid.build(store, force.cells, isa));
             }
-            let chunk_slots = store.slots().mapping().chunk_slots();
-            let chunks = store.par_lane_chunks().enumerate();
-            chunks.for_each(|(index, mut chunk)| _ = chunk.run(isa, Kick(&self.kicks[3 * index * chunk_slots..])));
+            times.measure(Stage::Interact, || {
+                let search = Search { store, grid: &self.grid, isa, densities: &[] };
+                match &force.rule {
+                    Rule::Flock(flock) => search.run(flock, self.kicks.as_atomic()),
+                    Rule::Fluid(density, pressure) => {
+                        search.run(density, self.densities.as_atomic());
+                        Search { densities: &self.densities, ..search }.run(pressure, self.kicks.as_atomic());
+                    }
+                }
+                let chunk_slots = store.slots().mapping().chunk_slots();
+                let chunks = store.par_lane_chunks().enumerate();
+                chunks.for_each(|(index, mut chunk)| _ = chunk.run(isa, Kick(&self.kicks[3 * index * chunk_slots..])));
+            });
         }
     }
 }

@@ -2,25 +2,18 @@
 //!
 //! The lanes hold particles of consecutive ranks, which lie close together. Their candidates are read from the store
 //! through their slots, and each one that is within reach of the lanes' bounding box is broadcast to all lanes.
+//! A candidate that is out of one lane's reach adds zero there, so the number of lanes changes no sum.
 
 use std::ops::Range;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 use rayon::prelude::*;
-use stridelab_scene::STEPS_PER_SECOND;
 use stridelab_simd::{Floats, Isa, Job, MAX_LANES, Mask, Simd, Vec3, Words};
 use stridelab_store::Store;
 
 use super::grid::{Grid, Hints};
 use crate::particle::Particle;
-
-/// A term is a count of these parts of one, and at most 16. The 27 × 64 terms of a sum then fit 32 bits.
-pub const FIXED_POINT_ONE: f32 = 65_536.0;
-/// In radii per step, along each axis. A faster particle counts as this fast, which keeps terms in their range.
-const MAX_SEEN_SPEED: f32 = 8.0;
-/// Adding 1.5 × 2²³ rounds to a whole number, which the low bits then hold.
-const ROUNDER: f32 = 12_582_912.0;
 
 const RANKS_PER_TASK: usize = 2048;
 /// This many vectors share one reading of their candidates.
@@ -29,18 +22,16 @@ const VECTORS_PER_BATCH: usize = 4;
 const HELD: usize = 512 - 2 * MAX_LANES;
 const PADDED: usize = 512;
 
-/// The distance within which a force acts, and the units that follow from it.
+/// The distance within which a force acts.
 #[derive(Clone, Copy, Debug)]
 pub struct Reach {
     /// Halved, as positions are.
     pub radius: f32,
-    /// One radius per step, in m/s.
-    pub speed_unit: f32,
 }
 
 impl Reach {
     pub fn new(radius_metres: f64) -> Self {
-        Self { radius: (radius_metres / 2.0) as f32, speed_unit: (radius_metres * STEPS_PER_SECOND) as f32 }
+        Self { radius: (radius_metres / 2.0) as f32 }
     }
 }
 
@@ -49,7 +40,7 @@ impl Reach {
 pub struct Seen<S: Simd> {
     /// Halved, so that no difference overflows.
     pub position: Vec3<S>,
-    /// In radii per step.
+    /// Halved too.
     pub velocity: Vec3<S>,
     pub density: S::Floats,
 }
@@ -62,7 +53,7 @@ pub trait Interaction<const COLUMNS: usize, const SUMS: usize, const RESULTS: us
 
     fn reach(&self) -> Reach;
 
-    /// In fixed point. Each must be zero in the lanes where `other` is out of reach.
+    /// Each must be zero in the lanes where `other` is out of reach.
     fn terms<S: Simd>(&self, simd: S, own: &Seen<S>, other: &Seen<S>, distance_squared: S::Floats)
     -> [S::Floats; SUMS];
 
@@ -179,13 +170,13 @@ impl<I: Interaction<C, SUMS, R>, const C: usize, const SUMS: usize, const R: usi
             let batch = first..ranks.end.min(first + VECTORS_PER_BATCH * S::LANES);
             search.grid.candidates(batch.clone(), hints, candidates);
             Self::gather(search, &mut std::slice::from_mut(&mut batch.clone()), rows, own);
-            transpose(simd, reach, rows, own);
+            transpose(simd, rows, own);
 
-            let mut sums = [[simd.word(0); SUMS]; VECTORS_PER_BATCH];
+            let mut sums = [[simd.float(0.0); SUMS]; VECTORS_PER_BATCH];
             let mut unread = &mut candidates[..];
             while !unread.is_empty() {
                 Self::gather(search, &mut unread, rows, others);
-                transpose(simd, reach, rows, others);
+                transpose(simd, rows, others);
                 for (lane, sums) in (0..own.len).step_by(S::LANES).zip(&mut sums) {
                     for rank in hints.leading_ranks() {
                         search
@@ -200,21 +191,15 @@ impl<I: Interaction<C, SUMS, R>, const C: usize, const SUMS: usize, const R: usi
                         let other = others.seen::<S, true>(simd, places[index as usize] as usize);
                         let distance = simd.read(&distances.0[index as usize % PADDED * S::LANES..]).as_floats();
                         for (sum, term) in running.iter_mut().zip(interaction.terms(simd, &own, &other, distance)) {
-                            *sum = *sum + (term + simd.float(ROUNDER)).to_bits();
+                            *sum = *sum + term;
                         }
                     }
-                    for (sum, running) in sums.iter_mut().zip(running) {
-                        *sum = running - simd.word(ROUNDER.to_bits().wrapping_mul(neighbours.len() as u32));
-                    }
+                    *sums = running;
                 }
             }
 
             for (vector, (slots, sums)) in slots[batch].chunks(S::LANES).zip(sums).enumerate() {
-                let mut totals = [simd.float(0.0); SUMS];
-                for (total, sum) in totals.iter_mut().zip(sums) {
-                    *total = sum.to_floats() * simd.float(1.0 / FIXED_POINT_ONE);
-                }
-                let finished = interaction.finish(simd, &own.seen::<S, false>(simd, vector * S::LANES), totals);
+                let finished = interaction.finish(simd, &own.seen::<S, false>(simd, vector * S::LANES), sums);
                 let mut words = [[0; MAX_LANES]; R];
                 for (words, result) in words.iter_mut().zip(finished) {
                     simd.write(words, result.to_bits());
@@ -253,9 +238,8 @@ impl<I: Interaction<C, SUMS, R>, const C: usize, const SUMS: usize, const R: usi
 
 /// Turns rows of the store's words into columns in the units of [`Seen`].
 #[inline(always)]
-fn transpose<S: Simd, const COLUMNS: usize>(simd: S, reach: Reach, rows: &[[u32; COLUMNS]; PADDED], held: &mut Held) {
-    let (most, least) = (simd.float(MAX_SEEN_SPEED), simd.float(-MAX_SEEN_SPEED));
-    let (words, per_unit) = (rows.as_flattened(), simd.float(1.0 / reach.speed_unit));
+fn transpose<S: Simd, const COLUMNS: usize>(simd: S, rows: &[[u32; COLUMNS]; PADDED], held: &mut Held) {
+    let words = rows.as_flattened();
     for first in (0..held.len.min(HELD)).step_by(S::LANES) {
         let position = simd.read_quads(&words[first * COLUMNS..], COLUMNS);
         for (column, words) in held.columns[..3].iter_mut().zip(position) {
@@ -264,8 +248,7 @@ fn transpose<S: Simd, const COLUMNS: usize>(simd: S, reach: Reach, rows: &[[u32;
         if COLUMNS == 6 {
             let [_, velocity @ ..] = simd.read_quads(&words[first * COLUMNS + 2..], COLUMNS);
             for (column, words) in held.columns[3..6].iter_mut().zip(velocity) {
-                let seen = (words.as_floats() * per_unit).at_least(least).at_most(most);
-                simd.write(&mut column[first..], seen.to_bits());
+                simd.write(&mut column[first..], (words.as_floats() * simd.float(0.5)).to_bits());
             }
         }
     }

@@ -5,8 +5,8 @@ use stridelab_simd::Mask;
 use stridelab_store::{Layout, Strategy};
 use strum::VariantArray;
 
-use super::grid::MAX_ACTING_PER_CELL;
-use super::search::{FIXED_POINT_ONE, Interaction, Reach, Seen};
+use super::search::{Interaction, Seen};
+use super::within_cells::MAX_ACTING_PER_CELL;
 use super::*;
 use crate::math::{mix, unit_of};
 
@@ -25,8 +25,8 @@ impl Interaction<3, 2, 2> for Census {
         [is_near.select(simd.float(1.0), simd.float(0.0)), is_near.select(other.density, simd.float(0.0))]
     }
 
-    fn finish<S: Simd>(&self, simd: S, _: &Seen<S>, [count, tags]: [S::Floats; 2]) -> [S::Floats; 2] {
-        [count * simd.float(FIXED_POINT_ONE), tags * simd.float(FIXED_POINT_ONE)]
+    fn finish<S: Simd>(&self, _: S, _: &Seen<S>, sums: [S::Floats; 2]) -> [S::Floats; 2] {
+        sums
     }
 }
 
@@ -43,8 +43,9 @@ fn census(points: &[Point], radius: f32, layout: Layout, isa: Isa) -> Vec<[f32; 
         store.insert(Particle { position: point.to_array(), ..bytemuck::Zeroable::zeroed() }).unwrap();
     }
     store.retain(|handle, _| handle.id() % 2 == 0).unwrap();
-    let (mut grid, mut results) = (Grid::new(radius.into(), doubled.len(), &budget), Buffer::<u32>::new(0, &budget));
-    grid.build(&store, isa).unwrap();
+    let (mut grid, mut results) = (Grid::new(doubled.len(), &budget), Buffer::<u32>::new(0, &budget));
+    grid.reserve(doubled.len()).unwrap();
+    grid.build(&store, Cells::new(radius.into()), isa);
     results.grow(2 * doubled.len()).unwrap();
     let tags = Vec::from_iter(doubled.iter().map(|&point| tag(point).to_bits()));
     Search { store: &store, grid: &grid, isa, densities: &tags }

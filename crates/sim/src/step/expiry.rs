@@ -75,12 +75,16 @@ impl Schedule {
         }
     }
 
-    /// Schedules the particles just spawned, and marks those whose step this is.
-    pub fn expire(&mut self, store: &mut Store<Particle>, step: u32) {
+    /// Schedules the particles just spawned.
+    pub fn add_births(&mut self, store: &Store<Particle>, step: u32) {
         for handle in store.latest_batch() {
             let death = store.get_field(handle, column_of!(Particle, death)).expect("it has just been born");
             self.add(Death { step: death, handle }, step);
         }
+    }
+
+    /// Marks the particles whose step this is.
+    pub fn expire(&mut self, store: &mut Store<Particle>, step: u32) {
         self.due.clear();
         match &mut self.queue {
             Queue::Heap(heap) => {

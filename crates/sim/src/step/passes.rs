@@ -46,7 +46,8 @@ impl<const RICH: bool> Move<'_, RICH> {
     fn advance<S: Simd>(self, simd: S, particles: &mut impl Lanes<S>) -> Vec3<S> {
         let (position, velocity) = particles.motion();
         let mut motion = Motion { position, velocity };
-        particles.mark_for_removal(self.0.advance::<S, RICH>(simd, &mut motion));
+        let killed = self.0.advance::<S, RICH>(simd, particles.mask(), &mut motion);
+        particles.mark_for_removal(killed);
         let Motion { mut position, mut velocity } = motion;
 
         let finite = (position.x + position.y + position.z).abs().lt(simd.float(f32::INFINITY));

@@ -80,7 +80,7 @@ impl RawStore {
     }
 
     /// The marked records, to mark again after their slots have changed.
-    pub(super) fn marked_handles(&self) -> Vec<Handle> {
+    pub fn marked_handles(&self) -> Vec<Handle> {
         let marked = self.tables.marked.words(if self.may_have_marks { self.extent() } else { 0 });
         set_bits(marked).filter_map(|slot| Slots(self).handle_at(slot)).collect()
     }

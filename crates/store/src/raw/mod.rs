@@ -170,15 +170,38 @@ impl RawStore {
         (self.len, self.room, self.may_have_marks) = (0, 0, false);
     }
 
-    /// Makes an empty store hold these generations and free ids, with the others live in the order of `live_ids`.
-    /// The caller must write a record into each live slot.
+    /// The id of each slot, if the records have been reordered under `Holes`.
     #[cfg(feature = "serde")]
-    pub fn restore(&mut self, generations: &[u32], free_ids: &[u32], live_ids: &[u32]) -> Result<(), Error> {
+    pub fn reordered_ids(&self) -> &[u32] {
+        let look_ups = self.tables.look_ups.as_ref().filter(|_| !self.tables.is_packed);
+        look_ups.map_or(&[], |look_ups| &look_ups.id_of[..self.extent()])
+    }
+
+    /// Makes an empty store hold these generations and free ids, with the others live in the order of `live_ids`.
+    /// Under `Holes`, `slot_ids` may give the id of each slot.
+    ///
+    /// # Safety
+    /// `live_ids` and `free_ids` must agree with the generations, and `slot_ids` must have each id once. The caller
+    /// must write a record into each live slot before any is read.
+    #[cfg(feature = "serde")]
+    pub unsafe fn restore(
+        &mut self,
+        generations: &[u32],
+        free_ids: &[u32],
+        live_ids: &[u32],
+        slot_ids: Option<&[u32]>,
+    ) -> Result<(), Error> {
         self.ids.restore(generations, free_ids)?;
-        if generations.len() > self.capacity {
-            self.tables = SlotTables::new(&self.schema, self.strategy, generations.len(), false, &self.budget)?;
+        let ids = generations.len();
+        if ids > self.capacity || slot_ids.is_some() {
+            let (capacity, is_reordered) = (self.capacity.max(ids), slot_ids.is_some());
+            self.tables = SlotTables::new(&self.schema, self.strategy, capacity, is_reordered, &self.budget)?;
         }
-        self.tables.reserve(live_ids.len(), generations.len())?;
+        self.tables.reserve(live_ids.len(), ids)?;
+        if let Some((slot_ids, look_ups)) = slot_ids.zip(self.tables.look_ups.as_mut()) {
+            look_ups.id_of[..ids].copy_from_slice(slot_ids);
+            look_ups.invert(ids);
+        }
         for &id in live_ids {
             assert!((id as usize) < generations.len());
             // SAFETY: the tables have room for this many records and ids.

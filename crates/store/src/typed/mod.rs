@@ -131,7 +131,7 @@ impl<T: Storable, L: LayoutType> Store<T, L> {
     ///
     /// It takes memory for a second copy, and keeps that for the next call, until a migration or
     /// [`Self::reorder_by_id`]. Under [`Holes`](crate::Deletion::Holes) a handle then takes
-    /// one more look-up, and the order is lost when the store is saved.
+    /// one more look-up.
     pub fn reorder(&mut self, slots: &[u32]) -> Result<(), Error> {
         self.raw.reorder(slots, |moves| {
             with_static_layout!(L, moves.source.mapping().layout(), |fixed| for (to, &from) in

@@ -2,17 +2,33 @@
 //!
 //! The saved form does not depend on the layout. It has the order of the free ids, so a loaded game hands out the
 //! same handles as one that was never saved.
+//!
+//! Format 2 is format 1 and one more field, `extras`. A store that has no use for that is saved in format 1.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
+use std::marker::PhantomData;
 use std::str::FromStr;
 
-use serde::de::Error as _;
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{Error as _, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::Store;
-use crate::{Handle, LayoutType, Storable, Strategy};
+use crate::{Deletion, Handle, LayoutType, Storable, Strategy};
 
-const FORMAT: u32 = 1;
+const FIELDS: &[&str] = &[
+    "format",
+    "capacity",
+    "layout",
+    "deletion",
+    "allocation",
+    "block_size",
+    "column_padding",
+    "generations",
+    "free_ids",
+    "records",
+    "extras",
+];
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Store")]
@@ -30,6 +46,16 @@ struct Saved<Records> {
     free_ids: Vec<u32>,
     /// Each record after its id, in the order of their slots.
     records: Records,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    extras: Option<Extras>,
+}
+
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+struct Extras {
+    /// After a reordering under `Holes`, the id of every slot, holes included. Otherwise empty.
+    slot_ids: Vec<u32>,
+    /// The ids of the records that are marked for removal.
+    marked_ids: Vec<u32>,
 }
 
 /// Saves the records without a copy of them all.
@@ -42,11 +68,12 @@ impl<T: Storable + Serialize, L: LayoutType> Serialize for RecordsOf<'_, T, L> {
 }
 
 impl<T: Storable + Serialize, L: LayoutType> Serialize for Store<T, L> {
-    /// Marks for removal are not saved.
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let strategy = self.strategy();
+        let marked_ids = self.raw.marked_handles().into_iter().map(Handle::id).collect();
+        let extras = Extras { slot_ids: self.raw.reordered_ids().to_vec(), marked_ids };
+        let (extras, strategy) = (Some(extras).filter(|extras| *extras != Extras::default()), self.strategy());
         let saved = Saved {
-            format: FORMAT,
+            format: if extras.is_some() { 2 } else { 1 },
             capacity: self.capacity() as u64,
             layout: strategy.layout.to_string(),
             deletion: strategy.deletion.to_string(),
@@ -56,6 +83,7 @@ impl<T: Storable + Serialize, L: LayoutType> Serialize for Store<T, L> {
             generations: self.raw.ids.generations().to_vec(),
             free_ids: self.raw.ids.free_ids(usize::MAX).concat(),
             records: RecordsOf(self),
+            extras,
         };
         saved.serialize(serializer)
     }
@@ -64,7 +92,51 @@ impl<T: Storable + Serialize, L: LayoutType> Serialize for Store<T, L> {
 impl<'de, T: Storable + Deserialize<'de>, L: LayoutType> Deserialize<'de> for Store<T, L> {
     /// A static layout takes the place of the one that was saved.
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Saved::<Vec<(u32, T)>>::deserialize(deserializer)?.into_store().map_err(D::Error::custom)
+        let saved = deserializer.deserialize_struct("Store", FIELDS, EitherFormat::<T>(PhantomData))?;
+        saved.into_store().map_err(D::Error::custom)
+    }
+}
+
+/// Encodings such as bincode store no names and no count of fields, so the format must say whether `extras` follows.
+struct EitherFormat<T>(PhantomData<T>);
+
+impl<'de, T: Deserialize<'de>> Visitor<'de> for EitherFormat<T> {
+    type Value = Saved<Vec<(u32, T)>>;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("a saved store")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Self::Value, A::Error> {
+        Saved::deserialize(MapAccessDeserializer::new(map))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut fields: A) -> Result<Self::Value, A::Error> {
+        fn next<'de, A: SeqAccess<'de>, V: Deserialize<'de>>(fields: &mut A) -> Result<V, A::Error> {
+            fields.next_element()?.ok_or_else(|| A::Error::custom("the saved store ends early"))
+        }
+        let (format, fields) = (next(&mut fields)?, &mut fields);
+        check_format(format).map_err(A::Error::custom)?;
+        Ok(Saved {
+            format,
+            capacity: next(fields)?,
+            layout: next(fields)?,
+            deletion: next(fields)?,
+            allocation: next(fields)?,
+            block_size: next(fields)?,
+            column_padding: next(fields)?,
+            generations: next(fields)?,
+            free_ids: next(fields)?,
+            records: next(fields)?,
+            extras: if format == 2 { next(fields)? } else { None },
+        })
+    }
+}
+
+fn check_format(format: u32) -> Result<(), String> {
+    match format {
+        1 | 2 => Ok(()),
+        _ => Err(format!("the saved store has format {format}, but this version reads formats 1 and 2")),
     }
 }
 
@@ -73,9 +145,10 @@ fn parse<V: FromStr<Err: Display>>(key: &str, text: &str) -> Result<V, String> {
 }
 
 impl<T: Storable> Saved<Vec<(u32, T)>> {
-    fn into_store<L: LayoutType>(self) -> Result<Store<T, L>, String> {
-        if self.format != FORMAT {
-            return Err(format!("the saved store has format {}, but this version reads format {FORMAT}", self.format));
+    fn into_store<L: LayoutType>(mut self) -> Result<Store<T, L>, String> {
+        check_format(self.format)?;
+        if self.format == 2 && self.extras.is_none() {
+            return Err("the saved store has format 2, but no `extras`".into());
         }
         let strategy = Strategy {
             layout: parse("layout", &self.layout)?,
@@ -86,14 +159,37 @@ impl<T: Storable> Saved<Vec<(u32, T)>> {
         };
         let live_ids: Vec<u32> = self.records.iter().map(|&(id, _)| id).collect();
         self.check_ids(&live_ids)?;
+        let Extras { slot_ids, marked_ids } = self.extras.take().unwrap_or_default();
+        let slot_ids = if strategy.deletion == Deletion::Holes { self.slot_order(slot_ids, &live_ids)? } else { None };
         let capacity = usize::try_from(self.capacity).unwrap_or(usize::MAX);
         let mut store = Store::<T, L>::with_strategy(capacity, strategy).map_err(|error| error.to_string())?;
-        store.raw.restore(&self.generations, &self.free_ids, &live_ids).map_err(|error| error.to_string())?;
+        // SAFETY: the ids have been checked, and the loop below writes a record for each live one.
+        let restored = unsafe { store.raw.restore(&self.generations, &self.free_ids, &live_ids, slot_ids.as_deref()) };
+        restored.map_err(|error| error.to_string())?;
         for (id, record) in self.records {
             // SAFETY: the id has just been restored as in use, so its slot is live.
             unsafe { store.write(store.raw.tables.slot_of(id), 0, record) };
         }
+        for id in marked_ids {
+            let stray = || format!("the saved store marks id {id} for removal, which is no record");
+            store.mark_for_removal(store.slots().handle_with_id(id).ok_or_else(stray)?);
+        }
         Ok(store)
+    }
+
+    /// Under `Holes`, the id of each slot, unless every id has the slot of its own number.
+    fn slot_order(&self, listed: Vec<u32>, live_ids: &[u32]) -> Result<Option<Vec<u32>>, String> {
+        let all = 0..self.generations.len() as u32;
+        if listed.is_empty() {
+            // Format 1 tells the order of a reordered store's records, but not where its holes were.
+            let retired = all.filter(|&id| self.generations[id as usize] == 0);
+            let order = live_ids.iter().chain(&self.free_ids).copied().chain(retired);
+            return Ok((!live_ids.is_sorted()).then(|| order.collect()));
+        }
+        let mut sorted = listed.clone();
+        sorted.sort_unstable();
+        let has_each_once = sorted.into_iter().eq(all);
+        has_each_once.then_some(Some(listed)).ok_or("the saved store's `slot_ids` do not list each id once".into())
     }
 
     /// Every id must be listed once, as what its generation says it is, or else be retired.

@@ -1,11 +1,36 @@
-//! Solids that bounce or kill what a step has carried into them. No speed carries a particle through one.
+//! Solids that bounce or kill what a step has carried into them, a vector of particles at a time.
+//!
+//! Each collider responds once and by itself, so one may push a particle into another. `escape.rs` frees those.
 
 use glam::DVec3;
 use stridelab_scene::Contact;
 use stridelab_simd::{Floats, Mask, Simd, Vec3};
 
-use super::{Motion, STEP_SECONDS};
 use crate::math::{narrow, narrow3};
+
+/// A point counts as inside a collider if it is deeper than this share of the coordinates: a few roundings of `f32`.
+const RELATIVE_SLACK: f32 = 1.0 / (1 << 21) as f32;
+/// In metres, and for walls only. Under drag, a particle that is born on a wall ends its first step a little behind it.
+const WALL_SLACK: f32 = 1e-5;
+
+/// A vector of particles, partway through a step.
+pub struct Motion<S: Simd> {
+    pub position: Vec3<S>,
+    pub velocity: Vec3<S>,
+}
+
+/// What the colliders have done so far in a step, as a bit for each lane.
+#[derive(Default)]
+pub struct Contacts {
+    pub killed: u32,
+    /// The lanes that a collider has moved, or should have. No other lane can be inside one.
+    pub suspect: u32,
+}
+
+#[inline(always)]
+fn magnitude<S: Simd>(vector: Vec3<S>) -> S::Floats {
+    vector.x.abs() + vector.y.abs() + vector.z.abs()
+}
 
 /// A half-space.
 #[derive(Clone, Copy, Debug)]
@@ -20,9 +45,11 @@ pub struct Wall {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Ball {
-    centre: [f32; 3],
-    radius_squared: f32,
-    rebound: Option<f32>,
+    pub centre: [f32; 3],
+    pub radius: f32,
+    /// The radius, less the slack for rounding.
+    pub inner_radius: f32,
+    pub rebound: Option<f32>,
     friction: f32,
 }
 
@@ -39,13 +66,14 @@ struct Impact<S: Simd> {
     normal: Vec3<S>,
     height: S::Floats,
     approach: S::Floats,
+    step_seconds: f32,
 }
 
 impl<S: Simd> Impact<S> {
-    /// Takes from the speed along the surface `friction` times what the bounce changed across it, down to rest.
+    /// Coulomb friction, clamped so that it never reverses the motion.
     #[inline(always)]
     fn rub(&self, simd: S, rebound: f32, friction: f32, motion: &mut Motion<S>) {
-        let (zero, one, step) = (simd.float(0.0), simd.float(1.0), simd.float(STEP_SECONDS));
+        let (zero, one, step) = (simd.float(0.0), simd.float(1.0), simd.float(self.step_seconds));
         let sliding = motion.velocity - self.normal * self.approach;
         let (speed, grip) = (sliding.dot(sliding).sqrt(), self.approach * simd.float(-rebound * friction));
         let lost = sliding * self.hit.select(grip.lt(speed).select(grip / speed, one), zero);
@@ -74,46 +102,136 @@ impl Wall {
         Self { normal: narrow3(normal), offset: narrow(normal.dot(point)), rebound, friction }
     }
 
+    /// If the wall `is_alone`, what it bounces needs no second look.
     #[inline(always)]
-    pub(super) fn collide<S: Simd, const RICH: bool>(&self, simd: S, motion: &mut Motion<S>) -> u32 {
+    pub(super) fn collide<S: Simd, const RICH: bool>(
+        &self,
+        simd: S,
+        step_seconds: f32,
+        is_alone: bool,
+        motion: &mut Motion<S>,
+        contacts: &mut Contacts,
+    ) {
         let (normal, zero) = (Vec3::splat(simd, self.normal), simd.float(0.0));
         let (height, approach) = (normal.dot(motion.position) - simd.float(self.offset), normal.dot(motion.velocity));
-        let impact = Impact { hit: height.lt(zero) & approach.lt(zero), normal, height, approach };
-        impact.respond(simd, self.rebound, if RICH { self.friction } else { 0.0 }, motion)
+        let impact = Impact { hit: height.lt(zero) & approach.lt(zero), normal, height, approach, step_seconds };
+        contacts.killed |= impact.respond(simd, self.rebound, if RICH { self.friction } else { 0.0 }, motion);
+        contacts.suspect |= height.lt(zero).bits() & !if is_alone { impact.hit.bits() } else { 0 };
+    }
+
+    /// As [`Self::holds`], for one point.
+    pub(super) fn holds_point(&self, point: DVec3) -> bool {
+        let parts = glam::Vec3::from(self.normal).as_dvec3() * point;
+        let slack = parts.abs().element_sum() * f64::from(RELATIVE_SLACK) + f64::from(WALL_SLACK);
+        parts.element_sum() + slack < f64::from(self.offset)
+    }
+
+    /// The lanes that are inside.
+    #[inline(always)]
+    pub(super) fn holds<S: Simd>(&self, simd: S, position: Vec3<S>) -> u32 {
+        let parts = Vec3::splat(simd, self.normal).times(position);
+        let slack = magnitude(parts) * simd.float(RELATIVE_SLACK) + simd.float(WALL_SLACK);
+        (parts.x + parts.y + parts.z + slack).lt(simd.float(self.offset)).bits()
+    }
+}
+
+/// The straight line of one step.
+#[derive(Clone, Copy)]
+pub struct Chord<S: Simd> {
+    start: Vec3<S>,
+    /// A little more than its length. No bounce makes it longer.
+    reach: S::Floats,
+}
+
+impl<S: Simd> Chord<S> {
+    #[inline(always)]
+    pub fn new(simd: S, start: Vec3<S>, end: Vec3<S>) -> Self {
+        Self { start, reach: (end - start).dot(end - start).sqrt() * simd.float(1.001) }
     }
 }
 
 impl Ball {
     pub(super) fn new(centre: DVec3, radius: f64, contact: Contact) -> Self {
         let (rebound, friction) = rebound_and_friction(contact);
-        Self { centre: narrow3(centre), radius_squared: narrow(radius * radius), rebound, friction }
+        let slack = (centre.abs().element_sum() + radius) * f64::from(RELATIVE_SLACK);
+        let inner_radius = narrow((radius - slack).max(radius / 2.0));
+        Self { centre: narrow3(centre), radius: narrow(radius), inner_radius, rebound, friction }
     }
 
-    /// Tests the whole path from `start`, and treats the ball as the plane that touches it where the path enters.
+    /// From the centre to the start of the chord, and the lanes in which the chord is long enough to touch the ball.
     #[inline(always)]
-    pub(super) fn collide<S: Simd>(&self, simd: S, start: Vec3<S>, motion: &mut Motion<S>) -> u32 {
-        let zero = simd.float(0.0);
-        let (from, path) = (start - Vec3::splat(simd, self.centre), motion.position - start);
+    fn approach<S: Simd>(&self, simd: S, chord: Chord<S>) -> (Vec3<S>, S::Mask) {
+        let (from, reach) = (chord.start - Vec3::splat(simd, self.centre), chord.reach + simd.float(self.radius));
+        (from, from.dot(from).lt(reach * reach))
+    }
+
+    /// Tests the whole path, and treats the ball as the plane that touches it where the path enters.
+    #[inline(always)]
+    pub(super) fn collide<S: Simd>(
+        &self,
+        simd: S,
+        step_seconds: f32,
+        chord: Chord<S>,
+        motion: &mut Motion<S>,
+        contacts: &mut Contacts,
+    ) {
+        let ((from, is_near), zero, one) = (self.approach(simd, chord), simd.float(0.0), simd.float(1.0));
+        if is_near.bits() == 0 {
+            return;
+        }
+        let path = motion.position - chord.start;
         // In shares of the path. From the nearest point, since the textbook's discriminant cancels when far away.
         let (length_squared, towards) = (path.dot(path), zero - from.dot(path));
         let nearest_at = towards / length_squared;
         let nearest = from + path * nearest_at;
-        let clearance = simd.float(self.radius_squared) - nearest.dot(nearest);
-        let entry_at = nearest_at - (clearance.abs() / length_squared).sqrt();
-        let entry_at = zero.lt(entry_at).select(entry_at, zero);
+        let clearance = simd.float(self.radius * self.radius) - nearest.dot(nearest);
+        let entry_at = (nearest_at - (clearance.abs() / length_squared).sqrt()).at_least(zero);
 
         let entry = from + path * entry_at;
         let distance = entry.dot(entry).sqrt();
-        let normal = entry * (simd.float(1.0) / distance);
-        let (height, approach) = (normal.dot(path) * (simd.float(1.0) - entry_at), normal.dot(motion.velocity));
-        let enters = zero.lt(towards) & zero.lt(clearance) & entry_at.lt(simd.float(1.0));
+        let normal = entry * (one / distance);
+        let (height, approach) = (normal.dot(path) * (one - entry_at), normal.dot(motion.velocity));
+        let enters = is_near & zero.lt(towards) & zero.lt(clearance) & entry_at.lt(one);
         let hit = enters & simd.float(1e-15).lt(distance) & approach.lt(zero);
 
         // Lanes that miss may have divided by zero, so they keep what they had.
-        let mut bounced = Motion { ..*motion };
-        let killed = Impact { hit, normal, height, approach }.respond(simd, self.rebound, self.friction, &mut bounced);
+        let (impact, mut bounced) = (Impact { hit, normal, height, approach, step_seconds }, Motion { ..*motion });
+        contacts.killed |= impact.respond(simd, self.rebound, self.friction, &mut bounced);
         motion.position = Vec3::select(hit, bounced.position, motion.position);
         motion.velocity = Vec3::select(hit, bounced.velocity, motion.velocity);
-        killed
+        contacts.suspect |= enters.bits() | self.expel(simd, is_near, motion);
+    }
+
+    /// Puts what is still inside, such as a particle born there, on the surface. Returns the lanes that were inside.
+    #[inline(always)]
+    fn expel<S: Simd>(&self, simd: S, is_near: S::Mask, motion: &mut Motion<S>) -> u32 {
+        let (centre, radius) = (Vec3::splat(simd, self.centre), simd.float(self.radius));
+        let offset = motion.position - centre;
+        let distance_squared = offset.dot(offset);
+        let is_inside = is_near & distance_squared.lt(simd.float(self.inner_radius * self.inner_radius));
+        if is_inside.bits() != 0 && self.rebound.is_some() {
+            let (normal, moves) = (
+                offset * (simd.float(1.0) / distance_squared.sqrt()),
+                is_inside & simd.float(1e-30).lt(distance_squared),
+            );
+            let inward = normal * normal.dot(motion.velocity).at_most(simd.float(0.0));
+            motion.position = Vec3::select(moves, centre + normal * radius, motion.position);
+            motion.velocity = Vec3::select(moves, motion.velocity - inward, motion.velocity);
+        }
+        is_inside.bits()
+    }
+
+    /// The lanes whose chord ends inside the ball, or passes through it from outside.
+    #[inline(always)]
+    pub(super) fn blocks<S: Simd>(&self, simd: S, chord: Chord<S>, end: Vec3<S>) -> u32 {
+        let ((from, is_near), one) = (self.approach(simd, chord), simd.float(1.0));
+        if is_near.bits() == 0 {
+            return 0;
+        }
+        let (path, inner_squared) = (end - chord.start, simd.float(self.inner_radius * self.inner_radius));
+        let nearest_at = ((simd.float(0.0) - from.dot(path)) / path.dot(path)).at_least(simd.float(0.0)).at_most(one);
+        let nearest = from + path * from.dot(from).lt(inner_squared).select(one, nearest_at);
+        let to = end - Vec3::splat(simd, self.centre);
+        (is_near & (nearest.dot(nearest).lt(inner_squared) | to.dot(to).lt(inner_squared))).bits()
     }
 }

@@ -1,10 +1,11 @@
-//! Wind, vortices and turbulence, each as the change of velocity in one step.
+//! Wind, vortices and turbulence, each as the change of velocity in one substep.
 
 use glam::DVec3;
 use stridelab_scene::STEPS_PER_SECOND;
 use stridelab_simd::{Floats, Simd, Vec3};
 
 use crate::math::{across, mix, narrow3, sin_cos, unit_of};
+use crate::substeps::Substeps;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Wind {
@@ -54,11 +55,11 @@ const PROFILE_RMS: f64 = 0.091_287_092_917_527_68;
 
 impl Wave {
     /// Waves whose sum has a root mean square of `strength`. Each `seed` turns them another way.
-    pub fn turbulence(seed: u64, strength: f64, scale: f64, period: f64) -> Vec<Self> {
+    pub fn turbulence(seed: u64, strength: f64, scale: f64, period: f64, substeps: Substeps) -> Vec<Self> {
         let mut draws = (0..).map(|draw| unit_of(mix(mix(seed) ^ draw)));
         let mut draw = || draws.next().unwrap_or_default();
         // Each wave's energy is in proportion to its length.
-        let unit = strength / (3.0 * OCTAVES.iter().sum::<f64>()).sqrt() / PROFILE_RMS / STEPS_PER_SECOND;
+        let unit = strength / (3.0 * OCTAVES.iter().sum::<f64>()).sqrt() / PROFILE_RMS / substeps.per_second();
         let mut waves = Vec::new();
         for length in OCTAVES {
             let first = DVec3::new(draw(), draw(), draw()) - 0.5;

@@ -1,23 +1,24 @@
-//! A scene's forces and colliders, folded into the constants of one step.
+//! A scene's forces and colliders, folded into the constants of one substep.
 //!
 //! Gravity, drag, attractors and walls are the plain physics. The rest is compiled only into the `RICH` form of a
 //! pass, so a scene without it pays nothing.
 
 mod colliders;
+mod escape;
 mod fields;
 
 use glam::DVec3;
 use stridelab_scene::{Force, STEPS_PER_SECOND, Scene, Solid};
-use stridelab_simd::{Floats, Simd, Vec3, Words};
+use stridelab_simd::{Floats, MAX_LANES, Simd, Vec3, Words};
 
-use self::colliders::Ball;
-pub use self::colliders::Wall;
+use self::colliders::{Ball, Chord, Contacts};
+pub use self::colliders::{Motion, Wall};
+use self::escape::{Solids, Step};
 use self::fields::{Vortex, Wave, Wind};
-use crate::math::{narrow, narrow3, root};
+use crate::math::{narrow, narrow3};
+use crate::substeps::{SOFTENING_RADIUS, Substeps};
 
 pub const STEP_SECONDS: f32 = (1.0 / STEPS_PER_SECOND) as f32;
-/// Inside this radius an attractor's pull falls to zero, as inside a ball of even density.
-pub const SOFTENING_RADIUS: f32 = 0.5;
 /// Slower than this is at rest. Drag would otherwise end in subnormal numbers, which some CPUs handle very slowly.
 const SLOWEST: f32 = 1e-18;
 
@@ -41,6 +42,8 @@ impl Attractor {
 
 #[derive(Clone, Debug, Default)]
 pub struct Physics {
+    /// The length of a substep, which is what "step" means below.
+    pub(crate) step_seconds: f32,
     /// The change of velocity in one step.
     pub gravity: [f32; 3],
     /// The share of velocity kept in one step.
@@ -53,38 +56,36 @@ pub struct Physics {
     balls: Vec<Ball>,
 }
 
-/// The share kept in one step of something that keeps this share in a second.
-pub fn kept_in_a_step(share: f64) -> f64 {
-    root(share, STEPS_PER_SECOND as u32)
-}
-
 impl Physics {
+    /// For whole steps, which any scene without a fluid takes.
     pub fn new(scene: &Scene) -> Self {
-        Self::with_more(scene, &[])
+        Self::with_more(scene, &[], Substeps::ONE)
     }
 
-    pub(crate) fn with_more(scene: &Scene, more: &[Force]) -> Self {
+    pub(crate) fn with_more(scene: &Scene, more: &[Force], substeps: Substeps) -> Self {
+        let rate = substeps.per_second();
         let (mut physics, mut gravity, mut retained) = (Self::default(), DVec3::ZERO, 1.0);
         for (force, number) in scene.forces.iter().chain(more).zip(0..) {
             match *force {
                 Force::Gravity { acceleration } => gravity += acceleration,
                 Force::Drag { strength } => retained *= 1.0 - strength,
-                Force::Attractor { position, strength } => physics
-                    .attractors
-                    .push(Attractor { position: narrow3(position), kick: narrow(strength / STEPS_PER_SECOND) }),
-                Force::Wind { velocity, strength } => physics
-                    .winds
-                    .push(Wind { velocity: narrow3(velocity), share: narrow(1.0 - kept_in_a_step(1.0 - strength)) }),
+                Force::Attractor { position, strength } => {
+                    physics.attractors.push(Attractor { position: narrow3(position), kick: narrow(strength / rate) })
+                }
+                Force::Wind { velocity, strength } => physics.winds.push(Wind {
+                    velocity: narrow3(velocity),
+                    share: narrow(1.0 - substeps.share_kept(1.0 - strength)),
+                }),
                 Force::Vortex { position, axis, radius, strength, pull, lift } => physics.vortices.push(Vortex {
                     position: narrow3(position),
                     axis: narrow3(axis),
                     radius_squared: narrow(radius * radius),
-                    around: narrow(2.0 * radius * strength / STEPS_PER_SECOND),
-                    inward: narrow(2.0 * radius * pull / STEPS_PER_SECOND),
-                    along: narrow(radius * radius * lift / STEPS_PER_SECOND),
+                    around: narrow(2.0 * radius * strength / rate),
+                    inward: narrow(2.0 * radius * pull / rate),
+                    along: narrow(radius * radius * lift / rate),
                 }),
                 Force::Turbulence { strength, scale, period } => {
-                    physics.waves.extend(Wave::turbulence(number, strength, scale, period));
+                    physics.waves.extend(Wave::turbulence(number, strength, scale, period, substeps));
                 }
             }
         }
@@ -94,7 +95,8 @@ impl Physics {
                 Solid::Sphere { position, radius } => physics.balls.push(Ball::new(position, radius, collider.contact)),
             }
         }
-        Self { gravity: narrow3(gravity / STEPS_PER_SECOND), retained: narrow(kept_in_a_step(retained)), ..physics }
+        let (gravity, retained) = (narrow3(gravity / rate), narrow(substeps.share_kept(retained)));
+        Self { step_seconds: narrow(1.0 / rate), gravity, retained, ..physics }
     }
 
     pub(crate) fn is_rich(&self) -> bool {
@@ -146,25 +148,76 @@ impl Physics {
         (velocity * simd.float(self.retained)).flush(simd, SLOWEST)
     }
 
-    /// One step of semi-implicit Euler, then the colliders. Returns a bit for each lane that one of them kills.
+    /// One step of semi-implicit Euler, then the colliders, which leave none of the lanes in `live` inside them.
+    /// Returns a bit for each lane that they kill.
     #[inline(always)]
-    pub(crate) fn advance<S: Simd, const RICH: bool>(&self, simd: S, motion: &mut Motion<S>) -> u32 {
-        let (start, mut killed) = (motion.position, 0);
+    pub(crate) fn advance<S: Simd, const RICH: bool>(&self, simd: S, live: u32, motion: &mut Motion<S>) -> u32 {
+        let (start, mut contacts) = (motion.position, Contacts::default());
         motion.velocity = self.accelerate::<S, RICH>(simd, start, motion.velocity);
-        motion.position = start + motion.velocity * simd.float(STEP_SECONDS);
-        if RICH {
-            for ball in &self.balls {
-                killed |= ball.collide(simd, start, motion);
+        motion.position = start + motion.velocity * simd.float(self.step_seconds);
+        let balls = if RICH { &self.balls[..] } else { &[] };
+        if !balls.is_empty() {
+            let chord = Chord::new(simd, start, motion.position);
+            for ball in balls {
+                ball.collide(simd, self.step_seconds, chord, motion, &mut contacts);
             }
         }
+        let is_alone = self.walls.len() + balls.len() == 1;
         for wall in &self.walls {
-            killed |= wall.collide::<S, RICH>(simd, motion);
+            wall.collide::<S, RICH>(simd, self.step_seconds, is_alone, motion, &mut contacts);
+        }
+        let suspect = contacts.suspect & live & !contacts.killed;
+        if suspect == 0 {
+            return contacts.killed;
+        }
+
+        let (mut stuck, chord) = (0, Chord::new(simd, start, motion.position));
+        for ball in balls {
+            stuck |= ball.blocks(simd, chord, motion.position);
+        }
+        for wall in &self.walls {
+            stuck |= wall.holds(simd, motion.position);
+        }
+        if stuck & suspect != 0 {
+            let mut lanes = [spill(simd, start), spill(simd, motion.position), spill(simd, motion.velocity)];
+            contacts.killed |= self.free(stuck & suspect, &mut lanes);
+            (motion.position, motion.velocity) = (reload(simd, &lanes[1]), reload(simd, &lanes[2]));
+        }
+        contacts.killed
+    }
+
+    /// Frees the lanes in `stuck`, and returns those of them that are killed.
+    #[cold]
+    fn free(&self, stuck: u32, [starts, ends, velocities]: &mut [Spilled; 3]) -> u32 {
+        let (solids, mut killed) = (Solids { walls: &self.walls, balls: &self.balls }, 0);
+        for lane in (0..MAX_LANES).filter(|lane| stuck >> lane & 1 == 1) {
+            let read = |axes: &Spilled| DVec3::from(axes.each_ref().map(|axis| f32::from_bits(axis[lane]).into()));
+            let step = Step { start: read(starts), end: read(ends), velocity: read(velocities) };
+            let Some(freed) = step.end.is_finite().then(|| solids.free(step)).flatten() else {
+                killed |= 1 << lane;
+                continue;
+            };
+            for (axes, vector) in [(&mut *ends, freed.end), (&mut *velocities, freed.velocity)] {
+                axes.iter_mut().zip(narrow3(vector)).for_each(|(axis, value)| axis[lane] = value.to_bits());
+            }
         }
         killed
     }
 }
 
-pub(crate) struct Motion<S: Simd> {
-    pub position: Vec3<S>,
-    pub velocity: Vec3<S>,
+/// A vector in each lane, in memory.
+type Spilled = [[u32; MAX_LANES]; 3];
+
+#[inline(always)]
+fn spill<S: Simd>(simd: S, vector: Vec3<S>) -> Spilled {
+    let mut axes = [[0; MAX_LANES]; 3];
+    for (axis, values) in axes.iter_mut().zip([vector.x, vector.y, vector.z]) {
+        simd.write(axis, values.to_bits());
+    }
+    axes
+}
+
+#[inline(always)]
+fn reload<S: Simd>(simd: S, [x, y, z]: &Spilled) -> Vec3<S> {
+    Vec3 { x: simd.read(x).as_floats(), y: simd.read(y).as_floats(), z: simd.read(z).as_floats() }
 }

@@ -1,0 +1,96 @@
+//! Puts the particles that share a key into an order that does not depend on their slots, and thins crowds.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+use stridelab_store::Store;
+
+use super::cells::Cells;
+use crate::math::mix;
+use crate::particle::Particle;
+
+/// Of a cell with more particles, only this many act on others. All still feel those, so time stays linear.
+pub const MAX_ACTING_PER_CELL: usize = 64;
+const RANKS_PER_TASK: usize = 4096;
+
+/// Orders the `slots` of each run of equal `keys`. Returns the ranks that act on no other particle, ascending.
+///
+/// Particles that tie have the same position and velocity, so their order makes no difference.
+pub fn order_within_cells(
+    store: &Store<Particle>,
+    cells: Cells,
+    keys: &[u32],
+    mut slots: &mut [u32],
+) -> Vec<Range<usize>> {
+    let (mut tasks, mut first) = (Vec::new(), 0);
+    while first < keys.len() {
+        let last = keys.len().min(first + RANKS_PER_TASK) - 1;
+        let end = last + keys[last..].partition_point(|&key| key == keys[last]);
+        tasks.push((first, slots.split_off_mut(..end - first).expect("there is a slot for each key")));
+        first = end;
+    }
+    let passive = tasks.into_par_iter().flat_map_iter(|(first, slots)| {
+        // The last run may be a crowd of any size, whose x is not needed.
+        let (mut xs, mut passive, mut done) = ([[0]; RANKS_PER_TASK + MAX_ACTING_PER_CELL], Vec::new(), 0);
+        store.gather::<0, 1>(&slots[..slots.len().min(xs.len())], &mut xs);
+        for run in keys[first..][..slots.len()].chunk_by(|a, b| a == b) {
+            let slots = &mut slots[done..][..run.len()];
+            match run.len() {
+                1 => {}
+                ..=MAX_ACTING_PER_CELL => order_by_x(store, &xs.as_flattened()[done..][..run.len()], slots),
+                _ => thin_crowds(store, cells, first + done, slots, &mut passive),
+            }
+            done += run.len();
+        }
+        passive
+    });
+    passive.collect()
+}
+
+/// The bits of a particle's position and velocity.
+fn motion(store: &Store<Particle>, slot: u32) -> [u32; 6] {
+    let mut row = [[0; 6]];
+    store.gather::<0, 6>(&[slot], &mut row);
+    row[0]
+}
+
+/// Cells follow each other along x, so this order also keeps the particles of a vector close together.
+fn order_by_x(store: &Store<Particle>, xs: &[u32], slots: &mut [u32]) {
+    let mut entries = [0u64; MAX_ACTING_PER_CELL];
+    let entries = &mut entries[..slots.len()];
+    for ((entry, &x), &slot) in entries.iter_mut().zip(xs).zip(&*slots) {
+        let ascending = x ^ ((x as i32 >> 31) as u32 | 1 << 31);
+        *entry = u64::from(ascending) << 32 | u64::from(slot);
+    }
+    entries.sort_unstable();
+    for ties in entries.chunk_by_mut(|a, b| a >> 32 == b >> 32).filter(|ties| ties.len() > 1) {
+        ties.sort_unstable_by_key(|&entry| motion(store, entry as u32));
+    }
+    slots.iter_mut().zip(entries).for_each(|(slot, entry)| *slot = *entry as u32);
+}
+
+/// Brings to the front of each cell the particles with the lowest hash of position and velocity, in that order.
+fn thin_crowds(
+    store: &Store<Particle>,
+    cells: Cells,
+    mut rank: usize,
+    slots: &mut [u32],
+    passive: &mut Vec<Range<usize>>,
+) {
+    let cell = |&slot: &u32| cells.at(motion(store, slot).as_chunks().0[0]);
+    let priority = |&slot: &u32| {
+        let motion = motion(store, slot);
+        (bytemuck::cast::<_, [u64; 3]>(motion).into_iter().fold(0, |hash, bits| mix(hash ^ bits)), motion)
+    };
+    // Distant cells may share a key.
+    slots.sort_unstable_by_key(cell);
+    for crowd in slots.chunk_by_mut(|a, b| cell(a) == cell(b)) {
+        let len = crowd.len();
+        if len > MAX_ACTING_PER_CELL {
+            crowd.select_nth_unstable_by_key(MAX_ACTING_PER_CELL, priority);
+            passive.push(rank + MAX_ACTING_PER_CELL..rank + len);
+        }
+        crowd[..len.min(MAX_ACTING_PER_CELL)].sort_unstable_by_key(priority);
+        rank += len;
+    }
+}

@@ -1,0 +1,171 @@
+//! Frees one particle that the colliders' own responses have left inside one of them.
+//!
+//! That happens in a narrow V, in the crease between two spheres, and to a particle that is born inside. It is rare,
+//! so this code is scalar and in `f64`. The particle first gets a few more bounces. If those do not free it, it goes to
+//! the nearest point that is outside every collider, and loses the velocity that points into them.
+//!
+//! For that search a ball stands in as the plane that touches it on the side from which the particle came. The step's
+//! start then lies in every half-space, so the way from there to the result passes through no ball.
+
+use glam::{DVec3, Vec3};
+
+use super::colliders::{Ball, Wall};
+use crate::half_space::{HalfSpace, nearest_point};
+
+const MAX_BOUNCES: usize = 8;
+/// The most colliders that one search takes into account. Only three can hold its result.
+const MAX_OBSTACLES: usize = 24;
+
+/// One particle's step.
+#[derive(Clone, Copy)]
+pub struct Step {
+    pub start: DVec3,
+    pub end: DVec3,
+    pub velocity: DVec3,
+}
+
+#[derive(Clone, Copy)]
+pub struct Solids<'a> {
+    pub walls: &'a [Wall],
+    pub balls: &'a [Ball],
+}
+
+/// Which side of a ball a particle is kept on.
+#[derive(Clone, Copy)]
+enum Side {
+    /// Where its path enters the ball; for a path that starts inside, the nearest side.
+    Entered,
+    /// The side that faces this point.
+    Facing(DVec3),
+    /// The same for every ball: the side that this unit vector points to.
+    Along(DVec3),
+}
+
+/// A point outside every collider, and the half-spaces that it was found in.
+struct Refuge {
+    point: DVec3,
+    spaces: [HalfSpace; MAX_OBSTACLES],
+    len: usize,
+}
+
+fn wide(vector: [f32; 3]) -> DVec3 {
+    Vec3::from(vector).as_dvec3()
+}
+
+fn half_space(wall: &Wall) -> HalfSpace {
+    HalfSpace { normal: wide(wall.normal), offset: wall.offset.into() }
+}
+
+/// How far a point is inside a ball, without the slack for rounding.
+fn depth(ball: &Ball, point: DVec3) -> f64 {
+    f64::from(ball.inner_radius) - point.distance(wide(ball.centre))
+}
+
+/// Where a path from outside first meets a ball, or its end if it starts inside and stays there.
+fn meeting(ball: &Ball, start: DVec3, end: DVec3) -> Option<DVec3> {
+    let (from, path, inner) = (start - wide(ball.centre), end - start, f64::from(ball.inner_radius));
+    if from.length_squared() < inner * inner || path == DVec3::ZERO {
+        return ((from + path).length_squared() < inner * inner).then_some(end);
+    }
+    let nearest_at = -from.dot(path) / path.length_squared();
+    if (from + path * nearest_at.clamp(0.0, 1.0)).length_squared() >= inner * inner {
+        return None;
+    }
+    let clearance = f64::from(ball.radius) * f64::from(ball.radius) - (from + path * nearest_at).length_squared();
+    Some(start + path * (nearest_at - (clearance / path.length_squared()).sqrt()).max(0.0))
+}
+
+/// A collider that kills is as solid as any other to a particle that is nearly out of it, such as one that has just
+/// been born on its surface.
+fn is_solid(rebound: Option<f32>, start_depth: f64, end_depth: f64) -> bool {
+    rebound.is_some() || 2.0 * end_depth.max(0.0) < start_depth
+}
+
+impl Solids<'_> {
+    /// The step as it should have ended, or `None` if the particle is killed or the colliders leave no room at all.
+    pub fn free(self, mut step: Step) -> Option<Step> {
+        self.bounce(&mut step);
+        let refuge = match self.search(step, Side::Entered) {
+            refuge if self.is_clear(step.start) => refuge,
+            refuge => Some(self.way_out(step, refuge)?),
+        };
+        let freed = match refuge {
+            Some(Refuge { point, mut spaces, len }) => {
+                // Only the surfaces that the point lies on take velocity away.
+                let touching = (point - step.end).length() * 1e-6;
+                for space in &mut spaces[..len] {
+                    space.offset = if space.height(point) <= touching { 0.0 } else { f64::MIN };
+                }
+                Step { end: point, velocity: nearest_point(step.velocity, &spaces[..len]).unwrap_or_default(), ..step }
+            }
+            None => Step { end: step.start, velocity: DVec3::ZERO, ..step },
+        };
+        (!self.kills(freed)).then_some(freed)
+    }
+
+    fn bounce(self, Step { end, velocity, .. }: &mut Step) {
+        for _ in 0..MAX_BOUNCES {
+            let hit = self.walls.iter().find_map(|wall| {
+                let (space, rebound) = (half_space(wall), f64::from(wall.rebound?));
+                (space.excludes(*end) && space.normal.dot(*velocity) < 0.0).then_some((space, rebound))
+            });
+            let Some((space, rebound)) = hit else { return };
+            *end -= space.normal * (space.height(*end) * rebound);
+            *velocity -= space.normal * (space.normal.dot(*velocity) * rebound);
+        }
+    }
+
+    fn is_clear(self, point: DVec3) -> bool {
+        self.walls.iter().all(|wall| !wall.holds_point(point)) && self.balls.iter().all(|it| depth(it, point) <= 0.0)
+    }
+
+    fn kills(self, Step { start, end, .. }: Step) -> bool {
+        self.walls.iter().any(|wall| wall.rebound.is_none() && wall.holds_point(end))
+            || self.balls.iter().any(|ball| ball.rebound.is_none() && meeting(ball, start, end).is_some())
+    }
+
+    /// For a step that starts inside. The nearest sides of overlapping balls may face away from each other, or into
+    /// a wall. Then any side with room will do as a first guess, which two more searches bring closer.
+    fn way_out(self, step: Step, nearest_sides: Option<Refuge>) -> Option<Refuge> {
+        let steps = [1.0, 0.0, -1.0];
+        let directions = steps.into_iter().flat_map(|y| steps.into_iter().flat_map(move |x| steps.map(|z| [x, y, z])));
+        let mut sides = directions.filter_map(|direction| DVec3::from(direction).try_normalize().map(Side::Along));
+        let mut refuge = nearest_sides.or_else(|| sides.find_map(|side| self.search(step, side)))?;
+        for _ in 0..2 {
+            refuge = self.search(step, Side::Facing(refuge.point)).unwrap_or(refuge);
+        }
+        Some(refuge)
+    }
+
+    /// Takes in one obstacle after another, until the nearest point outside them is outside the others too.
+    fn search(self, step: Step, side: Side) -> Option<Refuge> {
+        let mut refuge = Refuge { point: step.end, spaces: Default::default(), len: 0 };
+        while let Some(space) = self.worst_obstacle(step, refuge.point, side) {
+            *refuge.spaces.get_mut(refuge.len)? = space;
+            refuge.len += 1;
+            refuge.point = nearest_point(step.end, &refuge.spaces[..refuge.len])?;
+        }
+        Some(refuge)
+    }
+
+    /// The half-space that `point` is furthest outside.
+    fn worst_obstacle(self, Step { start, end, .. }: Step, point: DVec3, side: Side) -> Option<HalfSpace> {
+        let walls = self.walls.iter().filter_map(|wall| {
+            let space = half_space(wall);
+            is_solid(wall.rebound, -space.height(start), -space.height(end)).then_some(space)
+        });
+        let balls = self.balls.iter().filter_map(|ball| {
+            let centre = wide(ball.centre);
+            let normal = match side {
+                Side::Entered => meeting(ball, start, point)? - centre,
+                Side::Facing(other) => meeting(ball, point, point).and(Some(other - centre))?,
+                Side::Along(direction) => meeting(ball, point, point).and(Some(direction))?,
+            };
+            let normal = normal.try_normalize().unwrap_or(DVec3::Y);
+            let space = HalfSpace { normal, offset: normal.dot(centre) + f64::from(ball.radius) };
+            is_solid(ball.rebound, depth(ball, start), depth(ball, end)).then_some(space)
+        });
+        let obstacles = walls.chain(balls).filter(|space| space.excludes(point));
+        obstacles.min_by(|a, b| a.height(point).total_cmp(&b.height(point)))
+    }
+}
