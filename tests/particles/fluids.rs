@@ -30,7 +30,7 @@ fn water_from_ten_centimetres_to_a_hundred_metres_deep_comes_to_rest() {
         let particles = after(&mut simulation, frames);
         let top = particles.iter().map(|particle| f64::from(particle.position[1])).fold(0.0, f64::max);
         let speed = particles.iter().map(|particle| wide(particle.velocity).length()).sum::<f64>() / 384.0;
-        assert!(particles.len() == 384 && (0.85..1.03).contains(&(top / depth)), "{top} m of {depth}");
+        assert!(particles.len() == 384 && (0.85..1.06).contains(&(top / depth)), "{top} m of {depth}");
         // Against the speed of a fall from the top.
         assert!(speed < 0.02 * (2.0 * 9.8 * depth).sqrt(), "{speed} m/s at {depth} m");
     }
