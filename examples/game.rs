@@ -55,7 +55,7 @@ impl<L: LayoutType> Game<L> {
                 bullet.velocity += (goal - bullet.position) * agility * STEP_SECONDS;
             }
         });
-        self.bullets.retain(|_, bullet| bullet.seconds_left > 0.0)?;
+        self.bullets.retain(|_, bullet| bullet.seconds_left > 0.0);
         (self.bullets.len()..population).try_for_each(|_| self.fire())
     }
 

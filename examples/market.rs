@@ -1,16 +1,16 @@
 //! An order book in the store: `cargo run --release --no-default-features --example market`.
 
-use stridelab::{Deletion, Layout, Sorter, Store, Strategy, column_of};
+use stridelab::{Deletion, Layout, Record, Sorter, Store, Strategy, column_of};
 
-#[repr(C)]
-#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
+#[derive(Clone, Copy, Debug, Record)]
 struct Order {
     price: f32,
     seconds_left: u32,
+    #[record(cold)]
     account: u64,
+    #[record(cold)]
     note: [u8; 32],
 }
-stridelab::record!(Order { price, seconds_left; cold: account, note });
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     // Orders arrive one at a time, which suits whole records.
@@ -35,7 +35,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             seconds.iter_mut().for_each(|left| *left = left.saturating_sub(1));
         }
     }
-    book.retain(|_, order| order.seconds_left > 0)?;
+    book.retain(|_, order| order.seconds_left > 0);
     println!("{} orders are open after a minute, in {} bytes", book.len(), book.committed_bytes());
 
     book.update(patient, |order| order.price = 89.5);

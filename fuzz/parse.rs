@@ -3,14 +3,13 @@
 
 use std::sync::{Arc, LazyLock};
 
-use stridelab_lab::advise::Subject;
-use stridelab_lab::advise::estimate::declarations;
+use stridelab_advise::Subject;
+use stridelab_advise::estimate::declarations;
 use stridelab_lab::experiment::Experiment;
-use stridelab_lab::measure::{Recording, Summary};
+use stridelab_lab::recording::{Recording, Summary};
 use stridelab_memory::Budget;
-use stridelab_scene::progress::Unwatched;
-use stridelab_lab::report::recordings::{self, Named};
-use stridelab_scene::toml_file::BuiltIn;
+use stridelab_lab::recording::document::{Named, self};
+use stridelab_input::toml_file::BuiltIn;
 use stridelab_scene::{Cloud, Loading, Scene};
 use stridelab_sim::settings::{Capacity, Settings, Threads};
 use stridelab_sim::{NoSink, Simulation, Size};
@@ -30,8 +29,8 @@ fn run(scene: Scene) {
 }
 
 fn report(recording: Recording) {
-    let document = recordings::document(&[Named { name: "fuzz".into(), summary: Summary::of(&recording), recording }]);
-    assert!(!document.to_text().is_empty() && !document.to_html().contains("<script"));
+    let document = document::document(&[Named { name: "fuzz".into(), summary: Summary::of(&recording), recording }]);
+    assert!(!document.to_text().is_empty() && !document.to_html(stridelab_lab::timers::about).contains("<script"));
 }
 
 fn declare(subject: Subject) {
@@ -49,7 +48,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         "experiment" => drop(Experiment::parse("fuzz", &text, &[BuiltIn { name: "fountain", text: "[[emitter]]\nrate = 9" }])),
         "recording" => Recording::parse(&text).into_iter().for_each(report),
         "cloud" => {
-            let mut loading = Loading { budget: &Budget::new(256 << 20), progress: &mut Unwatched, built_in: &[] };
+            let mut loading = Loading { budget: &Budget::new(256 << 20), progress: &mut |_, _| true, built_in: &[] };
             for point in Cloud::read(bytes, bytes.len() as u64, Default::default(), &mut loading).iter().flat_map(Cloud::points) {
                 assert!(point.position.iter().all(|at| at.is_finite()));
             }

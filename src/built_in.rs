@@ -1,12 +1,12 @@
 //! The files of `assets/` that are embedded in the binary. Tests and benchmarks include this file too.
 
-use stridelab_scene::toml_file::BuiltIn;
+use stridelab_input::toml_file::BuiltIn;
 
 macro_rules! built_in {
     ($folder:literal: $($name:literal),+) => {
         &[$(BuiltIn {
             name: $name,
-            text: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/assets/", $folder, "/", $name, ".toml")),
+            text: include_str!(concat!("../assets/", $folder, "/", $name, ".toml")),
         }),+]
     };
 }

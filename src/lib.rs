@@ -10,5 +10,5 @@ pub use stridelab_store::{
     Allocation, Aos, Aosoa8, Aosoa16, BlockSize, Budget, Chunk, ChunkMut, Column, ColumnInfo, ColumnMut, ColumnRef,
     Deletion, Error, Field, Grouping, Handle, HotCold, Layout, LayoutType, MAX_CHUNK_SLOTS, Mapping, MemoryError,
     MemoryEstimate, Others, Place, Record, RecordMut, Schema, SchemaError, Slots, Soa, SoaBlock, SoaField,
-    StaticLayout, Storable, Store, Strategy, Switchable, Tile, column_of, lanes, macro_support, record,
+    StaticLayout, Store, Strategy, Switchable, Tile, column_of, lanes, macro_support,
 };

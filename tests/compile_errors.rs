@@ -48,7 +48,7 @@ fn each_mistake_is_named() {
         "make `Choice` a field of one",
         "expected `#[record(cold)]`",
         "the field `count` of `Local` cannot be stored, because `&'static Cell<u8>` is not `Send`",
-        "`Underived: Storable`",
+        "`Underived: Record`",
         "`'short` must outlive `'static`",
         "`'weak` must outlive `'static`",
         "`'any` must outlive `'static`",

@@ -3,10 +3,9 @@
 use std::time::Duration;
 
 use stridelab::Layout;
-use stridelab_lab::advise::estimate::{Advise, Struct};
-use stridelab_lab::measure::{Ratio, Stat, Verdict};
+use stridelab_advise::estimate::{Advise, Struct};
+use stridelab_measure::{Ratio, Stat, Unwatched, Verdict};
 use stridelab_memory::Budget;
-use stridelab_scene::progress::Unwatched;
 use stridelab_sim::settings::{Cache, Threads};
 use stridelab_simd::Isa;
 

@@ -6,13 +6,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use stridelab_lab::compare::{Compare, DEFAULT_DURATION, DEFAULT_FRAMES, Variant};
-use stridelab_lab::measure::{
-    Comparison, Heading, Machine, Recorder, RecordingFiles, Row, Stat, Summary, Verdict, median,
-};
-use stridelab_lab::output::Claims;
+use stridelab_lab::recording::{Heading, Recorder, RecordingFiles, Row, Summary};
+use stridelab_measure::{Comparison, Machine, Stat, Unwatched, Verdict, median};
 use stridelab_memory::Budget;
+use stridelab_report::output::Claims;
 use stridelab_scene::Scene;
-use stridelab_scene::progress::Unwatched;
 use stridelab_sim::cost::{Stage, Timer};
 use stridelab_sim::settings::Settings;
 use stridelab_sim::{NoSink, Size};
@@ -103,12 +101,12 @@ pub fn overhead() {
     });
     let time = timed(|| {
         rows.for_each(|row| recorder.push(&heading, row).unwrap());
-        recorder.finish(stridelab_lab::output::Ending::Complete, Summary::of).unwrap();
+        recorder.finish(stridelab_report::output::Ending::Complete, Summary::of).unwrap();
     });
     let share = time.as_secs_f64() * 1e3 / ROWS as f64 / median(costs.iter().map(total_ms)).unwrap();
     println!("| recording a row, as a share of a 1M frame | {:.2}% |", 100.0 * share);
 
-    let mut report = std::process::Command::new(env!("CARGO_BIN_EXE_stridelab"));
+    let mut report = std::process::Command::new(crate::race::app());
     report.arg("report").arg(&path).arg("--out").arg(path.with_extension("html"));
     let time = timed(|| assert!(report.output().unwrap().status.success()));
     println!("| `report --out` of an hour's {ROWS} frames | {:.2} s |", time.as_secs_f64());

@@ -2,9 +2,9 @@
 
 use std::process::Command;
 
-use stridelab_lab::report::units::three_digits;
 use stridelab_lab::screen::Screen;
 use stridelab_memory::Budget;
+use stridelab_report::units::three_digits;
 use stridelab_sim::Simulation;
 use stridelab_sim::cost::{Stage, Times};
 
@@ -25,7 +25,7 @@ pub fn against_the_adapter() {
     for (scene, millions) in [("fountain", 1), ("fountain", 4), ("galaxy", 1), ("galaxy", 4), ("smoke", 1)] {
         let line =
             format!("compare {scene} --particles {millions}M --vary renderer=cpu,gpu --frames 1 --seconds 20 --json");
-        let output = Command::new(env!("CARGO_BIN_EXE_stridelab")).args(line.split(' ')).output().unwrap();
+        let output = Command::new(crate::race::app()).args(line.split(' ')).output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         let result: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
         let figure = |case: usize, key: &str| result["cases"][case]["stages"]["draw"][key].as_f64().unwrap();

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use rayon::prelude::*;
-use stridelab_lab::measure::median;
-use stridelab_lab::report::units::three_digits;
-use stridelab_lab::report::{Bar, Body, Chart};
+use stridelab_measure::median;
+use stridelab_report::units::three_digits;
+use stridelab_report::{Bar, Body, Chart};
 use stridelab_sim::cost::Timer;
 use stridelab_sim::{Particle, Physics, STEP_SECONDS, Simulation};
 

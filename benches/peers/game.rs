@@ -77,7 +77,7 @@ impl<L: LayoutType> World for Store<Ours, L> {
                 steer(&mut bullet.velocity, bullet.position, goal);
             }
         });
-        self.retain(|_, bullet| bullet.seconds_left > 0.0).unwrap();
+        self.retain(|_, bullet| bullet.seconds_left > 0.0);
     }
 
     fn depths(&mut self, depths: &mut Vec<f32>) {

@@ -58,7 +58,7 @@ fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     let names: Vec<&str> = RACES.iter().chain(OTHERS).map(|&(name, _)| name).collect();
     assert!(wanted.iter().all(|word| names.contains(&&**word)), "the groups are {}", names.join(", "));
-    println!("{}, kernel {}", stridelab_lab::measure::Machine::probe(), stridelab_simd::Isa::best().kernel());
+    println!("{}, kernel {}", stridelab_measure::Machine::probe(), stridelab_simd::Isa::best().kernel());
     for (name, group) in
         RACES.iter().chain(OTHERS).filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name))
     {

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use stridelab::Layout;
+use stridelab_input::short_count;
 use stridelab_sim::cost::{Stage, Times};
-use stridelab_sim::settings::short_count;
 use stridelab_sim::{Particle, Physics, STEP_SECONDS, Simulation};
 use stridelab_simd::{Isa, Kernel};
 use strum::VariantArray;

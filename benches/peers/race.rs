@@ -3,9 +3,9 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use stridelab_lab::measure::{Bandwidth, Machine, Probe, Ratio, Shuffler, median};
-use stridelab_lab::report::units::three_digits;
+use stridelab_measure::{Bandwidth, Machine, Ratio, Shuffler, Streamer, median};
 use stridelab_memory::Budget;
+use stridelab_report::units::three_digits;
 use stridelab_scene::Scene;
 use stridelab_sim::cost::Times;
 use stridelab_sim::settings::{Key, Settings};
@@ -39,7 +39,7 @@ pub struct Laps<T = Duration> {
 pub fn race<T>(rounds: usize, mut contestants: Vec<Contestant<T>>) -> Vec<Laps<T>> {
     let mut laps: Vec<_> = contestants.iter().map(|entry| Laps { name: entry.0.clone(), rounds: Vec::new() }).collect();
     let mut shuffler = Shuffler::new(0);
-    let mut flusher = Probe::for_flushing(&Machine::probe(), all_threads(), &Budget::unlimited()).unwrap();
+    let mut flusher = Streamer::for_flushing(&Machine::probe(), all_threads(), &Budget::unlimited()).unwrap();
     for round in 0..=rounds {
         for index in shuffler.order(contestants.len()) {
             flusher.stream(false);
@@ -140,4 +140,12 @@ pub fn digest(particles: impl IntoIterator<Item = ([f32; 3], f32)>) -> u64 {
 
 pub fn digest_of(simulation: &Simulation) -> u64 {
     digest(simulation.store().iter().map(|(_, particle)| (particle.position, particle.age)))
+}
+
+/// The path of the app, which is built first.
+pub fn app() -> std::path::PathBuf {
+    let mut build = std::process::Command::new(env!("CARGO"));
+    build.args(["build", "--release", "--quiet"]).current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."));
+    assert!(build.status().unwrap().success());
+    std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("release").join("stridelab")
 }

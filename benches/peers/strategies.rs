@@ -35,7 +35,7 @@ fn growth() {
 fn sparse_sweep() {
     let start = warmed_up("drift", "sort=none");
     let [mut sparse, mut full] = std::array::from_fn(|_| fork(&start, "threads=1"));
-    sparse.store_mut().retain(|handle, _| handle.id() / 4096 % 10 == 0).unwrap();
+    sparse.store_mut().retain(|handle, _| handle.id() / 4096 % 10 == 0);
     let sweeps = |simulation: &mut _| {
         let times = frame_times(simulation);
         [Stage::Age, Stage::Move, Stage::Extract].iter().filter_map(|&stage| times.get(stage)).sum::<Duration>()

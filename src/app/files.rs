@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
-use stridelab_lab::output::{OutputFile, WriteError};
+use stridelab_input::toml_file::has_extension;
 use stridelab_raster::Image;
-use stridelab_scene::toml_file::has_extension;
+use stridelab_report::output::{OutputFile, WriteError};
 use stridelab_sim::Simulation;
 
-use super::tasks::Outcome;
+use super::tasks::Fallible;
 use crate::pictures::{open_screen, write_png};
 use crate::ui::Keepsake;
 
@@ -80,32 +80,32 @@ pub fn in_a_writable_folder<T>(claim: impl Fn(&Path) -> Result<T, WriteError>) -
     folders.map(|folder| claim(&folder)).find(Result::is_ok).unwrap_or_else(|| claim(&std::env::temp_dir()))
 }
 
-pub fn save(keepsake: Keepsake, simulation: &mut Simulation, adapter: Option<&str>) -> Outcome<PathBuf> {
+pub fn save(keepsake: Keepsake, simulation: &mut Simulation, adapter: Option<&str>) -> Fallible<PathBuf> {
     let (suffix, extension, bytes) = match keepsake {
         Keepsake::Screenshot => ("", "png", screenshot(simulation, adapter)?),
         Keepsake::Scene => ("", "toml", simulation.scene().to_text()?.into_bytes()),
         Keepsake::Svg(chart) => ("-graph", "svg", chart.on_a_slide().to_svg().into_bytes()),
         Keepsake::Png(chart) => {
-            let (size, pixels) = chart.on_a_slide().to_pixels(SLIDE_PIXELS);
-            let mut image = Image::new(size, simulation.budget())?;
+            let ([width, height], pixels) = chart.on_a_slide().to_pixels(SLIDE_PIXELS);
+            let mut image = Image::new(stridelab_sim::Size { width, height }, simulation.budget())?;
             image.set_rgb(pixels);
             ("-graph", "png", png_bytes(&image)?)
         }
-        Keepsake::Page(document) => ("-result", "html", document.to_html().into_bytes()),
+        Keepsake::Page(document) => ("-result", "html", document.to_html(stridelab_lab::timers::about).into_bytes()),
     };
     let [file] =
         in_a_writable_folder(|folder| OutputFile::numbered(folder, &(stem(simulation) + suffix), [extension]))?;
     Ok(file.save(|out| out.write_all(&bytes))?)
 }
 
-fn png_bytes(image: &Image) -> Outcome<Vec<u8>> {
+fn png_bytes(image: &Image) -> Fallible<Vec<u8>> {
     let mut bytes = Vec::new();
     write_png(image, &mut bytes)?;
     Ok(bytes)
 }
 
 /// On a screen of its own, so that the window's queue and draw limit stay out of it.
-fn screenshot(simulation: &mut Simulation, adapter: Option<&str>) -> Outcome<Vec<u8>> {
+fn screenshot(simulation: &mut Simulation, adapter: Option<&str>) -> Fallible<Vec<u8>> {
     let mut screen = open_screen(&[simulation.resolved_settings()], adapter, simulation.budget())?;
     simulation.redraw(&mut screen)?;
     png_bytes(screen.read()?.ok_or("nothing was drawn")?)

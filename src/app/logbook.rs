@@ -3,8 +3,9 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use stridelab_lab::measure::{Heading, Machine, Recorder, Recording, Row, Summary};
-use stridelab_lab::output::{Ending, WriteError};
+use stridelab_lab::recording::{Heading, Recorder, Recording, Row, Summary};
+use stridelab_measure::Machine;
+use stridelab_report::output::{Ending, WriteError};
 use stridelab_sim::{SimError, Simulation};
 
 use super::pending_rows::PendingRows;

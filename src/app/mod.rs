@@ -1,12 +1,14 @@
 //! The window: winit's event loop on the main thread, and the simulation on a thread of its own.
 //!
-//! The two share only channels, the latest picture and their turns at the cores, so the panel answers while a frame takes half a second, and the simulation
-//! and its recording go on while the window is hidden.
+//! The two share only channels, the latest picture and their turns at the cores. So the panel answers while a frame
+//! takes half a second, and the simulation and its recording go on while the window is hidden.
 
 mod display;
+mod error;
 mod files;
 mod icon;
 mod logbook;
+mod options;
 mod output;
 mod pacer;
 mod paint_gate;
@@ -17,55 +19,14 @@ mod tasks;
 mod window_size;
 mod worker;
 
-use stridelab_lab::measure::{RecordingFiles, Summary};
-use stridelab_lab::run::{RunError, RunPlan};
+use stridelab_lab::recording::Summary;
 use stridelab_lab::screen::Screen;
 use stridelab_raster::Image;
 use winit::event_loop::EventLoop;
 
+pub use self::error::AppError;
+pub use self::options::Options;
 use self::shell::Shell;
-use crate::render::{DrawLimit, GpuError};
-
-#[derive(Debug, thiserror::Error)]
-pub enum AppError {
-    #[error("cannot open a window ({0}); with no display, use `stridelab run --frames 100`")]
-    NoDisplay(String),
-    #[error(transparent)]
-    Gpu(#[from] GpuError),
-    #[error(transparent)]
-    Run(#[from] RunError),
-}
-
-impl From<stridelab_sim::SimError> for AppError {
-    fn from(error: stridelab_sim::SimError) -> Self {
-        Self::Run(error.into())
-    }
-}
-
-impl AppError {
-    fn no_display(error: impl ToString) -> Self {
-        // winit puts its own source location before the reason.
-        let text = error.to_string();
-        Self::NoDisplay(
-            text.split_once(".rs:")
-                .and_then(|(_, rest)| rest.split_once(": "))
-                .map_or(&*text, |(_, reason)| reason)
-                .to_owned(),
-        )
-    }
-}
-
-pub struct Options {
-    pub plan: RunPlan,
-    /// The path of an experiment to show at the start.
-    pub experiment: Option<String>,
-    /// A part of the name of the adapter to use.
-    pub adapter: Option<String>,
-    pub record: Option<RecordingFiles>,
-    pub draw_limit: DrawLimit,
-    pub color_by: stridelab_sim::ColorBy,
-    pub is_interrupted: fn() -> bool,
-}
 
 /// Runs the window until it closes. If the plan has a number of frames, it closes after them and returns their summary.
 pub fn open(options: Options) -> Result<Option<Summary>, AppError> {

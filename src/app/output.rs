@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use stridelab_lab::measure::Machine;
 use stridelab_lab::screen::Screen;
+use stridelab_measure::Machine;
 use stridelab_memory::Budget;
 use stridelab_raster::Image;
 use stridelab_sim::cost::FrameCost;
@@ -47,7 +47,7 @@ pub enum Sent {
     },
 }
 
-pub struct Output {
+pub struct PictureOutput {
     window_gpu: Option<WindowGpu>,
     /// Draws what the window's adapter does not.
     screen: Screen,
@@ -57,7 +57,7 @@ pub struct Output {
     pub drawn: u64,
 }
 
-impl Output {
+impl PictureOutput {
     pub fn new(window_gpu: Option<WindowGpu>, mailbox: Mailbox, draw_limit: DrawLimit, budget: &Budget) -> Self {
         Self { window_gpu, screen: Screen::on_cpu(budget), mailbox, draw_limit, drawn: 0 }
     }

@@ -7,7 +7,7 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use stridelab_lab::measure::Summary;
+use stridelab_lab::recording::Summary;
 use stridelab_lab::run::RunError;
 use stridelab_memory::Budget;
 use stridelab_sim::settings::Renderer;
@@ -20,11 +20,11 @@ use winit::raw_window_handle::{HasDisplayHandle, RawDisplayHandle};
 use winit::window::{Fullscreen, Window, WindowId};
 
 use super::display::{Display, Panels};
-use super::output::{Mailbox, Output, WindowGpu};
+use super::output::{Mailbox, PictureOutput, WindowGpu};
 use super::paint_gate::PaintGate;
 use super::pending_rows::Fate;
 use super::picture_rate::PictureRate;
-use super::window_size::Screen;
+use super::window_size::Monitor;
 use super::worker::{Message, Worker};
 use super::{AppError, Options, files, icon};
 use crate::render::{Gpu, Staging, Upload};
@@ -69,7 +69,7 @@ struct Open {
     view: Option<View>,
     shows_scene: bool,
     /// The screen, until the window has learnt its true scale.
-    unfitted: Option<Screen>,
+    unfitted: Option<Monitor>,
     /// When the panels were last laid out, and when that is next due.
     painted: Instant,
     paint_due: Option<Instant>,
@@ -124,7 +124,7 @@ impl Open {
         );
         let is_wayland = matches!(event_loop.display_handle().map(|it| it.as_raw()), Ok(RawDisplayHandle::Wayland(_)));
         let monitor = event_loop.primary_monitor().or_else(|| event_loop.available_monitors().next());
-        let screen = monitor.map(|monitor| Screen { pixels: monitor.size(), scale: monitor.scale_factor() });
+        let screen = monitor.map(|monitor| Monitor { pixels: monitor.size(), scale: monitor.scale_factor() });
         size = screen.map_or(size, |screen| screen.before_opening(is_wayland).fit(size));
         let attributes =
             Window::default_attributes().with_title("stridelab").with_window_icon(icon::icon()).with_inner_size(size);
@@ -152,7 +152,7 @@ impl Open {
         if window_gpu.is_some() {
             options.plan.check(|slots| slots * Staging::BYTES_PER_SLOT)?;
         }
-        let output = Output::new(window_gpu, mailbox.clone(), options.draw_limit, budget);
+        let output = PictureOutput::new(window_gpu, mailbox.clone(), options.draw_limit, budget);
         let ((messages, inbox), (outbox, events)) = (channel(), channel());
         let tell = Box::new(move |event| {
             // A snapshot ends each batch of events.
@@ -332,7 +332,7 @@ impl ApplicationHandler for Shell {
             && let Some(screen) = open.unfitted.take()
         {
             let size = open.window.inner_size().to_logical(open.window.scale_factor());
-            _ = open.window.request_inner_size(Screen { scale, ..screen }.fit(size));
+            _ = open.window.request_inner_size(Monitor { scale, ..screen }.fit(size));
         }
         match event {
             WindowEvent::CloseRequested | WindowEvent::Destroyed => event_loop.exit(),

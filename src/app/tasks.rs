@@ -4,14 +4,13 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use stridelab_lab::compare::{Compare, DEFAULT_DURATION, DEFAULT_FRAMES, Variant, Vary};
+use stridelab_lab::command::CommandLine;
+use stridelab_lab::compare::{self, Compare, DEFAULT_DURATION, DEFAULT_FRAMES, Variant, Vary};
 use stridelab_lab::experiment::Experiment;
-use stridelab_lab::measure::Stat;
-use stridelab_lab::report::command::CommandLine;
-use stridelab_lab::report::{Document, comparison};
+use stridelab_measure::{Progress, Stat};
 use stridelab_memory::Budget;
-use stridelab_scene::Loading;
-use stridelab_scene::progress::Progress;
+use stridelab_report::Document;
+use stridelab_scene::{Loading, Scene, Up};
 use stridelab_sim::Simulation;
 use stridelab_sim::settings::Key;
 
@@ -19,7 +18,7 @@ use crate::built_in::{EXPERIMENTS, SCENES};
 use crate::pictures::screen_if_named;
 use crate::ui::{Event, Task};
 
-pub type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
+pub type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
 
 /// Each report costs a paint, which could disturb what is being timed.
 const REPORT_PERIOD: Duration = Duration::from_millis(500);
@@ -61,7 +60,7 @@ pub fn compare(
     stat: Stat,
     adapter: Option<&str>,
     progress: &mut dyn Progress,
-) -> Outcome<Document> {
+) -> Fallible<Document> {
     let values: Vec<String> = vary.0.iter().map(ToString::to_string).collect();
     let command = CommandLine::new(["compare"])
         .scene(&running.scene().title())
@@ -73,10 +72,16 @@ pub fn compare(
     let budget = running.budget().whole();
     let screen = screen_if_named(false, &Variant::settings_of(&variants), adapter, &budget)?;
     let job = Compare { variants, frames: DEFAULT_FRAMES, stat, duration: DEFAULT_DURATION, size: running.view().size };
-    Ok(comparison::document(&job.run(Some(running), screen, &budget, progress)?, command.finish()))
+    Ok(compare::document(&job.run(Some(running), screen, &budget, progress)?, command.finish()))
 }
 
-pub fn open_experiment(name: &str, budget: &Budget, progress: &mut dyn Progress) -> Outcome<Experiment> {
+pub fn open_scene(name: &str, up: Up, budget: &Budget, progress: &mut dyn Progress) -> Fallible<Scene> {
+    let progress = &mut |done, of| progress.report("reading", done, of);
+    Ok(Scene::load_with_up(name, up, &mut Loading { budget, progress, built_in: SCENES })?)
+}
+
+pub fn open_experiment(name: &str, budget: &Budget, progress: &mut dyn Progress) -> Fallible<Experiment> {
+    let progress = &mut |done, of| progress.report("reading", done, of);
     Ok(Experiment::load(name, EXPERIMENTS, &mut Loading { budget, progress, built_in: SCENES })?)
 }
 
@@ -85,7 +90,7 @@ pub fn experiment(
     adapter: Option<&str>,
     budget: &Budget,
     progress: &mut dyn Progress,
-) -> Outcome<Document> {
+) -> Fallible<Document> {
     let experiment = open_experiment(name, budget, progress)?;
     let screen = screen_if_named(false, &Variant::settings_of(&experiment.variants), adapter, budget)?;
     let results = experiment.run(DEFAULT_DURATION, screen, budget, progress)?;

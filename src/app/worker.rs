@@ -7,25 +7,25 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
+use stridelab_input::toml_file::has_extension;
 use stridelab_lab::experiment::Experiment;
-use stridelab_lab::measure::{Bandwidth, Recorder, Recording, RecordingFiles, Summary};
-use stridelab_lab::output::{Ending, Spared};
+use stridelab_lab::recording::{Recorder, Recording, RecordingFiles, Summary};
 use stridelab_lab::run::RunError;
-use stridelab_scene::toml_file::has_extension;
-use stridelab_scene::{Loading, ParameterId, Scene};
+use stridelab_measure::Bandwidth;
+use stridelab_report::output::{Ending, Spared};
+use stridelab_scene::{ParameterId, Scene};
 use stridelab_sim::settings::{Renderer, Setting, Settings};
 use stridelab_sim::{Setup, SimError, Simulation, View};
 use stridelab_store::Handle;
 
 use super::files::{self, SceneWatch};
 use super::logbook::Logbook;
-use super::output::{Output, Sent};
+use super::output::{PictureOutput, Sent};
 use super::pacer::Pacer;
 use super::paint_gate::PaintGate;
 use super::pending_rows::{Fate, PendingRow};
-use super::tasks::{self, Outcome, Watched};
+use super::tasks::{self, Fallible, Watched};
 use super::{AppError, Options};
-use crate::built_in::SCENES;
 use crate::ui::{Adjustment, Command, Event, Notice, Snapshot};
 
 /// How often a paused simulation looks for Ctrl-C, and for a buffer to redraw into.
@@ -41,7 +41,7 @@ pub enum Message {
 pub struct Worker {
     options: Options,
     simulation: Simulation,
-    output: Output,
+    output: PictureOutput,
     tell: Box<dyn Fn(Event) + Send>,
     /// Set from the main thread, since a task reads no messages.
     pub cancelled: Arc<AtomicBool>,
@@ -66,7 +66,7 @@ impl Worker {
     pub fn new(
         mut options: Options,
         mut simulation: Simulation,
-        mut output: Output,
+        mut output: PictureOutput,
         paint_gate: PaintGate,
         tell: Box<dyn Fn(Event) + Send>,
     ) -> Result<Self, AppError> {
@@ -172,7 +172,7 @@ impl Worker {
         }
     }
 
-    fn obey(&mut self, command: Command) -> Outcome<()> {
+    fn obey(&mut self, command: Command) -> Fallible<()> {
         let settings = self.simulation.settings();
         self.needs_redraw = true;
         match command {
@@ -248,7 +248,7 @@ impl Worker {
     }
 
     /// Refuses `gpu` if there is no adapter.
-    fn prepare(&mut self, renderer: Renderer) -> Outcome<()> {
+    fn prepare(&mut self, renderer: Renderer) -> Fallible<()> {
         let Options { adapter, plan, .. } = &self.options;
         if renderer == Renderer::Gpu && self.output.open_gpu(adapter.as_deref(), &plan.budget)? {
             self.release_rows(None)?;
@@ -263,17 +263,13 @@ impl Worker {
     }
 
     /// A scene file is watched even if it is broken, so that mending it opens it.
-    fn open(&mut self, name: &str, event: Event) -> Outcome<()> {
+    fn open(&mut self, name: &str, event: Event) -> Fallible<()> {
         let watch = SceneWatch::new(name);
         let is_watched = watch.is_some();
         self.watch = watch.or(self.watch.take());
         let budget = self.simulation.budget().whole();
         let up = self.options.plan.up;
-        let scene = Scene::load_with_up(
-            name,
-            up,
-            &mut Loading { budget: &budget, progress: &mut self.watched(), built_in: SCENES },
-        )?;
+        let scene = tasks::open_scene(name, up, &budget, &mut self.watched())?;
         let scene = Scene { warmup: self.options.plan.warmup.unwrap_or(scene.warmup), ..scene };
         // What the user has switched stays, unless this scene and the last open differently in it.
         let opening = |scene: &Scene| Settings::opening(scene, &self.options.plan.given);
@@ -289,7 +285,7 @@ impl Worker {
         Ok(())
     }
 
-    fn adjust(&mut self, id: ParameterId, now: f64) -> Outcome<()> {
+    fn adjust(&mut self, id: ParameterId, now: f64) -> Fallible<()> {
         let before = self.simulation.scene().clone();
         let scene = before.adjusted(id, now)?;
         self.release_rows(None)?;
@@ -358,7 +354,7 @@ impl Worker {
     fn publish(&mut self) {
         let threads = self.simulation.resolved_settings().threads.count();
         let machine = &self.logbook.machine;
-        let measure = || Bandwidth::measure(machine, threads, self.simulation.budget()).ok();
+        let measure = || Bandwidth::measure(machine, threads, self.simulation.budget());
         let adapter = machine.adapter.as_ref().zip(machine.staging.as_ref());
         let snapshot = Snapshot {
             bandwidth: *self.bandwidths.entry(threads).or_insert_with(measure),

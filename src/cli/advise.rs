@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use stridelab_harness::Language;
-use stridelab_lab::advise::estimate::{Advise, Struct};
-use stridelab_lab::advise::measured::{Measure, Outline, SOURCE_KINDS, SourceFile};
-use stridelab_lab::advise::{Subject, seal};
-use stridelab_lab::output::Claims;
+use stridelab_advise::estimate::{Advise, Struct};
+use stridelab_advise::harness::Language;
+use stridelab_advise::measured::{Measure, Outline, SOURCE_KINDS, SourceFile};
+use stridelab_advise::{Subject, seal};
+use stridelab_report::output::Claims;
 use stridelab_sim::settings::Settings;
 
 use super::Failure;

@@ -6,21 +6,21 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use clap::{Args, Parser, Subcommand};
+use stridelab_input::toml_file::has_extension;
 use stridelab_lab::compare::{DEFAULT_FRAMES, MAX_FRAMES, Vary};
 use stridelab_lab::experiment::Experiment;
-use stridelab_lab::measure::{MemoryLimits, Stat};
-use stridelab_lab::output::{Claims, OutputFile};
 use stridelab_lab::run::{RunPlan, Switch};
 use stridelab_lab::screen::Screen;
+use stridelab_measure::{MemoryLimits, Stat};
 use stridelab_memory::Budget;
-use stridelab_scene::toml_file::has_extension;
+use stridelab_report::output::{Claims, OutputFile};
 use stridelab_scene::{MAX_WARMUP_FRAMES, Scene, Up};
 use stridelab_sim::Size;
 use stridelab_sim::settings::{Cache, Key, Setting, Settings};
 
 use super::Failure;
 use super::progress::load;
-use super::report::Tolerance;
+use super::values::Tolerance;
 use super::values::{SettingArgs, count, ending_in, seconds, setting};
 use crate::pictures::screen_if_named;
 
@@ -37,14 +37,14 @@ Examples:
 #[command(name = "stridelab", version, args_conflicts_with_subcommands = true, after_help = EXAMPLES, max_term_width = 110)]
 pub struct Cli {
     #[command(subcommand)]
-    pub command: Option<Command>,
+    pub command: Option<Action>,
     #[cfg(feature = "gui")]
     #[command(flatten)]
     pub window: WindowArgs,
 }
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum Action {
     /// Run without a window and print what the frames cost
     Run(RunArgs),
     /// Save the last frame, a sequence of frames or an animation, with every particle drawn
@@ -215,7 +215,7 @@ pub struct CompareArgs {
     #[command(flatten)]
     pub cache: CacheArg,
     #[command(flatten)]
-    pub results: Results,
+    pub results: ResultArgs,
     #[command(flatten)]
     pub scene: SceneArgs,
 }
@@ -245,7 +245,7 @@ pub struct AdviseArgs {
     #[command(flatten)]
     pub cache: CacheArg,
     #[command(flatten)]
-    pub page: Page,
+    pub page: PageArgs,
     #[command(flatten)]
     pub memory: Memory,
 }
@@ -258,7 +258,7 @@ pub struct ExperimentArgs {
     #[command(flatten)]
     pub rounds: Rounds,
     #[command(flatten)]
-    pub results: Results,
+    pub results: ResultArgs,
     #[command(flatten)]
     pub memory: Memory,
 }
@@ -275,7 +275,7 @@ pub struct ReportArgs {
     #[arg(long, value_name = "STAGE=PERCENT", requires = "baseline", value_delimiter = ',')]
     pub fail_slower: Vec<Tolerance>,
     #[command(flatten)]
-    pub page: Page,
+    pub page: PageArgs,
 }
 
 #[derive(Args)]
@@ -299,7 +299,7 @@ impl CacheArg {
 }
 
 #[derive(Args)]
-pub struct Page {
+pub struct PageArgs {
     /// Also write the result, with its graphs, as one page
     #[arg(long, value_name = "FILE.html", value_parser = ending_in(&["html"]))]
     out: Option<PathBuf>,
@@ -307,7 +307,7 @@ pub struct Page {
     pub format: Format,
 }
 
-impl Page {
+impl PageArgs {
     pub fn claim<'a>(&self, inputs: impl IntoIterator<Item = &'a Path>) -> Result<Option<OutputFile>, Failure> {
         self.claim_among(&mut Claims::new(inputs))
     }
@@ -318,7 +318,7 @@ impl Page {
 }
 
 #[derive(Args)]
-pub struct Results {
+pub struct ResultArgs {
     /// Also write the result: FILE.html is one page with its graphs, and FILE.csv a row for each case and stage
     #[arg(long, value_name = "FILE", value_parser = ending_in(&["html", "csv"]))]
     pub out: Option<PathBuf>,
@@ -326,7 +326,7 @@ pub struct Results {
     pub format: Format,
 }
 
-impl Results {
+impl ResultArgs {
     pub fn claim<'a>(&self, inputs: impl IntoIterator<Item = &'a Path>) -> Result<Option<OutputFile>, Failure> {
         Ok(self.out.as_deref().map(|path| Claims::new(inputs).output(path)).transpose()?)
     }

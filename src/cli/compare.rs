@@ -2,17 +2,17 @@
 
 use std::path::Path;
 
-use stridelab_lab::compare::{Compare, Variant};
+use stridelab_input::toml_file::has_extension;
+use stridelab_lab::command::CommandLine;
+use stridelab_lab::compare::{self, Compare, Variant, spreadsheet};
 use stridelab_lab::experiment::Experiment;
-use stridelab_lab::measure::Comparison;
-use stridelab_lab::output::OutputFile;
-use stridelab_lab::report::command::CommandLine;
-use stridelab_lab::report::{Block, Document, Table, comparison, spreadsheet};
-use stridelab_scene::toml_file::has_extension;
+use stridelab_measure::Comparison;
+use stridelab_report::output::OutputFile;
+use stridelab_report::{Block, Document, Table};
 use stridelab_sim::settings::Settings;
 
 use super::Failure;
-use super::args::{CompareArgs, ExperimentArgs, Results, Switches};
+use super::args::{CompareArgs, ExperimentArgs, ResultArgs, Switches};
 use super::output::{publish, save};
 use super::progress::{TerminalBar, load};
 use crate::built_in::{EXPERIMENTS, SCENES};
@@ -34,7 +34,7 @@ pub fn compare(args: &CompareArgs) -> Result<(), Failure> {
     let job =
         Compare { variants, frames: args.frames, stat: args.stat, duration: args.rounds.seconds, size: plan.size };
     let result = job.run(None, screen, &plan.budget, &mut TerminalBar::new())?;
-    publish_comparison(&result, &result, &comparison::document(&result, command_as_typed()), &args.results, out)
+    publish_comparison(&result, &result, &compare::document(&result, command_as_typed()), &args.results, out)
 }
 
 pub fn experiment(args: &ExperimentArgs) -> Result<(), Failure> {
@@ -46,8 +46,7 @@ pub fn experiment(args: &ExperimentArgs) -> Result<(), Failure> {
         let entries = all
             .iter()
             .map(|it| serde_json::json!({ "name": it.name, "question": it.question, "prediction": it.prediction }));
-        let list =
-            serde_json::json!({ "format": stridelab_lab::measure::FORMAT, "experiments": Vec::from_iter(entries) });
+        let list = serde_json::json!({ "format": stridelab_measure::FORMAT, "experiments": Vec::from_iter(entries) });
         let table =
             Table::new(2, &["name", "question"], all.iter().map(|it| vec![it.name.clone(), it.question.clone()]));
         let document = Document { title: "stridelab experiments".into(), blocks: vec![Block::Table(table)] };
@@ -75,7 +74,7 @@ fn publish_comparison(
     result: &impl serde::Serialize,
     figures: &Comparison,
     document: &Document,
-    args: &Results,
+    args: &ResultArgs,
     mut out: Option<OutputFile>,
 ) -> Result<(), Failure> {
     let csv = out.take_if(|file| has_extension(file.path(), "csv"));

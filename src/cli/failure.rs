@@ -3,13 +3,13 @@
 use std::io::Write;
 use std::process::ExitCode;
 
-use stridelab_harness::HarnessError;
-use stridelab_lab::advise::measured::MeasureError;
+use stridelab_advise::harness::HarnessError;
+use stridelab_advise::measured::MeasureError;
+use stridelab_input::toml_file::FileError;
 use stridelab_lab::compare::CompareError;
-use stridelab_lab::measure::RecordingError;
-use stridelab_lab::output::{ClaimError, WriteError};
+use stridelab_lab::recording::RecordingError;
 use stridelab_lab::run::RunError;
-use stridelab_scene::toml_file::FileError;
+use stridelab_report::output::{ClaimError, WriteError};
 use stridelab_sim::SimError;
 
 use crate::pictures::ScreenError;

@@ -1,12 +1,12 @@
 //! `stridelab info`.
 
 use serde::Serialize;
-use stridelab_harness::{Compiler, System};
-use stridelab_lab::measure::{Bandwidth, Conditions, CpuCache, FORMAT, Machine, default_budget};
-use stridelab_lab::report::units::bytes;
-use stridelab_lab::report::{Block, Document};
+use stridelab_advise::harness::{Compiler, System};
+use stridelab_input::toml_file::BuiltIn;
+use stridelab_measure::{Bandwidth, Conditions, CpuCache, FORMAT, Machine, default_budget};
 use stridelab_memory::CACHE_LINE_BYTES;
-use stridelab_scene::toml_file::BuiltIn;
+use stridelab_report::units::bytes;
+use stridelab_report::{Block, Document};
 use stridelab_sim::settings::Renderer;
 use stridelab_simd::Isa;
 
@@ -96,7 +96,7 @@ pub fn info(args: &InfoArgs) -> Result<(), Failure> {
     checks.extend(args.check.then(Check::of_splatter));
     let (machine, graphics) = probe_graphics(args, &mut checks)?;
     let thread_counts = std::collections::BTreeSet::from([1, machine.threads]).into_iter();
-    let bandwidth = thread_counts.map(|it| Bandwidth::measure(&machine, it, &budget)).collect::<Result<_, _>>()?;
+    let bandwidth = thread_counts.filter_map(|it| Bandwidth::measure(&machine, it, &budget)).collect();
     let info = Info {
         format: FORMAT,
         version: env!("CARGO_PKG_VERSION"),

@@ -21,12 +21,12 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-use self::args::{Cli, Command};
+use self::args::{Action, Cli};
 use self::failure::Failure;
 
 pub fn main() -> ExitCode {
-    if std::env::args_os().skip(1).eq([stridelab_harness::WORKER_ARGUMENT]) {
-        stridelab_harness::serve();
+    if std::env::args_os().skip(1).eq([stridelab_advise::harness::WORKER_ARGUMENT]) {
+        stridelab_advise::harness::serve();
     }
     let outcome = dispatch(Cli::parse())
         .and_then(|()| if process::is_interrupted() { Err(Failure::Interrupted) } else { Ok(()) });
@@ -36,18 +36,18 @@ pub fn main() -> ExitCode {
 fn dispatch(cli: Cli) -> Result<(), Failure> {
     process::set_up();
     match cli.command {
-        Some(Command::Run(args)) => run::run(&args),
-        Some(Command::Render(args)) => render::render(&args),
-        Some(Command::Compare(args)) => compare::compare(&args),
-        Some(Command::Advise(args)) => advise::advise(&args),
-        Some(Command::Experiment(args)) => compare::experiment(&args),
-        Some(Command::Report(args)) => report::report(&args),
-        Some(Command::Completions { shell }) => {
+        Some(Action::Run(args)) => run::run(&args),
+        Some(Action::Render(args)) => render::render(&args),
+        Some(Action::Compare(args)) => compare::compare(&args),
+        Some(Action::Advise(args)) => advise::advise(&args),
+        Some(Action::Experiment(args)) => compare::experiment(&args),
+        Some(Action::Report(args)) => report::report(&args),
+        Some(Action::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "stridelab", &mut script);
             output::print(&String::from_utf8_lossy(&script))
         }
-        Some(Command::Info(args)) => info::info(&args),
+        Some(Action::Info(args)) => info::info(&args),
         #[cfg(feature = "gui")]
         None => {
             #[cfg(windows)]

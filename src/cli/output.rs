@@ -2,8 +2,8 @@
 
 use std::io::{ErrorKind, Write};
 
-use stridelab_lab::output::{Ending, OutputFile, Spared};
-use stridelab_lab::report::Document;
+use stridelab_report::Document;
+use stridelab_report::output::{Ending, OutputFile, Spared};
 
 use super::Failure;
 
@@ -14,7 +14,9 @@ pub fn publish(
     json: bool,
     page: Option<OutputFile>,
 ) -> Result<(), Failure> {
-    let saved = page.map_or(Ok(()), |page| save(page, |out| out.write_all(document.to_html().as_bytes())));
+    let saved = page.map_or(Ok(()), |page| {
+        save(page, |out| out.write_all(document.to_html(stridelab_lab::timers::about).as_bytes()))
+    });
     let json = json.then(|| serde_json::to_string(result).expect("results have only text keys") + "\n");
     print(&json.unwrap_or_else(|| document.to_text())).and(saved)
 }

@@ -13,7 +13,7 @@ const ECHO: Duration = Duration::from_millis(250);
 /// Ctrl-C, SIGTERM or SIGHUP ends the job after its current frame, with its files whole. A second ends it at once.
 pub fn set_up() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    if stridelab_lab::measure::address_limit_bytes().is_some() {
+    if stridelab_measure::address_limit_bytes().is_some() {
         // Each thread's own arena would take 64 MiB of the addresses that the budget counts on.
         // SAFETY: no other thread is allocating yet.
         unsafe { libc::mallopt(libc::M_ARENA_MAX, 1) };

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use stridelab_input::toml_file::FileError;
+use stridelab_measure::Progress;
 use stridelab_memory::Budget;
 use stridelab_scene::Loading;
-use stridelab_scene::progress::Progress;
-use stridelab_scene::toml_file::FileError;
 
 use super::Failure;
 use super::output::note;
@@ -42,6 +42,8 @@ impl Progress for TerminalBar {
 
 /// Reads a file that may name point clouds, under a bar. Stopping that is no fault of the file.
 pub fn load<T>(budget: &Budget, read: impl FnOnce(&mut Loading) -> Result<T, FileError>) -> Result<T, Failure> {
-    let outcome = read(&mut Loading { budget, progress: &mut TerminalBar::new(), built_in: crate::built_in::SCENES });
+    let mut bar = TerminalBar::new();
+    let progress = &mut |done, of| bar.report("reading", done, of);
+    let outcome = read(&mut Loading { budget, progress, built_in: crate::built_in::SCENES });
     outcome.map_err(|error| if is_interrupted() { Failure::Interrupted } else { error.into() })
 }

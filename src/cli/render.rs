@@ -2,12 +2,12 @@
 
 use std::io::{self, Write};
 
-use stridelab_lab::measure::Summary;
-use stridelab_lab::output::{Claims, Ending, Spared, WriteError, scratch_file};
+use stridelab_input::toml_file::has_extension;
+use stridelab_lab::recording::Summary;
 use stridelab_lab::run::{Run, RunError, RunPlan, Shots};
 use stridelab_raster::Image;
+use stridelab_report::output::{Claims, Ending, Spared, WriteError, scratch_file};
 use stridelab_scene::STEPS_PER_SECOND;
-use stridelab_scene::toml_file::has_extension;
 
 use super::Failure;
 use super::args::RenderArgs;

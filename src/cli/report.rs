@@ -1,45 +1,20 @@
 //! `stridelab report`, and its check against a baseline.
 
 use std::path::Path;
-use std::str::FromStr;
 
 use serde::Serialize;
-use stridelab_lab::measure::{FORMAT, Recording, Summary, Timings};
-use stridelab_lab::report::Block;
-use stridelab_lab::report::recordings::{self, Named};
-use stridelab_lab::report::units::{count, ms};
-use stridelab_scene::toml_file::suggestion;
+use stridelab_lab::recording::document::{self, Named};
+use stridelab_lab::recording::{Recording, Summary, Timings};
+use stridelab_measure::FORMAT;
+use stridelab_report::Block;
+use stridelab_report::units::{count, ms};
 use stridelab_sim::cost::Timer;
 use stridelab_sim::settings::Key;
 
 use super::Failure;
 use super::args::ReportArgs;
 use super::output::publish;
-
-/// How much slower than the baseline the median of one timer may be.
-#[derive(Clone, Copy)]
-pub struct Tolerance {
-    timer: Timer,
-    percent: f64,
-}
-
-impl FromStr for Tolerance {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let parts = text.split_once('=').and_then(|(name, share)| {
-            let percent = share.trim().strip_suffix('%')?.trim().parse().ok();
-            Some((name.trim(), percent.filter(|percent| (0.0..1e9).contains(percent))?))
-        });
-        let (name, percent) = parts.ok_or("expected STAGE=PERCENT, such as total=10%")?;
-        let names: Vec<&str> = Timer::all().map(Timer::name).collect();
-        let timer = Timer::all().find(|timer| timer.name().eq_ignore_ascii_case(&name.replace('-', "_")));
-        Ok(Self {
-            timer: timer.ok_or_else(|| format!("unknown stage `{name}`; {}", suggestion(name, &names)))?,
-            percent,
-        })
-    }
-}
+use super::values::Tolerance;
 
 #[derive(Serialize)]
 struct Check<'a> {
@@ -138,7 +113,7 @@ pub fn report(args: &ReportArgs) -> Result<(), Failure> {
     let checks =
         all[1..].iter().flat_map(|named| args.fail_slower.iter().map(|&limit| Check::new(&all[0], named, limit)));
     let checks: Vec<Check> = checks.collect::<Result<_, _>>()?;
-    let mut document = recordings::document(&all);
+    let mut document = document::document(&all);
     document.blocks.splice(1..1, checks.iter().map(|check| Block::Text(check.sentence())));
     if let [only] = &all[..] {
         return publish(&only.summary, &document, args.page.format.json, page);

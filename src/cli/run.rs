@@ -1,9 +1,8 @@
 //! The commands that run one scene: `run` and the window.
 
-use stridelab_lab::measure::{Recorder, RecordingFiles, Summary, Trace};
-use stridelab_lab::output::Claims;
-use stridelab_lab::report::summary;
+use stridelab_lab::recording::{Recorder, RecordingFiles, Summary, Trace, facts};
 use stridelab_lab::run::Run;
+use stridelab_report::output::Claims;
 
 use super::Failure;
 use super::args::RunArgs;
@@ -11,7 +10,7 @@ use super::output::{ending, note_spared, publish, save_after};
 use super::progress::TerminalBar;
 
 pub fn print_summary(summary: &Summary, json: bool) -> Result<(), Failure> {
-    publish(summary, &summary::document(summary), json, None)
+    publish(summary, &facts::document(summary), json, None)
 }
 
 pub fn run(args: &RunArgs) -> Result<(), Failure> {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use stridelab_lab::screen::Screen;
 use stridelab_memory::Budget;
-use stridelab_raster::reference::{self, Ball};
+use stridelab_raster::reference::{self, ReferenceDisc};
 use stridelab_scene::Scene;
 use stridelab_sim::cost::Timer;
 use stridelab_sim::settings::Settings;
@@ -38,13 +38,13 @@ pub fn check_picture(screen: &mut Screen, settings: Settings) -> Result<PictureC
 fn check_against(
     screen: &mut Screen,
     settings: Settings,
-    change: impl FnOnce(&mut [Ball]),
+    change: impl FnOnce(&mut [ReferenceDisc]),
 ) -> Result<PictureCheck, Box<dyn Error>> {
     let scene = Arc::new(Scene::parse("check", SCENE)?);
     let mut simulation = Simulation::new(scene.clone(), settings, SIZE, &Budget::unlimited())?;
     let gpu_time = simulation.frame(screen)?.times.get(Timer::GpuDraw);
 
-    let ball = |Particle { position, color, .. }| Ball { position, radius: RADIUS, color, opacity: 1.0 };
+    let ball = |Particle { position, color, .. }| ReferenceDisc { position, radius: RADIUS, color, opacity: 1.0 };
     let (view, mut balls) = (simulation.view(), Vec::from_iter(simulation.store().iter().map(|(_, it)| ball(it))));
     balls.sort_by(|a, b| view.depth_of(b.position).total_cmp(&view.depth_of(a.position)));
     change(&mut balls);

@@ -1,8 +1,37 @@
 //! Which graphics adapter to use: the best that works.
 
+use std::io::Write;
+
 use wgpu::{DeviceType, PowerPreference};
 
-use super::GpuError;
+#[derive(Debug, thiserror::Error)]
+pub enum GpuError {
+    #[error(
+        "no graphics adapter was found; install a Vulkan driver (mesa-vulkan-drivers needs no GPU), \
+        or use `--renderer cpu`, which needs none"
+    )]
+    NoAdapter,
+    #[error("no graphics adapter has `{wanted}` in its name; there are {}", names.join("; "))]
+    NoSuchAdapter { wanted: String, names: Vec<String> },
+    #[error(
+        "no graphics adapter works; `--renderer cpu` needs none{}",
+        String::from_iter(.0.iter().map(|it| format!("\n  {it}")))
+    )]
+    NoneWorks(Vec<PassedOver>),
+}
+
+impl GpuError {
+    /// For a caller that goes on without an adapter.
+    pub fn note_passed_over(&self) {
+        if let Self::NoneWorks(all) = self {
+            note(all);
+        }
+    }
+}
+
+pub(super) fn note(passed_over: &[PassedOver]) {
+    passed_over.iter().for_each(|it| _ = writeln!(std::io::stderr(), "{it}"));
+}
 
 /// An adapter that is yet to be opened.
 pub(super) struct Candidate<A> {

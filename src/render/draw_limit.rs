@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use stridelab_sim::settings::parse_count;
+use stridelab_input::parse_count;
 
 use super::Gpu;
 
@@ -32,7 +32,7 @@ impl fmt::Display for DrawLimit {
         match self {
             Self::Auto => formatter.write_str("auto"),
             Self::All => formatter.write_str("all"),
-            Self::Count(count) => formatter.write_str(&stridelab_sim::settings::short_count(*count)),
+            Self::Count(count) => formatter.write_str(&stridelab_input::short_count(*count)),
         }
     }
 }

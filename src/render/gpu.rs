@@ -1,66 +1,19 @@
 //! The device, its limits, and its errors, which wgpu would otherwise turn into panics.
 
-use std::io::Write;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 
-use stridelab_lab::measure::Machine;
+use stridelab_measure::Machine;
 use stridelab_sim::settings::Renderer;
 use stridelab_sim::{DrawRecord, SimError, Size};
 
-use super::adapters::{Candidate, PassedOver, choose};
+use super::StagingPath;
+use super::adapters::{PassedOver, note};
 use super::unwind::catch_quietly;
-use super::{ScenePass, StagingPath};
 
 /// How many pages of records the particle shader binds, beside one of indices.
 pub(super) const PAGES: usize = 7;
-
-#[derive(Debug, thiserror::Error)]
-pub enum GpuError {
-    #[error(
-        "no graphics adapter was found; install a Vulkan driver (mesa-vulkan-drivers needs no GPU), \
-        or use `--renderer cpu`, which needs none"
-    )]
-    NoAdapter,
-    #[error("no graphics adapter has `{wanted}` in its name; there are {}", names.join("; "))]
-    NoSuchAdapter { wanted: String, names: Vec<String> },
-    #[error(
-        "no graphics adapter works; `--renderer cpu` needs none{}",
-        String::from_iter(.0.iter().map(|it| format!("\n  {it}")))
-    )]
-    NoneWorks(Vec<PassedOver>),
-}
-
-impl GpuError {
-    /// For a caller that goes on without an adapter.
-    pub fn note_passed_over(&self) {
-        if let Self::NoneWorks(all) = self {
-            note(all);
-        }
-    }
-}
-
-fn note(passed_over: &[PassedOver]) {
-    passed_over.iter().for_each(|it| _ = writeln!(std::io::stderr(), "{it}"));
-}
-
-/// Which adapters may be opened.
-#[derive(Clone, Copy)]
-pub enum Wanted<'a> {
-    /// No software adapter.
-    Real,
-    Any,
-    /// By a part of the name.
-    Named(&'a str),
-}
-
-impl<'a> Wanted<'a> {
-    /// The named adapter if there is a name, and otherwise `self`.
-    pub fn unless_named(self, name: Option<&'a str>) -> Self {
-        name.map_or(self, Self::Named)
-    }
-}
 
 #[derive(Clone)]
 pub struct Gpu {
@@ -76,33 +29,13 @@ pub struct Gpu {
     short_of_slots: Arc<AtomicUsize>,
 }
 
-fn name_of(info: &wgpu::AdapterInfo) -> String {
+pub(super) fn name_of(info: &wgpu::AdapterInfo) -> String {
     let is_software = info.device_type == wgpu::DeviceType::Cpu;
     format!("{} ({:?}{})", info.name, info.backend, if is_software { ", software" } else { "" })
 }
 
 impl Gpu {
-    pub fn headless(wanted: Wanted) -> Result<Self, GpuError> {
-        Self::open(&wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env()), None, wanted)
-    }
-
-    pub fn open(instance: &wgpu::Instance, surface: Option<&wgpu::Surface>, wanted: Wanted) -> Result<Self, GpuError> {
-        let power = wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance);
-        let candidates = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()))
-            .into_iter()
-            .filter(|it| !matches!((wanted, it.get_info().device_type), (Wanted::Real, wgpu::DeviceType::Cpu)))
-            .map(|it| Candidate { name: name_of(&it.get_info()), device_type: it.get_info().device_type, adapter: it });
-        let name = if let Wanted::Named(name) = wanted { Some(name) } else { None };
-        let (gpu, passed_over) = choose(candidates.collect(), name, power, |adapter| {
-            if surface.is_some_and(|surface| !adapter.is_surface_supported(surface)) {
-                return Err("it cannot draw into this window".into());
-            }
-            catch_quietly(|| Self::on(adapter))?
-        })?;
-        Ok(Self { passed_over, ..gpu })
-    }
-
-    fn on(adapter: wgpu::Adapter) -> Result<Self, String> {
+    pub(super) fn on(adapter: wgpu::Adapter) -> Result<Self, String> {
         let limits = adapter.limits();
         let pulls_vertices = adapter.get_downlevel_capabilities().flags.contains(wgpu::DownlevelFlags::VERTEX_STORAGE);
         if !pulls_vertices || limits.max_storage_buffers_per_shader_stage <= PAGES as u32 {
@@ -123,7 +56,7 @@ impl Gpu {
         device.set_device_lost_callback(move |_, message| _ = on_loss.set(format!("it was lost. {message}")));
         let page_records = 1 << (page_bytes as usize / size_of::<DrawRecord>()).ilog2();
         let staging = StagingPath::of(adapter.get_info().device_type, adapter.get_info().backend);
-        let gpu = Self {
+        Ok(Self {
             adapter,
             device,
             queue,
@@ -132,10 +65,7 @@ impl Gpu {
             passed_over: Vec::new(),
             failure,
             short_of_slots: Arc::default(),
-        };
-        // A driver may open and then fail to compile the shaders.
-        gpu.guard(|| drop(ScenePass::new(&gpu))).map_err(|error| error.to_string())?;
-        Ok(gpu)
+        })
     }
 
     /// The device's first error, if it has had one.

@@ -8,6 +8,7 @@ mod adapters;
 mod draw_limit;
 mod gpu;
 mod offscreen;
+mod opening;
 mod pipeline;
 mod resolver;
 mod scene_pass;
@@ -18,12 +19,13 @@ mod stopwatch;
 mod tests;
 mod unwind;
 
-pub use adapters::PassedOver;
+pub use adapters::{GpuError, PassedOver};
 pub use draw_limit::DrawLimit;
-pub use gpu::{Gpu, GpuError, Wanted};
+pub use gpu::Gpu;
 pub use offscreen::Offscreen;
 #[cfg(test)]
 pub use offscreen::read_pass;
+pub use opening::Wanted;
 pub use pipeline::begin_pass;
 pub use resolver::{Resolver, Source};
 pub use scene_pass::ScenePass;

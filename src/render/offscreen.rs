@@ -2,8 +2,8 @@
 
 use std::sync::mpsc::{Receiver, channel};
 
-use stridelab_lab::measure::Machine;
 use stridelab_lab::screen::GpuRenderer;
+use stridelab_measure::Machine;
 use stridelab_memory::Budget;
 use stridelab_raster::Image;
 use stridelab_sim::cost::{Stage, Timer, Times};

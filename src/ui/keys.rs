@@ -8,7 +8,7 @@ use stridelab_sim::settings::{Key, Setting};
 use stridelab_store::Layout;
 use strum::VariantArray;
 
-use super::switches::choices;
+use super::panel::switches::choices;
 use super::{Command, Keepsake, RecordingState, Snapshot};
 
 pub const LIST: &[(&str, &str)] = &[
@@ -51,7 +51,8 @@ pub const CYCLES: [(Keyboard, Key); 6] = [
     (Keyboard::E, Key::Expiry),
 ];
 
-/// `refused` is the latest switch that did not happen, if nothing was switched since. Its key goes on past it.
+/// `refused` is the latest switch that did not happen, if nothing was switched since. Pressing the key again skips
+/// the refused value.
 pub fn read(ui: &Ui, snapshot: &mut Snapshot, refused: &mut Option<Setting>, commands: &mut Vec<Command>) {
     if ui.ctx().text_edit_focused() {
         return;

@@ -1,49 +1,34 @@
 //! The egui panels. Each reads a [`Snapshot`] and returns [`Command`]s; none holds the app or the simulation.
 
-mod block_map;
-mod cache_lines;
-mod cards;
-mod compare_tab;
-mod cost_graph;
-mod document;
-mod figure;
-mod guides;
-mod history;
+mod compare;
+mod cost;
 mod keys;
-mod layouts;
-mod listing;
-mod memory_view;
-mod overlay;
+mod memory;
+mod page;
 mod panel;
+mod picture;
 mod presentation;
 mod protocol;
-mod readings;
-mod sheet;
-mod slide;
-mod sliders;
-mod spread;
-mod switches;
 #[cfg(test)]
 mod tests;
 mod theme;
-mod viewport;
 
 use egui::{Panel, Rect, Ui};
 use stridelab_sim::View;
 use stridelab_sim::settings::Setting;
 use strum::{EnumMessage, VariantArray};
 
-use self::compare_tab::CompareTab;
-use self::cost_graph::CostGraph;
-use self::history::{Change, History, Sample};
-use self::memory_view::MemoryView;
-use self::overlay::Overlay;
+use self::compare::CompareTab;
+use self::cost::history::{Change, History, Sample};
+use self::cost::overlay::Overlay;
+use self::cost::{CostGraph, spread};
+use self::memory::MemoryView;
+use self::page::Sheet;
 use self::panel::ControlPanel;
+use self::picture::{Viewport, cards};
 use self::presentation::Presentation;
 pub use self::protocol::{Adjustment, Command, Event, Keepsake, Notice, RecordingState, Snapshot, Task};
-use self::sheet::Sheet;
 pub use self::theme::apply_theme;
-use self::viewport::Viewport;
 
 /// In points.
 pub const PANEL_WIDTH: f32 = 330.0;

@@ -5,15 +5,17 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use stridelab_lab::command::CommandLine;
 use stridelab_lab::compare::Vary;
 use stridelab_lab::experiment::Experiment;
-use stridelab_lab::measure::{Bandwidth, Recording, Stat};
-use stridelab_lab::report::command::CommandLine;
-use stridelab_lab::report::{Chart, Document};
+use stridelab_lab::recording::Recording;
+use stridelab_measure::{Bandwidth, Stat};
+use stridelab_memory::SweptBytes;
+use stridelab_report::{Chart, Document};
 use stridelab_scene::{ParameterId, Scene, Up};
 use stridelab_sim::cost::{FrameCost, Timer};
 use stridelab_sim::settings::{Key, Setting, Settings};
-use stridelab_sim::{ColorBy, Followed, Occupation, Simulation, SweptBytes, SweptColumns};
+use stridelab_sim::{ColorBy, Followed, Occupation, Simulation, SweptColumns};
 use stridelab_store::Mapping;
 
 use crate::render::DrawLimit;
@@ -196,7 +198,7 @@ impl Snapshot {
         }
     }
 
-    /// Takes a command for obeyed, so that a key pressed twice during one slow frame steps twice. The simulation
+    /// Applies the command optimistically, so that a key pressed twice during one slow frame steps twice. The simulation
     /// answers every command with a new snapshot, which undoes this if it refused.
     pub(super) fn anticipate(&mut self, command: &Command) {
         match *command {

@@ -2,14 +2,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use egui::{Key, Role};
-
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
 use stridelab::{Deletion, Layout};
 use stridelab_lab::experiment::Experiment;
-use stridelab_lab::report::Block;
+use stridelab_measure::Unwatched;
 use stridelab_memory::Budget;
-use stridelab_scene::progress::Unwatched;
+use stridelab_report::Block;
 use stridelab_scene::{ParameterId, Part, Scene};
 use stridelab_sim::cost::{FrameCost, Stage};
 use stridelab_sim::settings::{Renderer, Setting, Settings};

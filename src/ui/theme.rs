@@ -1,7 +1,8 @@
 //! Colours and spacing.
 
 use egui::{Color32, CornerRadius, Frame, RichText, TextStyle, Theme, Ui, vec2};
-use stridelab_lab::report::{glossary, palette};
+use stridelab_lab::timers;
+use stridelab_report::palette;
 use stridelab_sim::cost::Timer;
 
 const PANEL: Color32 = Color32::from_rgb(0x15, 0x18, 0x1f);
@@ -16,7 +17,7 @@ pub fn color([red, green, blue]: palette::Color) -> Color32 {
 }
 
 pub fn color_of(timer: Timer) -> Color32 {
-    color(palette::of(timer))
+    color(timers::color(timer))
 }
 
 pub fn apply_theme(context: &egui::Context) {
@@ -57,7 +58,7 @@ pub fn heading(ui: &mut Ui, text: &str) -> egui::Response {
 
 /// Shows on hover what `word` means, if it is a stage, a layout or the title of a column.
 pub fn explain(response: egui::Response, word: &str) {
-    if let Some(about) = glossary::about(word) {
+    if let Some(about) = timers::about(word) {
         response.on_hover_text(about);
     }
 }

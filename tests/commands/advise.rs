@@ -1,6 +1,6 @@
 use serde_json::json;
 use stridelab::Layout;
-use stridelab_lab::advise::estimate::{Struct, declarations};
+use stridelab_advise::estimate::{Struct, declarations};
 use strum::VariantArray;
 
 use crate::workspace::{Workspace, keys, succeed};

@@ -1,5 +1,5 @@
 use serde_json::json;
-use stridelab_lab::measure::{Recorder, RecordingFiles};
+use stridelab_lab::recording::{Recorder, RecordingFiles};
 
 use crate::workspace::Workspace;
 

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use glam::DVec3;
 use stridelab_memory::Budget;
-use stridelab_scene::progress::Unwatched;
 use stridelab_scene::{Cloud, Loading, Up};
 use stridelab_sim::settings::{Particles, Settings};
 use stridelab_sim::{Simulation, Size};
@@ -26,7 +25,7 @@ fn read_with(file: &[u8], up: Up) -> Result<Cloud, String> {
         file,
         file.len() as u64,
         up,
-        &mut Loading { budget: &Budget::new(64 << 20), progress: &mut Unwatched, built_in: &[] },
+        &mut Loading { budget: &Budget::new(64 << 20), progress: &mut |_, _| true, built_in: &[] },
     )
 }
 

@@ -2,7 +2,7 @@
 //!
 //! It shares only the memory with the generated container. No record is copied, and the arrays are `restrict` or slices.
 
-use stridelab_harness::{Language, Shape, Storage, Word};
+use stridelab_advise::harness::{Language, Shape, Storage, Word};
 
 pub struct ByHand<'a> {
     pub language: Language,

@@ -5,9 +5,10 @@ mod cases;
 
 use std::time::Duration;
 
-use stridelab_harness::{Build, Harness, Language, LapOrder, Layout, Pass, Program, Shape, Step, Storage};
-use stridelab_harness::{Worker, WorkerOptions};
-use stridelab_lab::measure::{Machine, Ratio, Shuffler, median};
+use stridelab_advise::harness::{
+    Build, Harness, Language, LapOrder, Layout, Pass, Program, Shape, Step, Storage, Worker, WorkerOptions,
+};
+use stridelab_measure::{Machine, Ratio, Shuffler, median};
 use strum::VariantArray;
 
 use self::by_hand::ByHand;
@@ -78,7 +79,7 @@ fn build(case: &Case, compiler: &str) -> Build {
 /// The cells of a row: a frame's time over that by hand in each layout, and the winners.
 fn race(build: &Build, place: &Place) -> String {
     let options = WorkerOptions {
-        executable: env!("CARGO_BIN_EXE_stridelab").into(),
+        executable: crate::race::app(),
         count: (place.bytes / build.harness.shape.bytes).next_multiple_of(16),
         flush_bytes: if place.is_cold { Machine::probe().cache_flush_bytes(1) } else { 0 },
         time_limit: Duration::from_secs(60),

@@ -6,7 +6,7 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Error, Member, Path, parse_macro_input, parse_quote};
 
-/// Lets a store take a `Copy` struct apart, by implementing `Storable`.
+/// Lets a store take a `Copy` struct apart, by implementing `Record`.
 ///
 /// A field may be of any `Copy` and `Send` type that borrows nothing: numbers, bools, enums, arrays, glam vectors,
 /// handles, other records and type parameters. Padding is allowed, and only AoS stores it.
@@ -71,9 +71,8 @@ fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
             #(#checks)*
             // SAFETY: every field is listed with its own size and offset, so all else is padding; and it is `Send`.
             #[automatically_derived]
-            unsafe impl #parameters #library::Storable for #name #arguments #conditions {
-                const STORED_FIELDS: &'static [#library::Field] = &[#(#listed),*];
-                const MAY_HAVE_PADDING: bool = true;
+            unsafe impl #parameters #library::Record for #name #arguments #conditions {
+                const FIELDS: &'static [#library::Field] = &[#(#listed),*];
             }
         };
     })

@@ -1,14 +1,13 @@
-//! The headless jobs of `stridelab`, and all that they need to measure and report.
-//!
-//! [`run`], [`compare`], [`advise`] and [`experiment`] are one job each. They time with [`measure`], describe the
-//! result with [`report`], and write it through [`output`].
+//! The jobs that simulate particles without a window: [`run`], [`compare`] and [`experiment`], and the
+//! [`recording`]s that a run leaves.
 
-pub mod advise;
+pub mod command;
 pub mod compare;
 pub mod experiment;
-pub mod measure;
-pub mod output;
-pub mod report;
+pub mod recording;
 pub mod run;
 pub mod screen;
-mod vary;
+mod setting_texts;
+pub mod timers;
+
+pub use setting_texts::SettingTexts;

@@ -4,16 +4,16 @@ use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Instant;
 
+use stridelab_measure::{Machine, Progress};
 use stridelab_memory::{Allocation, Budget};
 use stridelab_raster::Image;
-use stridelab_scene::progress::Progress;
+use stridelab_report::output::{ClaimError, Ending, WriteError};
 use stridelab_scene::{Scene, Up};
 use stridelab_sim::cost::FrameCost;
 use stridelab_sim::settings::{Key, Renderer, Setting, Settings};
 use stridelab_sim::{Footprint, NoSink, Setup, SimError, Simulation, Size, View, admit};
 
-use crate::measure::{Heading, Machine, Recorder, Recording, Row, Summary, Trace};
-use crate::output::{ClaimError, Ending, WriteError};
+use crate::recording::{Heading, Recorder, Recording, Row, Summary, Trace};
 use crate::screen::Screen;
 
 #[derive(Debug, thiserror::Error)]

@@ -1,12 +1,11 @@
 //! Where a job's frames are drawn: by the CPU's splatter, or by a GPU that the app supplies.
 
+use stridelab_measure::Machine;
 use stridelab_memory::Budget;
 use stridelab_raster::{Image, Splatter};
 use stridelab_sim::cost::{Stage, Times};
 use stridelab_sim::settings::{Renderer, Settings};
 use stridelab_sim::{Destination, Picture, Request, SimError, Sink, Size};
-
-use crate::measure::Machine;
 
 /// A sink that has finished each picture when `submit` returns.
 pub trait GpuRenderer: Sink {

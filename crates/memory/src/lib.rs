@@ -21,6 +21,15 @@ pub const CACHE_LINE_BYTES: usize = if cfg!(all(target_vendor = "apple", target_
 /// The size and alignment at which the kernel can back memory with one huge page.
 pub const HUGE_PAGE_BYTES: usize = 2 << 20;
 
+/// The memory that a sweep touches: whole cache lines, each counted once.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SweptBytes {
+    /// Only read, or only written.
+    pub one_way: f64,
+    /// Read, and written back.
+    pub updated: f64,
+}
+
 /// Asks for the cache line at `address`. Any address is allowed: nothing is read.
 #[inline(always)]
 pub fn prefetch<T>(address: *const T) {

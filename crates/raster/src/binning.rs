@@ -11,7 +11,7 @@ use stridelab_sim::DrawRecord;
 use stridelab_simd::{Job, MAX_LANES, Mask, Simd, Words};
 
 use crate::disc::{Disc, Extent, Projection};
-use crate::tile::{HEIGHT_BITS, Page, WIDTH_BITS};
+use crate::tile::{HEIGHT_BITS, TilePage, WIDTH_BITS};
 
 /// A batch's discs and entries stay in the second-level cache until they are grouped.
 pub const BATCH_PARTICLES: usize = 8192;
@@ -30,7 +30,7 @@ const NO_ENTRY: u32 = u32::MAX;
 /// The discs of a batch, bin after bin.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub struct Batch {
+pub struct BinnedBatch {
     /// A whole vector can be read from the last disc.
     discs: [Disc; MAX_ENTRIES + MAX_LANES],
     /// A bin is 2 to this power of tiles wide and high.
@@ -51,28 +51,28 @@ pub struct Scratch {
 }
 
 /// The discs that may touch one tile. `discs` goes on past `len`, for at least one vector.
-pub struct Run<'a> {
+pub struct DiscRun<'a> {
     pub discs: &'a [Disc],
     pub len: usize,
 }
 
-impl Batch {
+impl BinnedBatch {
     /// `starts` is what [`Binning`] left beside this batch. Bins are numbered as the tiles of the page are.
     #[inline(always)]
-    pub fn run_for(&self, starts: &[u32], [column, row]: [usize; 2], tiles_across: usize) -> Run<'_> {
+    pub fn run_for(&self, starts: &[u32], [column, row]: [usize; 2], tiles_across: usize) -> DiscRun<'_> {
         let bin = (row >> self.level) * tiles_across + (column >> self.level);
-        Run { discs: &self.discs[starts[bin] as usize..], len: (starts[bin + 1] - starts[bin]) as usize }
+        DiscRun { discs: &self.discs[starts[bin] as usize..], len: (starts[bin + 1] - starts[bin]) as usize }
     }
 }
 
 pub struct Binning<'a> {
     pub projection: &'a Projection,
-    pub page: &'a Page,
+    pub page: &'a TilePage,
     pub records: &'a [DrawRecord],
     /// At most [`BATCH_PARTICLES`].
     pub order: &'a [u32],
     pub scratch: &'a mut Scratch,
-    pub batch: &'a mut Batch,
+    pub batch: &'a mut BinnedBatch,
     /// Receives where each bin's discs start. It has a place for each tile, and one more for the end.
     pub starts: &'a mut [u32],
 }

@@ -10,10 +10,10 @@ use stridelab_memory::{CACHE_LINE_BYTES, prefetch};
 use stridelab_scene::Blend;
 use stridelab_simd::{Floats, Job, MAX_LANES, Mask, Simd, Words};
 
-use crate::binning::Run;
+use crate::binning::DiscRun;
 use crate::color::LINEAR;
 use crate::disc::{Disc, Discs, Extent, LEAST_RADIUS, SUBPIXEL_BITS, SUBPIXELS};
-use crate::tile::{CHANNEL_LEN, COLUMNS, HEIGHT, MARGIN, ORIGIN, PAIR_LEN, ROW_LEN, ROWS, Tile, WIDTH};
+use crate::tile::{CHANNEL_LEN, COLUMNS, HEIGHT, MARGIN, ORIGIN, PAIR_LEN, PixelTile, ROW_LEN, ROWS, WIDTH};
 
 /// How many discs are set up before they are drawn.
 const GROUP: usize = 64;
@@ -40,7 +40,7 @@ static SPECK_COVERS: LazyLock<SpeckCovers> = LazyLock::new(|| {
 });
 
 pub struct Blending<'a, R> {
-    pub tile: &'a mut Tile,
+    pub tile: &'a mut PixelTile,
     /// The tile's top left pixel in the picture.
     pub corner: [f32; 2],
     pub runs: R,
@@ -63,7 +63,7 @@ struct Setup {
     inverse: [u32; GROUP],
 }
 
-impl<'a, R: Iterator<Item = Run<'a>>> Job for Blending<'_, R> {
+impl<'a, R: Iterator<Item = DiscRun<'a>>> Job for Blending<'_, R> {
     type Output = ();
 
     #[inline(always)]
@@ -75,7 +75,7 @@ impl<'a, R: Iterator<Item = Run<'a>>> Job for Blending<'_, R> {
     }
 }
 
-impl<'a, R: Iterator<Item = Run<'a>>> Blending<'_, R> {
+impl<'a, R: Iterator<Item = DiscRun<'a>>> Blending<'_, R> {
     #[inline(always)]
     fn blend<S: Simd, const ADDS: bool>(self, simd: S) {
         let (mut setup, linear, covers) = (Setup::zeroed(), &*LINEAR, &*SPECK_COVERS);
@@ -191,7 +191,7 @@ impl<S: Simd, const ADDS: bool> Brush<S, ADDS> {
 
     /// The cover is the shader's `alpha (1 - smoothstep(0, 1, d²))`, at a distance of `d` radii.
     #[inline(always)]
-    fn draw_large(&self, tile: &mut Tile, setup: &Setup, index: usize) {
+    fn draw_large(&self, tile: &mut PixelTile, setup: &Setup, index: usize) {
         let simd = self.simd;
         let [first_column, end_column, first_pair, end_pair] =
             (setup.place[index] ^ LARGE).to_le_bytes().map(usize::from);

@@ -4,7 +4,7 @@ use stridelab_sim::{NEAR_METRES, Picture, View};
 use stridelab_simd::{Floats, Job, Mask, Simd, Vec3, Words};
 
 use crate::color::BACKGROUND;
-use crate::tile::{CHANNEL_LEN, COLUMNS, HEIGHT, ORIGIN, PAIR_LEN, ROW_LEN, ROWS, Tile, WIDTH};
+use crate::tile::{CHANNEL_LEN, COLUMNS, HEIGHT, ORIGIN, PAIR_LEN, PixelTile, ROW_LEN, ROWS, WIDTH};
 
 const REACH_METRES: f32 = 16.0;
 const LINE_COLOR: [f32; 3] = [0.05, 0.065, 0.095];
@@ -72,7 +72,7 @@ fn lines<S: Simd>(simd: S, metres: S::Floats, metres_per_pixel: S::Floats) -> S:
 /// Fills a tile with the ground.
 pub struct Clearing<'a> {
     pub ground: &'a Ground,
-    pub tile: &'a mut Tile,
+    pub tile: &'a mut PixelTile,
     /// The tile's top left pixel in the picture.
     pub corner: [f32; 2],
 }

@@ -9,7 +9,7 @@ use crate::disc::{FADING_HEIGHTS, LEAST_RADIUS};
 
 /// A particle, as it is to be drawn.
 #[derive(Clone, Copy, Debug)]
-pub struct Ball {
+pub struct ReferenceDisc {
     pub position: [f32; 3],
     /// In metres.
     pub radius: f32,
@@ -28,7 +28,7 @@ fn linear(srgb: f32) -> f32 {
 }
 
 /// Each pixel's linear light, without the ground's grid. `balls` are in the order of drawing.
-pub fn draw(view: &View, blend: Blend, balls: &[Ball]) -> Vec<[f32; 3]> {
+pub fn draw(view: &View, blend: Blend, balls: &[ReferenceDisc]) -> Vec<[f32; 3]> {
     let (width, height) = (view.size.width as usize, view.size.height as usize);
     let mut pixels = vec![BACKGROUND; width * height];
     for ball in balls {

@@ -5,12 +5,12 @@ use stridelab_simd::{Job, MAX_LANES, Simd, Vec3, Words};
 
 use crate::color::{BACKGROUND, encode, roll_off};
 use crate::ground::{Clearing, Ground};
-use crate::tile::{CHANNEL_LEN, ORIGIN, PAIR_LEN, Page, ROW_LEN, Tile, WIDTH};
+use crate::tile::{CHANNEL_LEN, ORIGIN, PAIR_LEN, PixelTile, ROW_LEN, TilePage, WIDTH};
 
 pub struct Resolving<'a> {
-    pub page: &'a Page,
+    pub page: &'a TilePage,
     /// The page's tiles, and whether each has been drawn into. The others hold an older picture.
-    pub tiles: &'a [Tile],
+    pub tiles: &'a [PixelTile],
     pub is_drawn: &'a [bool],
     /// The row of tiles, and its rows of the picture.
     pub row: usize,
@@ -18,7 +18,7 @@ pub struct Resolving<'a> {
     pub ground: &'a Ground,
     pub blend: Blend,
     /// For the ground of a tile without particles.
-    pub spare: &'a mut Tile,
+    pub spare: &'a mut PixelTile,
 }
 
 impl Job for Resolving<'_> {

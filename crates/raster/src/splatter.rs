@@ -8,12 +8,12 @@ use stridelab_memory::{Budget, Buffer, MemoryError};
 use stridelab_sim::{Picture, Size};
 
 use crate::Image;
-use crate::binning::{BATCH_PARTICLES, Batch, Binning, Scratch};
+use crate::binning::{BATCH_PARTICLES, BinnedBatch, Binning, Scratch};
 use crate::blend::Blending;
 use crate::disc::Projection;
 use crate::ground::{Clearing, Ground};
 use crate::resolve::Resolving;
-use crate::tile::{HEIGHT, Page, Tile};
+use crate::tile::{HEIGHT, PixelTile, TilePage};
 
 /// This many batches are binned, and then blended while they are still in the last-level cache. So memory does not
 /// grow past half a million particles.
@@ -23,7 +23,7 @@ const MAX_BATCHES: usize = 64;
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Workspace {
-    spare: Tile,
+    spare: PixelTile,
     scratch: Scratch,
 }
 
@@ -37,7 +37,7 @@ struct Lens {
 
 impl Lens {
     fn new(size: Size, particles: usize, threads: usize) -> Self {
-        let tiles = Page::all(size).next().map_or(1, |page| page.tiles());
+        let tiles = TilePage::all(size).next().map_or(1, |page| page.tiles());
         let batches = particles.div_ceil(BATCH_PARTICLES).clamp(1, MAX_BATCHES).next_power_of_two();
         Self { tiles, batches, workspaces: threads.min(batches.max(tiles)) }
     }
@@ -46,9 +46,9 @@ impl Lens {
 /// Draws pictures of one size, on the current rayon pool.
 pub struct Splatter {
     lens: Lens,
-    tiles: Buffer<Tile>,
+    tiles: Buffer<PixelTile>,
     is_drawn: Vec<bool>,
-    batches: Buffer<Batch>,
+    batches: Buffer<BinnedBatch>,
     /// For each batch, where each of its bins starts.
     starts: Buffer<u32>,
     workspaces: Buffer<Workspace>,
@@ -92,8 +92,8 @@ impl Splatter {
             Buffer::<T>::peak_bytes(len, len, budget)
         }
         let Lens { tiles, batches, workspaces } = Lens::new(size, particles, threads);
-        bytes::<Tile>(tiles, budget)
-            + bytes::<Batch>(batches, budget)
+        bytes::<PixelTile>(tiles, budget)
+            + bytes::<BinnedBatch>(batches, budget)
             + bytes::<u32>(batches * (tiles + 1), budget)
             + bytes::<Workspace>(workspaces, budget)
     }
@@ -109,7 +109,7 @@ impl Splatter {
     pub fn draw(&mut self, picture: &Picture, image: &mut Image) {
         assert_eq!(picture.view.size, image.size());
         let (projection, ground) = (Projection::new(picture), Ground::new(picture));
-        for page in Page::all(image.size()) {
+        for page in TilePage::all(image.size()) {
             self.is_drawn.fill(false);
             for order in picture.order.chunks(self.lens.batches * BATCH_PARTICLES) {
                 self.bin(picture, &projection, &page, order);
@@ -120,7 +120,7 @@ impl Splatter {
         }
     }
 
-    fn bin(&mut self, picture: &Picture, projection: &Projection, page: &Page, order: &[u32]) {
+    fn bin(&mut self, picture: &Picture, projection: &Projection, page: &TilePage, order: &[u32]) {
         let (records, workspaces) = (picture.records, &mut self.workspaces[..self.lens.workspaces]);
         let tasks =
             order.chunks(BATCH_PARTICLES).zip(self.batches.iter_mut()).zip(self.starts.chunks_mut(page.tiles() + 1));
@@ -129,7 +129,7 @@ impl Splatter {
         });
     }
 
-    fn blend(&mut self, picture: &Picture, ground: &Ground, page: &Page, batches: usize) {
+    fn blend(&mut self, picture: &Picture, ground: &Ground, page: &TilePage, batches: usize) {
         let binned = self.batches[..batches].iter().zip(self.starts.chunks(page.tiles() + 1));
         let tasks = self.tiles[..page.tiles()].iter_mut().zip(&mut self.is_drawn).enumerate();
         share(&mut self.workspaces[..self.lens.workspaces], tasks, |_, (index, (tile, is_drawn))| {
@@ -146,7 +146,7 @@ impl Splatter {
         });
     }
 
-    fn resolve(&mut self, picture: &Picture, ground: &Ground, page: &Page, pixels: &mut [u32]) {
+    fn resolve(&mut self, picture: &Picture, ground: &Ground, page: &TilePage, pixels: &mut [u32]) {
         let (tiles, is_drawn, blend) = (&*self.tiles, &*self.is_drawn, picture.blend);
         let tasks = pixels.chunks_mut(HEIGHT * page.width).enumerate();
         share(&mut self.workspaces[..self.lens.workspaces], tasks, |Workspace { spare, .. }, (row, pixels)| {

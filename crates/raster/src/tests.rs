@@ -5,7 +5,7 @@ use stridelab_scene::{Blend, Scene};
 use stridelab_sim::{DrawRecord, Picture, Size, View};
 use stridelab_simd::Isa;
 
-use crate::reference::{self, Ball, wrong_pixels};
+use crate::reference::{self, ReferenceDisc, wrong_pixels};
 use crate::{Image, Splatter};
 
 /// In linear light: rounding a speck's centre to a 16th of a pixel can change what it covers of one by 5%.
@@ -18,13 +18,13 @@ fn view(width: u32, height: u32) -> View {
 }
 
 /// Balls whose numbers a draw record holds exactly. Their radii are 2 to these powers of metres.
-fn balls(seed: u64, count: usize, half_extent: [f32; 3], powers: Range<i32>) -> Vec<Ball> {
+fn balls(seed: u64, count: usize, half_extent: [f32; 3], powers: Range<i32>) -> Vec<ReferenceDisc> {
     let mut random = fastrand::Rng::with_seed(seed);
     let ball = |_| {
         let [x, y, z] = half_extent.map(|half| ((2.0 * random.f32() - 1.0) * half * 1024.0).round() / 1024.0);
         let radius = (1.0 + f32::from(random.u8(..4)) / 4.0) * 2f32.powi(random.i32(powers.clone()));
         let [red, green, blue, opacity] = [(); 4].map(|()| f32::from(random.u8(..)) / 255.0);
-        Ball { position: [x, y + 2.0, z], radius, color: [red, green, blue], opacity }
+        ReferenceDisc { position: [x, y + 2.0, z], radius, color: [red, green, blue], opacity }
     };
     (0..count).map(ball).collect()
 }
@@ -33,11 +33,11 @@ struct Job {
     view: View,
     blend: Blend,
     grid: bool,
-    balls: Vec<Ball>,
+    balls: Vec<ReferenceDisc>,
 }
 
 impl Job {
-    fn new(view: View, balls: Vec<Ball>) -> Self {
+    fn new(view: View, balls: Vec<ReferenceDisc>) -> Self {
         Self { view, blend: Blend::Alpha, grid: false, balls }
     }
 
@@ -70,7 +70,7 @@ impl Job {
 }
 
 /// Specks, discs of a few pixels and of many tiles, and some that pass the camera.
-fn mixed() -> Vec<Ball> {
+fn mixed() -> Vec<ReferenceDisc> {
     [balls(1, 300, [9.0, 6.0, 11.0], -3..1), balls(2, 25_000, [9.0, 6.0, 3.0], -7..-3)].concat()
 }
 
@@ -95,7 +95,7 @@ fn every_kernel_and_thread_count_gives_the_same_pixels() {
 #[test]
 fn a_batch_of_discs_that_each_cover_many_tiles_matches_the_reference() {
     // 66 pixels across, so each touches at least six tiles, and a batch has room for four each.
-    let large = balls(3, 9000, [4.0, 2.0, 0.0], -1..0).into_iter().map(|ball| Ball { radius: 1.0, ..ball });
+    let large = balls(3, 9000, [4.0, 2.0, 0.0], -1..0).into_iter().map(|ball| ReferenceDisc { radius: 1.0, ..ball });
     Job::new(view(500, 300), large.collect()).check();
 }
 
@@ -114,7 +114,8 @@ fn a_picture_of_one_pixel_a_thin_one_and_one_of_two_pages_match_the_reference() 
 #[test]
 fn every_srgb_byte_reads_back() {
     for byte in 0..=255 {
-        let ball = Ball { position: [0.0, 2.0, 0.0], radius: 1.0, color: [f32::from(byte) / 255.0; 3], opacity: 1.0 };
+        let ball =
+            ReferenceDisc { position: [0.0, 2.0, 0.0], radius: 1.0, color: [f32::from(byte) / 255.0; 3], opacity: 1.0 };
         let image = Job::new(view(21, 21), vec![ball]).draw(Isa::best(), 1);
         assert_eq!(image.rgb().nth(21 * 21 / 2), Some([byte; 3]));
     }
@@ -122,7 +123,7 @@ fn every_srgb_byte_reads_back() {
 
 #[test]
 fn added_light_grows_brighter_and_keeps_its_colour() {
-    let ball = Ball { position: [0.0, 2.0, 0.0], radius: 1.0, color: [1.0, 0.6, 0.2], opacity: 1.0 };
+    let ball = ReferenceDisc { position: [0.0, 2.0, 0.0], radius: 1.0, color: [1.0, 0.6, 0.2], opacity: 1.0 };
     let centre = |count| {
         let image = Job { blend: Blend::Additive, ..Job::new(view(21, 21), vec![ball; count]) }.check();
         image.rgb().nth(21 * 21 / 2).unwrap()

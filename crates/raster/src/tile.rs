@@ -27,7 +27,7 @@ const TILE_LEN: usize = ((HEIGHT / 2 + MARGIN) * PAIR_LEN + MAX_LANES).next_mult
 /// With two rows interleaved, eight lanes hold 4 × 2 pixels, so two vectors per channel hold any disc of 3 × 3.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
-pub struct Tile(pub [u32; TILE_LEN]);
+pub struct PixelTile(pub [u32; TILE_LEN]);
 
 /// For each float of a channel, the bits of its column as a float.
 pub static COLUMNS: [u32; ROW_LEN] = coordinates(1, usize::MAX);
@@ -48,13 +48,13 @@ const MAX_TILES_PER_PAGE: usize = 4096;
 
 /// Whole rows of tiles that are drawn together. The last column and row may reach past the picture.
 #[derive(Clone, Debug)]
-pub struct Page {
+pub struct TilePage {
     pub width: usize,
     /// Its rows of the picture.
     pub rows: Range<usize>,
 }
 
-impl Page {
+impl TilePage {
     /// From the top; the first is the largest.
     pub fn all(size: Size) -> impl Iterator<Item = Self> {
         let (width, height) = (size.width as usize, size.height as usize);

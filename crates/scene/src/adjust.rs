@@ -5,9 +5,9 @@
 
 use std::ops::RangeInclusive;
 
+use stridelab_input::toml_file::FileError;
 use toml_edit::{Array, DocumentMut, Item, Value};
 
-use crate::toml_file::FileError;
 use crate::{Between, Contact, Emitter, Force, PairKind, Scene, Solid};
 
 /// A table of the scene file, by its place in the scene's own list.

@@ -1,13 +1,12 @@
-//! A point cloud, centred so that `f32` keeps its detail, and the scene that shows one.
+//! A point cloud, centred so that `f32` keeps its detail.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use glam::DVec3;
+use stridelab_input::toml_file::FileError;
 use stridelab_memory::Buffer;
 
-use super::{Between, Camera, Coloring, Emitter, Force, Loading, Scene, Shape, Up, ply};
-use crate::toml_file::FileError;
+use super::{Loading, Point, Up, ply};
 
 /// For a file without colours, from its lowest point to its highest.
 const HEIGHT_COLORS: [DVec3; 2] = [DVec3::new(40.0, 110.0, 235.0), DVec3::new(255.0, 226.0, 150.0)];
@@ -15,21 +14,6 @@ const HEIGHT_COLORS: [DVec3; 2] = [DVec3::new(40.0, 110.0, 235.0), DVec3::new(25
 const FARTHEST: DVec3 = DVec3::splat(1e37);
 /// How many points decide where the bulk is.
 const MAX_SAMPLES: usize = 1 << 16;
-
-#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C)]
-pub struct Point {
-    pub position: [f32; 3],
-    /// sRGB.
-    pub color: [u8; 3],
-    /// From 0, which is opaque, to the last of [`Self::TRANSPARENCIES`], which is invisible.
-    pub transparency: u8,
-}
-
-impl Point {
-    /// Few, because each takes a place in the table of looks. A particle has no opacity of its own.
-    pub const TRANSPARENCIES: u8 = 16;
-}
 
 #[derive(Clone, Copy)]
 struct Bounds {
@@ -81,7 +65,7 @@ pub struct Cloud {
     /// Of the bulk, in the file's coordinates.
     centre: DVec3,
     /// Of the box around the bulk, as the points are stored.
-    half_sides: DVec3,
+    pub(super) half_sides: DVec3,
     /// The power of two, which loses nothing, that makes the bulk's longest side 8 to 16 m. So one near plane, one camera
     /// and one swirl suit a tooth and a town.
     pub(super) zoom: f64,
@@ -154,51 +138,5 @@ impl PartialEq for Cloud {
 impl std::fmt::Debug for Cloud {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         self.facts.fmt(formatter)
-    }
-}
-
-impl Scene {
-    /// What stirs a cloud that is at rest.
-    pub const SWIRL: [Force; 3] = [
-        Force::Vortex { position: DVec3::ZERO, axis: DVec3::Y, radius: 4.0, strength: 2.0, pull: 1.4, lift: 0.0 },
-        Force::Turbulence { strength: 0.7, scale: 6.0, period: 10.0 },
-        Force::Drag { strength: 0.55 },
-    ];
-
-    /// An immortal particle at rest on each point, and a camera that sees all but the strays.
-    pub(super) fn of_cloud(name: &str, cloud: Cloud) -> Self {
-        let (half, reach, cloud) = (cloud.half_sides, cloud.reach().max(1.0), Arc::new(cloud));
-        // From the cloud's thinnest side, where most of it shows, and a little off that axis.
-        let outlook = match half.min_element() {
-            least if half.z <= 1.5 * least => DVec3::new(0.3, 0.25, 1.0),
-            least if half.x == least => DVec3::new(1.0, 0.25, 0.3),
-            _ => DVec3::new(0.2, 1.0, 0.7),
-        };
-        let emitter = Emitter {
-            shape: Shape::Cloud { cloud: cloud.clone(), scale: 1.0 },
-            speed: Between::only(0.0),
-            burst: cloud.facts.count as f64,
-            color: Coloring::OfPoint,
-            // About the spacing of points that sample a surface.
-            size: reach * (2.5 / (cloud.facts.count as f64).sqrt()).min(0.04),
-            ..Emitter::DEFAULT
-        };
-        Self {
-            name: name.to_owned(),
-            seed: 0,
-            warmup: 1,
-            // A ball of radius 1 fits 45 degrees from 2.62 away.
-            camera: Camera { position: outlook / outlook.length() * reach * 2.65, target: DVec3::ZERO, fov: 45.0 },
-            blend: Default::default(),
-            text: Default::default(),
-            is_adjusted: false,
-            grid: false,
-            emitters: vec![emitter],
-            forces: Vec::new(),
-            pair_forces: Vec::new(),
-            colliders: Vec::new(),
-            settings: Vec::new(),
-            cloud: Some(cloud),
-        }
     }
 }

@@ -1,13 +1,13 @@
 //! Scene files and point clouds, parsed into checked values. Units are seconds, metres and degrees; y is up.
 
-pub mod progress;
-pub mod toml_file;
-
 mod adjust;
 mod cloud;
+mod cloud_scene;
 mod emitter;
+mod loading;
 mod parse;
 mod ply;
+mod point;
 #[cfg(test)]
 mod tests;
 mod up;
@@ -16,16 +16,16 @@ use std::path::Path;
 use std::sync::Arc;
 
 use glam::DVec3;
-use stridelab_memory::Budget;
+use stridelab_input::toml_file::{self, BuiltIn, FileError, Unchecked, has_extension};
 
 pub use self::adjust::{Parameter, ParameterId, Part};
-pub use self::cloud::{Cloud, CloudFacts, Point};
+pub use self::cloud::{Cloud, CloudFacts};
 pub use self::emitter::{Between, Coloring, Emitter, OverLife, Shape};
+pub use self::loading::Loading;
 pub use self::parse::MAX_WARMUP_FRAMES;
 pub use self::ply::{MovingPoint, write_ply};
+pub use self::point::Point;
 pub use self::up::Up;
-use crate::progress::{Progress, Unwatched};
-use crate::toml_file::{BuiltIn, FileError, Unchecked, has_extension};
 
 pub const STEPS_PER_SECOND: f64 = 60.0;
 
@@ -180,21 +180,6 @@ pub enum Contact {
         friction: f64,
     },
     Kill,
-}
-
-/// What reading a scene may use, and whom it tells.
-pub struct Loading<'a> {
-    pub budget: &'a Budget,
-    pub progress: &'a mut dyn Progress,
-    /// The scenes that can be opened by name.
-    pub built_in: &'a [BuiltIn],
-}
-
-impl Loading<'_> {
-    /// With no budget and nobody watching.
-    pub fn freely<T>(built_in: &[BuiltIn], load: impl FnOnce(&mut Loading) -> T) -> T {
-        load(&mut Loading { budget: &Budget::unlimited(), progress: &mut Unwatched, built_in })
-    }
 }
 
 impl Scene {

@@ -4,7 +4,7 @@
 //! only what IEEE 754 rounds exactly, set-up included, and random numbers depend on a particle's birth and never on
 //! its slot.
 //!
-//! `frame.rs` runs the folders in turn: `neighbours`, `birth`, `step` and `drawing`. `inspect` looks on from outside every timer.
+//! `frame` runs the folders in turn: `neighbours`, `birth`, `step` and `drawing`. `inspect` looks on from outside every timer.
 
 pub mod cost;
 pub mod settings;
@@ -29,7 +29,7 @@ pub use drawing::view::{NEAR_METRES, Size, View};
 pub use error::SimError;
 pub use inspect::checksum::{Checksum, Checksums};
 pub use inspect::follow::{Followed, Occupation};
-pub use inspect::traffic::{SweptBytes, SweptColumns};
+pub use inspect::traffic::SweptColumns;
 pub use math::mix;
 pub use particle::{IMMORTAL, Particle};
 pub use simulation::Simulation;

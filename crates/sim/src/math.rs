@@ -119,6 +119,14 @@ pub fn unpack_color<S: Simd>(simd: S, packed: S::Words) -> Vec3<S> {
     Vec3 { x, y, z } * simd.float(1.0 / 255.0)
 }
 
+pub fn hash_words(seed: u64, words: &[u32]) -> u64 {
+    words
+        .as_chunks::<2>()
+        .0
+        .iter()
+        .fold(seed, |hash, &[low, high]| mix(hash ^ (u64::from(high) << 32 | u64::from(low))))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -25,6 +25,12 @@ pub struct Particle {
     pub emitter: u32,
 }
 
+impl Particle {
+    pub(crate) fn hash(&self, seed: u64) -> u64 {
+        crate::math::hash_words(seed, bytemuck::cast_slice(std::slice::from_ref(self)))
+    }
+}
+
 /// A step that the clock never reaches.
 pub const IMMORTAL: u32 = u32::MAX;
 pub(crate) const COLUMNS: usize = size_of::<Particle>() / 4;

@@ -2,7 +2,7 @@
 
 use strum::VariantArray;
 
-use super::Simd;
+use super::lanes::{Job, Sealed};
 #[cfg(target_arch = "aarch64")]
 use super::neon::Neon;
 use super::scalar::Scalar;
@@ -35,18 +35,6 @@ pub struct UnsupportedKernel(Kernel);
 fn available_names() -> String {
     Isa::available().map(|isa| format!("`{}`", isa.kernel())).collect::<Vec<_>>().join(", ")
 }
-
-/// Work written once for every instruction set.
-///
-/// `run`, and all vector code under it, must be `#[inline(always)]` and free of closures: only what is inlined
-/// into the entry point is compiled with the instruction set enabled.
-pub trait Job {
-    type Output;
-    fn run<S: Simd>(self, simd: S) -> Self::Output;
-}
-
-/// Cannot be named outside the crate, since safe code trusts [`Simd::LANES`].
-pub trait Sealed {}
 
 impl Sealed for Scalar {}
 #[cfg(target_arch = "x86_64")]

@@ -78,7 +78,7 @@ pub trait Mask<S: Simd>: Copy + BitAnd<Output = Self> + BitOr<Output = Self> {
 ///
 /// The `unsafe` methods need every byte they name to be readable or writable. None needs alignment.
 #[allow(clippy::missing_safety_doc, reason = "the paragraph above holds for all of them")]
-pub trait Simd: crate::kernel::Sealed + Copy + Send + Sync {
+pub trait Simd: Sealed + Copy + Send + Sync {
     const LANES: usize;
     /// [`Mask::bits`] when every lane is true.
     const ALL: u32 = (1 << Self::LANES) - 1;
@@ -194,3 +194,15 @@ pub trait Simd: crate::kernel::Sealed + Copy + Send + Sync {
         unsafe { self.store_quads(rows.as_mut_ptr().cast(), stride.wrapping_mul(4), columns) }
     }
 }
+
+/// Work written once for every instruction set.
+///
+/// `run`, and all vector code under it, must be `#[inline(always)]` and free of closures: only what is inlined
+/// into the entry point is compiled with the instruction set enabled.
+pub trait Job {
+    type Output;
+    fn run<S: Simd>(self, simd: S) -> Self::Output;
+}
+
+/// Cannot be named outside the crate, since safe code trusts [`Simd::LANES`].
+pub trait Sealed {}

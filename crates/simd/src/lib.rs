@@ -44,6 +44,6 @@ mod scalar;
 mod tests;
 mod vec3;
 
-pub use kernel::{Isa, Job, Kernel, UnsupportedKernel};
-pub use lanes::{Floats, MAX_LANES, Mask, Simd, Words};
+pub use kernel::{Isa, Kernel, UnsupportedKernel};
+pub use lanes::{Floats, Job, MAX_LANES, Mask, Simd, Words};
 pub use vec3::Vec3;

@@ -7,9 +7,9 @@ use stridelab_memory::MemoryError;
 
 use super::Pair;
 use super::counting::{self, Pairs};
-use super::engine::Workspace;
 use super::sample::{self, BOUND_SAMPLES, Cells};
 use super::segments::Partition;
+use super::workspace::Workspace;
 
 /// The coarse sort tells up to 2¹¹ depths apart.
 const COARSE_BITS: u32 = 11;

@@ -1,13 +1,12 @@
 //! The choice of sort, and the buffers that all of them reuse.
 
-use std::sync::atomic::Ordering::Relaxed;
-
-use stridelab_memory::{Budget, Buffer, Lease, MemoryError, prefetch};
+use stridelab_memory::{Budget, Buffer, Lease, MemoryError};
 use stridelab_simd::Isa;
 
 use super::radix::Radix;
-use super::segments::{Cut, Partition};
-use super::{Pair, Segments, baselines, counting};
+use super::segments::Cut;
+use super::workspace::Workspace;
+use super::{Pair, Segments, baselines};
 
 /// How the particles are put in back-to-front order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -59,25 +58,6 @@ impl Sort {
     /// What a merge sort allocates for itself.
     fn merge_bytes(self, keys: usize) -> usize {
         if self == Self::Stable { keys * size_of::<Pair>() } else { 0 }
-    }
-}
-
-pub(super) struct Workspace {
-    pub order: Buffer<u32>,
-    pub pairs: Buffer<u64>,
-    pub spare: Buffer<u64>,
-    pub counts: Vec<u32>,
-    pub samples: Vec<u32>,
-}
-
-impl Workspace {
-    /// Makes the order with a single counting pass.
-    pub fn count_into_order(&mut self, input: Partition, digits: usize, digit: impl Fn(u32) -> usize + Sync + Copy) {
-        let order = self.order.as_atomic();
-        counting::pass(&input, digits, digit, &mut self.counts, move |position, pair| {
-            prefetch(order.as_ptr().wrapping_add(position + 16));
-            order[position].store(pair.index(), Relaxed);
-        });
     }
 }
 

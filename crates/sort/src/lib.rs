@@ -10,6 +10,7 @@ mod radix;
 mod sample;
 mod segments;
 mod sorter;
+mod workspace;
 
 pub use engine::{Engine, Sort};
 pub use key::{Pair, SortKey, ordered_bits};

@@ -44,19 +44,22 @@ impl ByteStore {
     /// As [`Store::insert_many`](crate::Store::insert_many), with the records' bytes end to end.
     pub fn insert_many(&mut self, count: usize, make: impl Fn(usize, &mut [u8]) + Sync) -> Result<(), Error> {
         let record_bytes = self.0.schema.record_bytes();
-        self.0.insert_many(
-            count,
-            |len| vec![0; len * record_bytes],
-            |buffer, batch| {
-                let records = &mut buffer[..batch.numbers.len() * record_bytes];
-                make(batch.numbers.start, records);
-                for (slot, record) in batch.slots().zip(records.chunks_exact(record_bytes)) {
-                    // SAFETY: each part lies inside the record and inside a slot that the batch has to itself.
-                    let write = |to, offset, len| unsafe { copy_small(record.as_ptr().add(offset), to, len) };
-                    batch.table.each_part(slot, 0..record_bytes, write);
-                }
-            },
-        )
+        // SAFETY: the closure writes every slot of its batch.
+        unsafe {
+            self.0.insert_many(
+                count,
+                |len| vec![0; len * record_bytes],
+                |buffer, batch| {
+                    let records = &mut buffer[..batch.numbers.len() * record_bytes];
+                    make(batch.numbers.start, records);
+                    for (slot, record) in batch.slots().zip(records.chunks_exact(record_bytes)) {
+                        // SAFETY: each part lies inside the record and inside a slot that the batch has to itself.
+                        let write = |to, offset, len| copy_small(record.as_ptr().add(offset), to, len);
+                        batch.table.each_part(slot, 0..record_bytes, write);
+                    }
+                },
+            )
+        }
     }
 
     /// As [`Store::latest_batch`](crate::Store::latest_batch).

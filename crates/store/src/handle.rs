@@ -3,7 +3,7 @@
 use std::fmt;
 use std::num::NonZeroU32;
 
-use crate::{Field, Storable};
+use crate::{Field, Record};
 
 /// A weak reference to a record: it resolves until the record is removed, and never again.
 ///
@@ -54,16 +54,14 @@ impl Handle {
     }
 }
 
-// SAFETY: it claims no padding. The field is one column, so that following a handle costs one cache line.
-unsafe impl Storable for Handle {
-    const STORED_FIELDS: &'static [Field] = &[Field::sized("handle", 0, size_of::<Self>(), 1)];
-    const MAY_HAVE_PADDING: bool = false;
+// SAFETY: the field covers every byte. It is one column, so that following a handle costs one cache line.
+unsafe impl Record for Handle {
+    const FIELDS: &'static [Field] = &[Field::sized("handle", 0, size_of::<Self>(), 1)];
 }
 
 // SAFETY: as above.
-unsafe impl Storable for Option<Handle> {
-    const STORED_FIELDS: &'static [Field] = Handle::STORED_FIELDS;
-    const MAY_HAVE_PADDING: bool = false;
+unsafe impl Record for Option<Handle> {
+    const FIELDS: &'static [Field] = Handle::FIELDS;
 }
 
 impl fmt::Debug for Handle {

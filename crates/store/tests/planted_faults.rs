@@ -8,12 +8,11 @@ use std::process::Command;
 use stridelab_memory::{Budget, Buffer};
 use stridelab_store::{Allocation, Layout, Store, Strategy};
 
-#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C)]
+#[derive(Clone, Copy, stridelab_store::Record)]
+#[record(crate = stridelab_store)]
 struct Row {
     bytes: [u8; 64],
 }
-stridelab_store::record!(Row { bytes });
 
 /// Writes the byte that lies `beyond` the last one of some memory.
 fn write_at_the_end(memory: &str, beyond: usize) {

@@ -4,6 +4,7 @@
 
 mod cpu;
 mod gpu;
+mod panels;
 mod surface;
 mod triangles;
 
@@ -15,18 +16,10 @@ use winit::window::Window;
 
 use self::cpu::CpuDisplay;
 pub use self::gpu::GpuDisplay;
+pub use self::panels::Panels;
 use self::surface::Surface;
 use super::AppError;
 use crate::render::{Gpu, GpuError, Wanted};
-
-/// What egui has laid out.
-pub struct Panels {
-    pub meshes: Vec<egui::ClippedPrimitive>,
-    pub textures: egui::TexturesDelta,
-    pub pixels_per_point: f32,
-    /// Where the picture shows through them, in whole pixels.
-    pub scene: Option<egui::Rect>,
-}
 
 pub enum Display {
     Gpu(Box<GpuDisplay>),

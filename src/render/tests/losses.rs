@@ -1,12 +1,12 @@
 use std::sync::Arc;
 
-use stridelab_lab::measure::{Recorder, Recording, RecordingFiles};
-use stridelab_lab::output::Claims;
+use stridelab_lab::recording::{Recorder, Recording, RecordingFiles};
 use stridelab_lab::run::{Run, RunError, RunPlan};
 use stridelab_lab::screen::Screen;
+use stridelab_measure::Progress;
 use stridelab_memory::Budget;
+use stridelab_report::output::Claims;
 use stridelab_scene::Scene;
-use stridelab_scene::progress::Progress;
 use stridelab_sim::settings::Renderer;
 use stridelab_sim::{SimError, Size};
 

@@ -1,8 +1,8 @@
 //! A whole measurement in each language, and what it hands over.
 
 use serde_json::json;
-use stridelab_harness::Harness;
-use stridelab_lab::advise::Subject;
+use stridelab_advise::Subject;
+use stridelab_advise::harness::Harness;
 
 use super::{MEASURE, check_all_layouts_agree, joined, json};
 use crate::workspace::{Workspace, succeed};

@@ -5,14 +5,14 @@ use std::path::Path;
 use std::sync::Arc;
 
 use clap::ValueEnum;
-use stridelab_scene::toml_file::{self, BuiltIn, Entry, FileError};
+use stridelab_input::toml_file::{self, BuiltIn, Entry, FileError};
+use stridelab_measure::Stat;
 use stridelab_scene::{Loading, MAX_WARMUP_FRAMES, Scene};
 use stridelab_sim::cost::Timer;
 use stridelab_sim::settings::{Key, Setting, Settings};
 
 use super::{Claim, Experiment};
 use crate::compare::{DEFAULT_FRAMES, MAX_CASES, MAX_FRAMES, Variant, timers};
-use crate::measure::Stat;
 
 const DEFAULT_SCENE: &str = "fountain";
 const MAX_CLAIMS: usize = 64;

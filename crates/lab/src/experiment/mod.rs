@@ -5,14 +5,13 @@ mod file;
 use std::time::Duration;
 
 use serde::Serialize;
+use stridelab_measure::{Comparison, Progress, Ratio, Stat, median};
 use stridelab_memory::Budget;
-use stridelab_scene::progress::Progress;
+use stridelab_report::units::{interval, three_digits, tick};
+use stridelab_report::{Bar, Block, Chart, Document, Outcome, comparison};
 use stridelab_sim::Size;
 
 use crate::compare::{Compare, CompareError, Variant};
-use crate::measure::{Comparison, Ratio, Stat, median};
-use crate::report::units::{interval, three_digits, tick};
-use crate::report::{Bar, Block, Chart, Document, Outcome, comparison};
 use crate::screen::Screen;
 
 #[derive(Clone, Debug)]
@@ -159,7 +158,7 @@ impl Experiment {
 
 #[cfg(test)]
 mod tests {
-    use stridelab_scene::toml_file::BuiltIn;
+    use stridelab_input::toml_file::BuiltIn;
 
     use super::*;
 
@@ -171,7 +170,7 @@ mod tests {
     fn a_claim_is_judged_by_the_whole_interval() {
         let claim = &Experiment::parse("e", FILE, SCENES).unwrap().claims[0];
         let outcome = |(low, high)| {
-            claim.outcome(Some(Ratio { ratio: 3.0, low, high, verdict: crate::measure::Verdict::Slower }))
+            claim.outcome(Some(Ratio { ratio: 3.0, low, high, verdict: stridelab_measure::Verdict::Slower }))
         };
         let outcomes = [(2.0, 4.0), (1.9, 3.0), (3.0, 4.1), (1.0, 9.0), (1.0, 1.9), (4.1, 5.0)].map(outcome);
         use Outcome::*;

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use glam::DVec3;
+use stridelab_input::toml_file::Entry;
 
-use super::Read;
+use super::values::Read;
 use super::values::{Kinds, MAX_MAGNITUDE, amount, between, color, direction, positive, range, sides, stops, vector};
-use crate::toml_file::Entry;
 use crate::{Between, Cloud, Coloring, Emitter, Loading, OverLife, Scene, Shape, Up};
 
 const MAX_LIFE_SECONDS: f64 = 3600.0;

@@ -5,19 +5,17 @@ mod physics;
 mod values;
 
 use glam::DVec3;
+use stridelab_input::toml_file::{self, Entry, FileError};
 
 use self::emitter::Clouds;
 use self::physics::AnyForce;
-use self::values::vector;
+use self::values::{Read, vector};
 use super::{Blend, Camera, Emitter, Loading, STEPS_PER_SECOND, Scene, SceneText};
-use crate::toml_file::{self, Entry, FileError};
 
 pub const MAX_WARMUP_FRAMES: u32 = 1_000_000;
 const MAX_EMITTERS: usize = 1024;
 const MAX_FORCES: usize = 256;
 const MAX_COLLIDERS: usize = 256;
-
-type Read<T> = Result<T, FileError>;
 
 impl Scene {
     pub(super) fn read(name: &str, text: &str, loading: &mut Loading) -> Read<Self> {

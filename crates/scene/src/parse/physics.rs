@@ -1,10 +1,10 @@
 //! The keys of `[[force]]` and `[[collider]]`.
 
 use glam::DVec3;
+use stridelab_input::toml_file::Entry;
 
-use super::Read;
+use super::values::Read;
 use super::values::{Kinds, amount, direction, positive, signed, vector};
-use crate::toml_file::Entry;
 use crate::{Collider, Contact, Flocking, Force, PairForce, PairKind, Solid};
 
 const FORCES: Kinds = Kinds(&[

@@ -1,10 +1,11 @@
 //! The kinds of value that a scene's keys take.
 
 use glam::DVec3;
+use stridelab_input::toml_file::{Entry, FileError};
 
-use super::Read;
 use crate::Between;
-use crate::toml_file::Entry;
+
+pub type Read<T> = Result<T, FileError>;
 
 /// The limit on lengths, speeds, rates and strengths, which keeps their squares and cubes within `f32`.
 pub const MAX_MAGNITUDE: f64 = 1e9;

@@ -56,7 +56,7 @@ pub struct Element {
     pub properties: Vec<Property>,
 }
 
-pub struct Header {
+pub struct PlyHeader {
     pub encoding: Encoding,
     pub elements: Vec<Element>,
     /// Where the body starts.
@@ -67,7 +67,7 @@ fn is_line_end(byte: &u8) -> bool {
     matches!(byte, b'\r' | b'\n')
 }
 
-impl Header {
+impl PlyHeader {
     /// From the first bytes of a file of `file_bytes`. Each line may end in LF, CR LF or CR, and comments may be in any encoding.
     pub fn parse(start: &[u8], file_bytes: u64) -> Result<Self, String> {
         let (mut encoding, mut elements, mut bytes) = (None, Vec::new(), 0);

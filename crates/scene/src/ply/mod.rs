@@ -14,9 +14,9 @@ use stridelab_memory::Buffer;
 
 use self::body::BodyReader;
 use self::colors::{COLOR_NAMES, ColorScale, PACKED_NAMES, SPLAT_NAMES, splat_opacity, unpack};
-use self::header::{Element, Encoding, Header, NumberType};
+use self::header::{Element, Encoding, NumberType, PlyHeader};
 use super::Loading;
-use super::cloud::Point;
+use super::Point;
 
 const MAX_HEADER_BYTES: u64 = 1 << 20;
 const ROWS_PER_REPORT: u64 = 1 << 16;
@@ -91,7 +91,7 @@ impl Columns {
 pub fn read(mut file: impl Read, bytes: u64, loading: &mut Loading) -> Result<Scan, String> {
     let mut start = Vec::new();
     file.by_ref().take(MAX_HEADER_BYTES).read_to_end(&mut start).map_err(|error| error.to_string())?;
-    let mut header = Header::parse(&start, bytes)?;
+    let mut header = PlyHeader::parse(&start, bytes)?;
     let place = header.elements.iter().position(|element| element.name == "vertex" && element.count > 0);
     let place = place.ok_or("the file holds no points")?;
     let columns = Columns::of(&mut header.elements[place])?;
@@ -116,7 +116,7 @@ pub fn read(mut file: impl Read, bytes: u64, loading: &mut Loading) -> Result<Sc
                         take: &mut dyn FnMut([f64; 7])| {
         let mut values = [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, f64::INFINITY];
         (0..element.count).try_for_each(|row| {
-            if row % ROWS_PER_REPORT == 0 && !loading.progress.report("reading", row, element.count) {
+            if row % ROWS_PER_REPORT == 0 && !(loading.progress)(row, element.count) {
                 return Err("reading was stopped".to_owned());
             }
             let broken = |cause| format!("{noun} {} of {} is broken or missing: {cause}", row + 1, element.count);
@@ -156,7 +156,7 @@ pub fn read(mut file: impl Read, bytes: u64, loading: &mut Loading) -> Result<Sc
     Ok(Scan { buffer, len, dropped: element.count as usize - len, color_scale })
 }
 
-fn overlong(header: &Header, body: &[u8], body_bytes: u64) -> String {
+fn overlong(header: &PlyHeader, body: &[u8], body_bytes: u64) -> String {
     match header.binary_bytes().filter(|_| header.encoding != Encoding::Ascii) {
         _ if body.starts_with("\u{feff}".as_bytes()) => "the body starts with a byte-order mark; delete that".into(),
         Some(declared) => format!(

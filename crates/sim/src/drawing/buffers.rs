@@ -2,88 +2,13 @@
 
 use rayon::prelude::*;
 use stridelab_memory::{Budget, Buffer, MemoryError, WriteSlice};
-use stridelab_simd::Isa;
 use stridelab_sort::Segments;
-use stridelab_store::lanes::{ColumnSet, LaneChunk, LanePass};
+use stridelab_store::lanes::LaneChunk;
 use stridelab_store::{Store, set_bits};
 
-use crate::drawing::extract::{Extract, Output, Staged};
-use crate::drawing::looks::{Ageing, ColorBy, Painted, Palette, Shading, Steady};
+use crate::drawing::extract::{ChunkOutput, Staged};
 use crate::drawing::sink::DrawRecord;
-use crate::drawing::view::View;
 use crate::particle::Particle;
-use crate::step::passes::{Expire, Expiring, Fused, Move};
-use crate::step::physics::Physics;
-
-/// What extraction needs besides the particles.
-#[derive(Clone, Copy)]
-pub struct Extraction<'a> {
-    pub isa: Isa,
-    pub view: &'a View,
-    pub palette: Palette<'a>,
-    /// Ages and moves the particles in the same sweep.
-    pub fused_with: Option<&'a Physics>,
-    /// What a fused sweep does first.
-    pub expire: Option<Expire>,
-}
-
-/// The form of the sweep that a frame needs.
-#[derive(Clone, Copy)]
-enum Form<'a> {
-    Steady,
-    Ageing,
-    Painted,
-    Fused(&'a Physics),
-    FusedExpiring(&'a Physics),
-    FusedRich(&'a Physics),
-}
-
-impl<'a> Extraction<'a> {
-    fn form(&self) -> Form<'a> {
-        let (painted, ageing) = (self.palette.color_by != ColorBy::Scene, self.palette.looks.change_over_life());
-        match self.fused_with {
-            Some(physics) if painted || ageing || physics.is_rich() => Form::FusedRich(physics),
-            Some(physics) if self.expire.is_some() => Form::FusedExpiring(physics),
-            Some(physics) => Form::Fused(physics),
-            None if painted => Form::Painted,
-            None if ageing => Form::Ageing,
-            None => Form::Steady,
-        }
-    }
-
-    pub fn reads(&self) -> ColumnSet {
-        match self.form() {
-            Form::Steady => Steady::READS,
-            Form::Ageing => Ageing::READS,
-            Form::Painted => Painted::READS,
-            Form::Fused(_) => Fused::<Steady, false>::READS,
-            Form::FusedExpiring(_) => Expiring::<Fused<Steady, false>>::READS,
-            Form::FusedRich(_) => Fused::<Painted, true>::READS,
-        }
-    }
-
-    /// Returns how many particles were written.
-    fn run(&self, chunk: &mut LaneChunk<Particle>, output: Output, staged: &mut Staged) -> u32 {
-        let Self { isa, view, palette, expire, .. } = *self;
-        match self.form() {
-            Form::Steady => chunk.run(isa, Extract::<Steady>::new(view, palette, output, staged)).finish(),
-            Form::Ageing => chunk.run(isa, Extract::<Ageing>::new(view, palette, output, staged)).finish(),
-            Form::Painted => chunk.run(isa, Extract::<Painted>::new(view, palette, output, staged)).finish(),
-            Form::Fused(physics) => {
-                let extract = Extract::<Steady>::new(view, palette, output, staged);
-                chunk.run(isa, Fused(Move::<false>(physics), extract)).1.finish()
-            }
-            Form::FusedExpiring(physics) => {
-                let extract = Extract::<Steady>::new(view, palette, output, staged);
-                chunk.run(isa, Expiring(expire, Fused(Move::<false>(physics), extract))).1.1.finish()
-            }
-            Form::FusedRich(physics) => {
-                let extract = Extract::<Painted>::new(view, palette, output, staged);
-                chunk.run(isa, Expiring(expire, Fused(Move::<true>(physics), extract))).1.1.finish()
-            }
-        }
-    }
-}
 
 /// The keys of one frame. Each chunk packs its visible particles at its own first slot.
 pub struct Extracted {
@@ -116,8 +41,13 @@ impl Extracted {
         self.shown.scratch(slots / 64).map(drop)
     }
 
-    /// Room must have been reserved.
-    pub fn extract(&mut self, store: &mut Store<Particle>, pages: Vec<WriteSlice<DrawRecord>>, job: Extraction) {
+    /// Room must have been reserved. `sweep` fills a chunk's output, and returns how many particles it wrote.
+    pub fn extract(
+        &mut self,
+        store: &mut Store<Particle>,
+        pages: Vec<WriteSlice<DrawRecord>>,
+        sweep: impl Fn(&mut LaneChunk<Particle>, ChunkOutput, &mut Staged) -> u32 + Sync,
+    ) {
         let (slots, chunk_slots) = (Self::slots_for(store, 0), store.slots().mapping().chunk_slots());
         self.chunk_slots = chunk_slots;
         let keys = self.keys[..slots].chunks_mut(chunk_slots);
@@ -129,7 +59,7 @@ impl Extracted {
         let chunks = store.par_lane_chunks().zip(outputs).enumerate();
         let lens = chunks.map_init(Staged::default, |staged, (index, (mut chunk, ((keys, shown), mut records)))| {
             let first_slot = index * chunk_slots;
-            records.stream(|records| job.run(&mut chunk, Output { first_slot, keys, records, shown }, staged))
+            records.stream(|records| sweep(&mut chunk, ChunkOutput { first_slot, keys, records, shown }, staged))
         });
         lens.collect_into_vec(&mut self.lens);
     }

@@ -15,7 +15,7 @@ use crate::particle::{Particle, ParticleLanes};
 const BATCH_RECORDS: usize = 32;
 
 /// A chunk's own stretch of the frame's buffers. Both `keys` and `records` have a place for each slot.
-pub struct Output<'a> {
+pub struct ChunkOutput<'a> {
     pub first_slot: usize,
     pub keys: &'a mut [u32],
     pub records: Stream<'a, DrawRecord>,
@@ -37,7 +37,7 @@ pub struct Extract<'a, 'o, L> {
     view: &'a View,
     palette: Palette<'a>,
     shading: PhantomData<L>,
-    output: Output<'o>,
+    output: ChunkOutput<'o>,
     staged: &'a mut Staged,
     /// How many records have left, and how many are staged.
     sent: usize,
@@ -45,7 +45,7 @@ pub struct Extract<'a, 'o, L> {
 }
 
 impl<'a, 'o, L: Shading> Extract<'a, 'o, L> {
-    pub fn new(view: &'a View, palette: Palette<'a>, output: Output<'o>, staged: &'a mut Staged) -> Self {
+    pub fn new(view: &'a View, palette: Palette<'a>, output: ChunkOutput<'o>, staged: &'a mut Staged) -> Self {
         output.shown.fill(0);
         Self { view, palette, shading: PhantomData, output, staged, sent: 0, waiting: 0 }
     }

@@ -7,8 +7,9 @@ use stridelab_sort::Segments;
 use stridelab_store::Store;
 
 use crate::drawing::sink::DrawRecord;
-use crate::math::mix;
+use crate::math::{hash_words, mix};
 use crate::particle::Particle;
+use crate::{ColorBy, NoSink, SimError, Simulation};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Checksum(pub u64);
@@ -25,28 +26,32 @@ pub struct Checksums {
     pub draw: Checksum,
 }
 
-pub fn hash_words(seed: u64, words: &[u32]) -> u64 {
-    words
-        .as_chunks::<2>()
-        .0
-        .iter()
-        .fold(seed, |hash, &[low, high]| mix(hash ^ (u64::from(high) << 32 | u64::from(low))))
-}
+impl Simulation {
+    pub fn checksum(&self) -> Checksum {
+        self.pool.install(|| of_particles(&self.store))
+    }
 
-pub fn hash_particle(seed: u64, particle: &Particle) -> u64 {
-    hash_words(seed, bytemuck::cast_slice(std::slice::from_ref(particle)))
+    /// Staging memory cannot be read, so this extracts and sorts once more, into CPU memory, in the scene's colours.
+    pub fn checksums(&mut self) -> Result<Checksums, SimError> {
+        let color_by = std::mem::replace(&mut self.color_by, ColorBy::Scene);
+        let redrawn = self.redraw(&mut NoSink);
+        self.color_by = color_by;
+        redrawn?;
+        let draw = of_drawing(&self.cpu_records, self.extracted.segments(), self.ordering.engine.order());
+        Ok(Checksums { particles: self.checksum(), draw })
+    }
 }
 
 /// A sum, so that the order in storage does not matter.
-pub fn of_particles(store: &Store<Particle>) -> Checksum {
+fn of_particles(store: &Store<Particle>) -> Checksum {
     let sums = Vec::from_iter(store.chunks())
         .into_par_iter()
-        .map(|chunk| chunk.iter().fold(0u64, |sum, (_, particle)| sum.wrapping_add(hash_particle(0, &particle))));
+        .map(|chunk| chunk.iter().fold(0u64, |sum, (_, particle)| sum.wrapping_add(particle.hash(0))));
     Checksum(sums.reduce(|| 0, u64::wrapping_add))
 }
 
 /// Chains the runs of equal keys, and sums within each, since exact sorts may break ties differently.
-pub fn of_drawing(records: &[DrawRecord], keys: Segments, order: &[u32]) -> Checksum {
+fn of_drawing(records: &[DrawRecord], keys: Segments, order: &[u32]) -> Checksum {
     Checksum(order.chunk_by(|&a, &b| keys.key(a) == keys.key(b)).fold(0, |chain, ties| {
         mix(ties.iter().fold(chain, |sum, &index| sum.wrapping_add(hash_words(0, &records[index as usize].0))))
     }))

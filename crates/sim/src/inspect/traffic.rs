@@ -2,25 +2,17 @@
 
 use std::collections::BTreeMap;
 
+use stridelab_memory::SweptBytes;
 use stridelab_store::lanes::{ColumnSet, LanePass};
 
 use crate::cost::{Stage, Timer};
-use crate::drawing::buffers::Extraction;
 use crate::drawing::looks::Palette;
+use crate::frame::extraction::Extraction;
 use crate::neighbours::Neighbours;
 use crate::particle::{AGE, COLUMNS, MOTION, Particle};
 use crate::settings::Passes;
 use crate::step::passes::{Age, Expire, Move};
 use crate::{DrawRecord, Simulation};
-
-/// Whole cache lines, each counted once.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct SweptBytes {
-    /// Only read, or only written.
-    pub one_way: f64,
-    /// Read, and written back.
-    pub updated: f64,
-}
 
 /// The columns of a particle that one sweep uses.
 #[derive(Clone, Copy, Debug, PartialEq)]

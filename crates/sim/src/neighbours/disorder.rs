@@ -20,7 +20,7 @@ pub struct Disorder {
 }
 
 impl Disorder {
-    /// Books one frame that reads these slots in turn.
+    /// Counts the misses of one frame that reads these slots in turn.
     pub fn calls_for_reordering(&mut self, slots: &[u32]) -> bool {
         let misses_in = |sample: &[u32]| {
             let mut recent = [u32::MAX; RECENT_GROUPS];

@@ -42,7 +42,7 @@ fn census(points: &[Point], radius: f32, layout: Layout, isa: Isa) -> Vec<[f32; 
     for point in &doubled {
         store.insert(Particle { position: point.to_array(), ..bytemuck::Zeroable::zeroed() }).unwrap();
     }
-    store.retain(|handle, _| handle.id() % 2 == 0).unwrap();
+    store.retain(|handle, _| handle.id() % 2 == 0);
     let (mut grid, mut results) = (Grid::new(doubled.len(), &budget), Buffer::<u32>::new(0, &budget));
     grid.reserve(doubled.len()).unwrap();
     grid.build(&store, Cells::new(radius.into()), isa);

@@ -6,9 +6,10 @@ mod values;
 
 use std::fmt;
 
+use stridelab_input::short_count;
+use stridelab_input::toml_file::FileError;
 use stridelab_memory::Allocation;
 use stridelab_scene::Scene;
-use stridelab_scene::toml_file::FileError;
 use stridelab_simd::Kernel;
 use stridelab_sort::Sort;
 use stridelab_store::{BlockSize, Deletion, Layout, Strategy};
@@ -16,7 +17,6 @@ use stridelab_store::{BlockSize, Deletion, Layout, Strategy};
 use self::values::Value;
 pub use self::values::{
     Cache, Capacity, Expiry, Lookups, Occupancy, Order, Padding, Particles, Passes, Renderer, Seed, Threads,
-    parse_count, short_count,
 };
 
 macro_rules! settings {
@@ -224,6 +224,8 @@ impl Settings {
 
 #[cfg(test)]
 mod tests {
+    use stridelab_input::parse_count;
+
     use super::*;
 
     #[test]

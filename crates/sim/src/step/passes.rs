@@ -3,9 +3,7 @@
 use stridelab_simd::{Floats, Mask, Simd, Vec3, Words};
 use stridelab_store::lanes::{ColumnSet, LanePass, Lanes};
 
-use crate::drawing::extract::Extract;
-use crate::drawing::looks::Shading;
-use crate::particle::{AGE, DEATH, LOOK, MOTION, Particle, ParticleLanes};
+use crate::particle::{AGE, DEATH, MOTION, Particle, ParticleLanes};
 use crate::step::physics::{Motion, Physics, STEP_SECONDS};
 
 /// Marks the particles whose step has come.
@@ -43,7 +41,7 @@ pub struct Move<'a, const RICH: bool>(pub &'a Physics);
 impl<const RICH: bool> Move<'_, RICH> {
     /// Returns the new position.
     #[inline(always)]
-    fn advance<S: Simd>(self, simd: S, particles: &mut impl Lanes<S>) -> Vec3<S> {
+    pub fn advance<S: Simd>(self, simd: S, particles: &mut impl Lanes<S>) -> Vec3<S> {
         let (position, velocity) = particles.motion();
         let mut motion = Motion { position, velocity };
         let killed = self.0.advance::<S, RICH>(simd, particles.mask(), &mut motion);
@@ -69,36 +67,5 @@ impl<const RICH: bool> LanePass<Particle> for Move<'_, RICH> {
     #[inline(always)]
     fn step<S: Simd>(&mut self, simd: S, particles: &mut impl Lanes<S>) {
         self.advance(simd, particles);
-    }
-}
-
-/// Age, move and extract in one sweep.
-pub struct Fused<'a, 'o, L, const RICH: bool>(pub Move<'a, RICH>, pub Extract<'a, 'o, L>);
-
-impl<L: Shading, const RICH: bool> LanePass<Particle> for Fused<'_, '_, L, RICH> {
-    const READS: ColumnSet = if RICH { MOTION.and(AGE).and(DEATH).and(LOOK) } else { MOTION.and(AGE).and(LOOK) };
-    const WRITES: ColumnSet = MOTION.and(AGE);
-
-    #[inline(always)]
-    fn step<S: Simd>(&mut self, simd: S, particles: &mut impl Lanes<S>) {
-        Age.step(simd, particles);
-        let position = self.0.advance(simd, particles);
-        self.1.emit(simd, position, particles);
-    }
-}
-
-/// Another pass, and before it in the same sweep the scan for deaths, if there is one.
-pub struct Expiring<P>(pub Option<Expire>, pub P);
-
-impl<P: LanePass<Particle>> LanePass<Particle> for Expiring<P> {
-    const READS: ColumnSet = P::READS.and(DEATH);
-    const WRITES: ColumnSet = P::WRITES;
-
-    #[inline(always)]
-    fn step<S: Simd>(&mut self, simd: S, particles: &mut impl Lanes<S>) {
-        if let Some(expire) = &mut self.0 {
-            expire.step(simd, particles);
-        }
-        self.1.step(simd, particles);
     }
 }

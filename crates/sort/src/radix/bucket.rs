@@ -8,12 +8,10 @@ use stridelab_simd::{Job, Simd};
 use super::dense::{Dense, Matrix};
 use super::network::Network;
 use super::passes::CountingPasses;
-use super::windows::{Entry, Upcoming, Windows};
+use super::plan::CACHED_KEYS;
+use super::windows::{Upcoming, WindowEntry, Windows};
 use crate::sample::Extent;
 use crate::{Pair, Segments};
-
-/// The largest bucket that a finisher keeps room for.
-pub const CACHED_KEYS: usize = 1 << 17;
 
 /// One bucket of the plan, or several small ones that follow each other.
 pub struct Bucket<'a> {
@@ -67,7 +65,7 @@ pub struct Finish<'a, 'b, E> {
     pub input: Segments<'a>,
 }
 
-impl<E: Entry> Job for Finish<'_, '_, E> {
+impl<E: WindowEntry> Job for Finish<'_, '_, E> {
     type Output = Result<(), MemoryError>;
 
     #[inline(always)]
@@ -131,7 +129,7 @@ impl<E: Entry> Job for Finish<'_, '_, E> {
 
 /// For an oversized bucket when memory has no working space: slower, but a frame never fails in its sort.
 #[cold]
-fn sort_in_place<E: Entry>(bucket: Bucket, windows: Windows<E>, input: Segments) {
+fn sort_in_place<E: WindowEntry>(bucket: Bucket, windows: Windows<E>, input: Segments) {
     let runs = windows.runs(&bucket.numbers);
     let indices = runs.flat_map(|(first, run)| windows.entries[run].iter().map(move |entry| entry.index(first)));
     bucket.order.iter_mut().zip(indices).for_each(|(place, index)| *place = index);

@@ -5,7 +5,7 @@
 use stridelab_memory::{Budget, Buffer, MemoryError, prefetch};
 use stridelab_simd::Simd;
 
-use super::windows::{Entry, Upcoming};
+use super::windows::{Upcoming, WindowEntry};
 use crate::sample::bit_width;
 
 /// Counters and positions are 16 bits, so that twice as many stay in the cache and none needs a bounds check.
@@ -59,7 +59,7 @@ impl Dense {
     /// `keys` are from [`Matrix::counter_of`]. Counting hides the wait for the lines of `order`, and placing hides that
     /// for the next bucket.
     #[inline(always)]
-    pub fn sort<S: Simd, E: Entry>(
+    pub fn sort<S: Simd, E: WindowEntry>(
         &mut self,
         simd: S,
         matrix: Matrix,

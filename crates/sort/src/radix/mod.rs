@@ -21,12 +21,12 @@ use rayon::prelude::*;
 use stridelab_memory::{Budget, Buffer, MemoryError};
 use stridelab_simd::Isa;
 
-use self::bucket::{Bucket, CACHED_KEYS, Finish, Finisher};
-use self::plan::{BucketPlan, MAX_BUCKETS};
+use self::bucket::{Bucket, Finish, Finisher};
+use self::plan::{BucketPlan, CACHED_KEYS, MAX_BUCKETS};
 use self::split::{Split, Splitter, Window};
-use self::windows::{Entry, WINDOW, Windows};
-use super::engine::Workspace;
+use self::windows::{WINDOW, WindowEntry, Windows};
 use super::segments::{Partition, parts_for};
+use super::workspace::Workspace;
 use super::{Pair, sample};
 
 /// Small buckets are finished together, since visiting every window for a few keys costs more than sorting them.
@@ -102,7 +102,7 @@ impl Radix {
         self.sort_through::<Pair>(isa, input, bytemuck::cast_slice_mut(pairs), order)
     }
 
-    fn sort_through<E: Entry>(
+    fn sort_through<E: WindowEntry>(
         &mut self,
         isa: Isa,
         input: Partition,

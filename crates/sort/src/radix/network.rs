@@ -7,7 +7,7 @@
 use stridelab_memory::{Budget, Buffer, MemoryError, prefetch};
 use stridelab_simd::{Floats, MAX_LANES, Simd, Words};
 
-use super::windows::{Entry, Upcoming};
+use super::windows::{Upcoming, WindowEntry};
 use crate::sample::bit_width;
 
 const ROWS: usize = 32;
@@ -33,11 +33,11 @@ fn words_for(keys: usize) -> usize {
 
 impl Network {
     pub fn new(budget: &Budget) -> Self {
-        Self { space: Buffer::new(3 * super::bucket::CACHED_KEYS, budget) }
+        Self { space: Buffer::new(3 * super::plan::CACHED_KEYS, budget) }
     }
 
     pub fn peak_bytes(max_keys: usize, budget: &Budget) -> usize {
-        Buffer::<u32>::peak_bytes(words_for(max_keys), 3 * super::bucket::CACHED_KEYS, budget)
+        Buffer::<u32>::peak_bytes(words_for(max_keys), 3 * super::plan::CACHED_KEYS, budget)
     }
 
     pub fn prepare(&mut self, max_keys: usize) -> Result<(), MemoryError> {
@@ -46,7 +46,7 @@ impl Network {
 
     /// Orders keys of at most `span`, or returns false if they do not suit.
     #[inline(always)]
-    pub fn sort<S: Simd, E: Entry>(
+    pub fn sort<S: Simd, E: WindowEntry>(
         &mut self,
         simd: S,
         keys: &[u32],
@@ -136,7 +136,7 @@ fn spread<S: Simd>(
 /// Sorts every column, and writes the columns end to end. `sorted` needs [`ROWS`] words of slack. Meanwhile it asks for
 /// the lines of `order` and of the next bucket.
 #[inline(always)]
-fn finish<S: Simd, E: Entry>(
+fn finish<S: Simd, E: WindowEntry>(
     simd: S,
     matrix: &[u32],
     cursors: &[u32],

@@ -19,8 +19,11 @@ const MIN_KEYS_TO_SPLIT: usize = 1 << 13;
 const MAX_EVEN_WIDTH_BITS: u32 = 14;
 /// In a range that is wider than this many times their number, keys are too sparse for an even plan.
 const MAX_EVEN_SPARSENESS: usize = 128;
-/// The most that 16 bits count, less the sample's error. One key in so many may lie in fuller cells, which are slower.
+/// The largest bucket that a finisher keeps room for.
+pub const CACHED_KEYS: usize = 1 << 17;
+/// `u16::MAX`, minus a margin for sampling error.
 const MAX_EVEN_KEYS: usize = 60_000;
+/// At most one key in this many may lie in a cell with more keys than that, since such cells sort more slowly.
 const CROWDED_SHARE: usize = 6;
 /// The first and the last cell take the outliers, and may hold one key in this many.
 const OUTLIER_SHARE: usize = 64;

@@ -3,9 +3,9 @@
 use rayon::prelude::*;
 use stridelab_simd::{Isa, Job, Simd};
 
-use crate::engine::Workspace;
 use crate::sample::Extent;
 use crate::segments::Partition;
+use crate::workspace::Workspace;
 
 /// Up to this many distinct digits, one pass over main memory beats splitting first.
 const MAX_DIGITS: u32 = 1 << 10;

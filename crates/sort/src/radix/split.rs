@@ -8,7 +8,7 @@ use stridelab_memory::{Budget, Buffer, CACHE_LINE_BYTES, MemoryError, prefetch};
 use stridelab_simd::{Job, Simd};
 
 use super::plan::{BucketPlan, MAX_BUCKETS};
-use super::windows::{Entry, WINDOW};
+use super::windows::{WINDOW, WindowEntry};
 use crate::Segments;
 
 /// How many keys are prepared in vectors before they are counted or dealt.
@@ -72,7 +72,7 @@ fn are_equal(buckets: &[u16]) -> bool {
     buckets[0] == buckets[buckets.len() - 1] && buckets.iter().fold(0, |bits, bucket| bits | bucket ^ buckets[0]) == 0
 }
 
-impl<E: Entry> Job for Split<'_, '_, E> {
+impl<E: WindowEntry> Job for Split<'_, '_, E> {
     type Output = ();
 
     #[inline(always)]
@@ -137,7 +137,7 @@ impl<E: Entry> Job for Split<'_, '_, E> {
 }
 
 #[inline(always)]
-fn deal<E: Entry>(buckets: &[u16], batch: &[E], cursors: &mut [u32; CURSORS + TALLIES], entries: &mut [E]) {
+fn deal<E: WindowEntry>(buckets: &[u16], batch: &[E], cursors: &mut [u32; CURSORS + TALLIES], entries: &mut [E]) {
     if are_equal(buckets) {
         let cursor = &mut cursors[usize::from(buckets[0])];
         entries[*cursor as usize..][..batch.len()].copy_from_slice(batch);

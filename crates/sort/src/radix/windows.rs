@@ -15,7 +15,7 @@ pub const WINDOW: usize = 1 << 16;
 const ROWS_AHEAD: usize = 8;
 
 /// What is kept of a key and its index between the split and the finish.
-pub trait Entry: Pod + Send + Sync {
+pub trait WindowEntry: Pod + Send + Sync {
     /// Whether it has only the low 16 bits of each.
     const IS_SHORT: bool;
 
@@ -28,7 +28,7 @@ pub trait Entry: Pod + Send + Sync {
     fn index(self, window_start: u32) -> u32;
 }
 
-impl Entry for u32 {
+impl WindowEntry for u32 {
     const IS_SHORT: bool = true;
 
     #[inline(always)]
@@ -47,7 +47,7 @@ impl Entry for u32 {
     }
 }
 
-impl Entry for Pair {
+impl WindowEntry for Pair {
     const IS_SHORT: bool = false;
 
     #[inline(always)]
@@ -74,7 +74,7 @@ pub struct Windows<'a, E> {
     pub buckets: usize,
 }
 
-impl<'a, E: Entry> Windows<'a, E> {
+impl<'a, E: WindowEntry> Windows<'a, E> {
     /// Where each window has some buckets, with the window's first index.
     #[inline(always)]
     pub fn runs(self, buckets: &Range<usize>) -> impl Iterator<Item = (u32, Range<usize>)> {
@@ -123,7 +123,7 @@ pub struct Upcoming<'a, E> {
     run: Range<usize>,
 }
 
-impl<'a, E: Entry> Upcoming<'a, E> {
+impl<'a, E: WindowEntry> Upcoming<'a, E> {
     const LINE_ENTRIES: usize = CACHE_LINE_BYTES / size_of::<E>();
 
     pub fn new(windows: Windows<'a, E>, buckets: Range<usize>) -> Self {

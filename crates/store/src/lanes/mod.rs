@@ -40,81 +40,22 @@
 //! # Ok::<(), stridelab::Error>(())
 //! ```
 
+mod pass;
 mod sweep;
 mod transfer;
 
 use std::marker::PhantomData;
-use std::ops::Range;
 
 use bytemuck::Pod;
 use rayon::prelude::*;
 pub use stridelab_simd::{Floats, Isa, Job, Kernel, Mask, Simd, UnsupportedKernel, Vec3, Words};
 
+pub use self::pass::{ColumnSet, LanePass, Lanes};
 use self::sweep::{Direct, ThroughScratch};
 use self::transfer::prefetch_slot;
 use crate::raw::Span;
 use crate::typed::access::read;
-use crate::{LANE_BYTES, Layout, LayoutType, Storable, Store, Switchable};
-
-/// Some of a record's columns.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct ColumnSet(u64);
-
-impl ColumnSet {
-    /// No column.
-    pub const NONE: Self = Self(0);
-
-    /// These columns.
-    pub const fn of(columns: Range<usize>) -> Self {
-        Self(((1u128 << columns.end) - (1 << columns.start)) as u64)
-    }
-
-    /// The columns of both.
-    pub const fn and(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-
-    /// Whether it has every column of `other`.
-    pub const fn covers(self, other: Self) -> bool {
-        other.0 & !self.0 == 0
-    }
-
-    /// Its columns, ascending.
-    pub fn iter(self) -> impl Iterator<Item = usize> {
-        (0..64).filter(move |column| self.0 >> column & 1 == 1)
-    }
-}
-
-/// Work that is done to one vector of records at a time.
-///
-/// A vector may hold holes. They are stepped like records, which is cheaper than masking them and does no harm.
-pub trait LanePass<T>: Sized {
-    /// The columns that it loads. They are prefetched, and loading any other does not compile.
-    const READS: ColumnSet;
-    /// The columns that it stores.
-    const WRITES: ColumnSet;
-
-    /// It and all vector code under it must be `#[inline(always)]`, to be compiled for the instruction set.
-    fn step<S: Simd>(&mut self, simd: S, records: &mut impl Lanes<S>);
-}
-
-/// One vector of records: [`Simd::LANES`] consecutive slots.
-pub trait Lanes<S: Simd> {
-    /// The `N` columns from `FIRST` on. Ask for neighbours together: AoS then transposes them in registers.
-    fn load<const FIRST: usize, const N: usize>(&self) -> [S::Words; N];
-
-    /// The reverse of [`Self::load`].
-    fn store<const FIRST: usize, const N: usize>(&mut self, columns: [S::Words; N]);
-
-    /// The first lane's slot, counted from the start of its chunk.
-    fn slot_in_chunk(&self) -> usize;
-
-    /// A bit for each lane that holds a record which is not marked for removal.
-    fn mask(&self) -> u32;
-
-    /// Marks the records in these lanes for [`Store::remove_marked`]. Holes are ignored.
-    fn mark_for_removal(&mut self, lanes: u32);
-}
+use crate::{LANE_BYTES, Layout, LayoutType, Record, Store, Switchable};
 
 /// Exclusive access to consecutive slots, for a pass that has state of its own in each chunk.
 pub struct LaneChunk<'a, T, L = Switchable> {
@@ -123,7 +64,7 @@ pub struct LaneChunk<'a, T, L = Switchable> {
     types: PhantomData<(&'a mut T, L)>,
 }
 
-impl<T: Storable + Pod + Send, L: LayoutType> Store<T, L> {
+impl<T: Record + Pod + Send, L: LayoutType> Store<T, L> {
     /// Runs a copy of `pass` over each chunk, on rayon's threads.
     pub fn run_lanes(&mut self, isa: Isa, pass: impl LanePass<T> + Copy + Sync) {
         self.par_lane_chunks().for_each(|mut chunk| _ = chunk.run(isa, pass));
@@ -172,13 +113,13 @@ impl<T: Storable + Pod + Send, L: LayoutType> Store<T, L> {
     }
 }
 
-impl<T: Storable + Pod, L: LayoutType> LaneChunk<'_, T, L> {
+impl<T: Record + Pod, L: LayoutType> LaneChunk<'_, T, L> {
     /// Runs `pass` over the chunk, and hands it back.
     pub fn run<P: LanePass<T>>(&mut self, isa: Isa, pass: P) -> P {
         let (span, marked, layout) = (self.span, &mut *self.marked, self.span.table.mapping().layout());
         // SAFETY: the table holds `T` in this layout, and the chunk has its span to itself.
         unsafe {
-            if const { L::FIXED.is_none() } && layout == Layout::AosScratch {
+            if const { L::STATIC_LAYOUT.is_none() } && layout == Layout::AosScratch {
                 return isa.run(ThroughScratch::<T, P>::new(span, marked, pass));
             }
             with_static_layout!(L, layout, |fixed| isa.run(Direct::<T, _, P>::new(fixed, span, marked, pass)))

@@ -9,10 +9,10 @@ use stridelab_simd::{Job, Simd};
 
 use super::transfer::Prefetches;
 use super::{ColumnSet, LanePass, Lanes};
-use crate::layout::fixed::{Fixed, MAX_UNROLLED};
+use crate::layout::fixed::{ColumnAddresses, MAX_UNROLLED};
 use crate::raw::{Span, next_run};
 use crate::typed::access::Bases;
-use crate::{Aos, Soa, StaticLayout, Storable};
+use crate::{Aos, Record, Soa, StaticLayout};
 
 /// So many slots of each column stay in the first-level cache.
 const SCRATCH_SLOTS: usize = 128;
@@ -47,19 +47,19 @@ struct Vector<'a, 'm, T, L, P, S> {
     types: PhantomData<(T, L, P)>,
 }
 
-impl<T: Storable + Pod, L: StaticLayout, P: LanePass<T>, S: Simd> Lanes<S> for Vector<'_, '_, T, L, P, S> {
+impl<T: Record + Pod, L: StaticLayout, P: LanePass<T>, S: Simd> Lanes<S> for Vector<'_, '_, T, L, P, S> {
     #[inline(always)]
     fn load<const FIRST: usize, const N: usize>(&self) -> [S::Words; N] {
         const { assert!(P::READS.covers(ColumnSet::of(FIRST..FIRST + N)), "a pass may load only its `READS`") };
         // SAFETY: see the type. Every slot of a store of plain data is initialised, as are the `READS` in scratch.
-        unsafe { Fixed::<T, L>::load_columns::<S, FIRST, N>(self.simd, self.bases, self.slot) }
+        unsafe { ColumnAddresses::<T, L>::load_columns::<S, FIRST, N>(self.simd, self.bases, self.slot) }
     }
 
     #[inline(always)]
     fn store<const FIRST: usize, const N: usize>(&mut self, columns: [S::Words; N]) {
         const { assert!(P::WRITES.covers(ColumnSet::of(FIRST..FIRST + N)), "a pass may store only its `WRITES`") };
         // SAFETY: see the type. Any bits are valid plain data.
-        unsafe { Fixed::<T, L>::store_columns::<S, FIRST, N>(self.simd, self.bases, self.slot, columns) }
+        unsafe { ColumnAddresses::<T, L>::store_columns::<S, FIRST, N>(self.simd, self.bases, self.slot, columns) }
     }
 
     #[inline(always)]
@@ -90,7 +90,7 @@ pub(super) struct Direct<'a, T, L, P> {
     types: PhantomData<(T, L)>,
 }
 
-impl<'a, T: Storable + Pod, L: StaticLayout, P: LanePass<T>> Direct<'a, T, L, P> {
+impl<'a, T: Record + Pod, L: StaticLayout, P: LanePass<T>> Direct<'a, T, L, P> {
     /// # Safety
     /// The span's table must hold `T` at the addresses of `L`, and nothing else may touch the span while this lives.
     #[inline(always)]
@@ -100,8 +100,8 @@ impl<'a, T: Storable + Pod, L: StaticLayout, P: LanePass<T>> Direct<'a, T, L, P>
 
     #[inline(always)]
     fn prefetch<S: Simd>(bases: &Bases, first_slot: usize) {
-        let lines: &Prefetches = const { &Fixed::<T, L>::prefetches(P::READS, group_slots::<S>()) };
-        Fixed::<T, L>::prefetch_ahead(lines, bases, first_slot);
+        let lines: &Prefetches = const { &ColumnAddresses::<T, L>::prefetches(P::READS, group_slots::<S>()) };
+        ColumnAddresses::<T, L>::prefetch_ahead(lines, bases, first_slot);
     }
 
     /// Steps one group of slots, in arrays that begin at the chunk's slot `base`.
@@ -121,14 +121,14 @@ fn groups_of<S: Simd>(run: &Range<usize>) -> impl Iterator<Item = usize> + use<S
     (run.start / group_slots::<S>()..run.end / group_slots::<S>()).map(|group| group * group_slots::<S>())
 }
 
-impl<T: Storable + Pod, L: StaticLayout, P: LanePass<T>> Job for Direct<'_, T, L, P> {
+impl<T: Record + Pod, L: StaticLayout, P: LanePass<T>> Job for Direct<'_, T, L, P> {
     type Output = P;
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> P {
         let Self { span, mut marks, mut pass, .. } = self;
         // SAFETY: `new` was promised the layout; a record that is too wide does not compile in `prefetch`.
-        let (bases, mut rest) = (unsafe { Fixed::<T, L>::bases(&span) }, 0..span.slots());
+        let (bases, mut rest) = (unsafe { ColumnAddresses::<T, L>::bases(&span) }, 0..span.slots());
         while let Some(run) = marks.next_run::<S>(rest.clone()) {
             rest.start = run.end;
             for first in groups_of::<S>(&run) {
@@ -148,7 +148,7 @@ struct Scratch {
     _columns: [[u32; SCRATCH_SLOTS]; MAX_UNROLLED],
 }
 
-impl<'a, T: Storable + Pod, P: LanePass<T>> ThroughScratch<'a, T, P> {
+impl<'a, T: Record + Pod, P: LanePass<T>> ThroughScratch<'a, T, P> {
     /// # Safety
     /// As for [`Direct::new`] in `Aos`.
     #[inline(always)]
@@ -173,7 +173,7 @@ impl<'a, T: Storable + Pod, P: LanePass<T>> ThroughScratch<'a, T, P> {
         scratch: &Bases,
         slot: usize,
     ) {
-        let columns = Fixed::<T, Aos>::COLUMNS;
+        let columns = ColumnAddresses::<T, Aos>::COLUMNS;
         for first in (0..columns.div_ceil(4)).map(|quad| 4 * quad) {
             let bits = wanted.0 >> first & 15;
             // SAFETY: as the caller promises; the columns of plain records lie in a row.
@@ -181,21 +181,23 @@ impl<'a, T: Storable + Pod, P: LanePass<T>> ThroughScratch<'a, T, P> {
                 if bits.count_ones() >= 2 && first + 4 <= columns && BACK {
                     let mut quad = [simd.word(0); 4];
                     for (index, words) in quad.iter_mut().enumerate() {
-                        *words = Fixed::<T, Soa>::load_column(simd, scratch, first + index, slot);
+                        *words = ColumnAddresses::<T, Soa>::load_column(simd, scratch, first + index, slot);
                     }
-                    Fixed::<T, Aos>::store_quad(simd, rows, first, row, quad);
+                    ColumnAddresses::<T, Aos>::store_quad(simd, rows, first, row, quad);
                 } else if bits.count_ones() >= 2 && first + 4 <= columns {
-                    for (index, words) in Fixed::<T, Aos>::load_quad(simd, rows, first, row).into_iter().enumerate() {
-                        Fixed::<T, Soa>::store_column(simd, scratch, first + index, slot, words);
+                    for (index, words) in
+                        ColumnAddresses::<T, Aos>::load_quad(simd, rows, first, row).into_iter().enumerate()
+                    {
+                        ColumnAddresses::<T, Soa>::store_column(simd, scratch, first + index, slot, words);
                     }
                 } else {
                     for column in first..columns.min(first + 4) {
                         if wanted.0 >> column & 1 == 1 && BACK {
-                            let words = Fixed::<T, Soa>::load_column(simd, scratch, column, slot);
-                            Fixed::<T, Aos>::store_column(simd, rows, column, row, words);
+                            let words = ColumnAddresses::<T, Soa>::load_column(simd, scratch, column, slot);
+                            ColumnAddresses::<T, Aos>::store_column(simd, rows, column, row, words);
                         } else if wanted.0 >> column & 1 == 1 {
-                            let words = Fixed::<T, Aos>::load_column(simd, rows, column, row);
-                            Fixed::<T, Soa>::store_column(simd, scratch, column, slot, words);
+                            let words = ColumnAddresses::<T, Aos>::load_column(simd, rows, column, row);
+                            ColumnAddresses::<T, Soa>::store_column(simd, scratch, column, slot, words);
                         }
                     }
                 }
@@ -204,7 +206,7 @@ impl<'a, T: Storable + Pod, P: LanePass<T>> ThroughScratch<'a, T, P> {
     }
 }
 
-impl<T: Storable + Pod, P: LanePass<T>> Job for ThroughScratch<'_, T, P> {
+impl<T: Record + Pod, P: LanePass<T>> Job for ThroughScratch<'_, T, P> {
     type Output = P;
 
     #[inline(always)]
@@ -213,9 +215,10 @@ impl<T: Storable + Pod, P: LanePass<T>> Job for ThroughScratch<'_, T, P> {
         let mut buffer = MaybeUninit::<Scratch>::uninit();
         let mut scratch: Bases = [std::ptr::null_mut(); MAX_UNROLLED];
         let first_column = buffer.as_mut_ptr().cast::<[u32; SCRATCH_SLOTS]>();
-        unrolled!(Fixed::<T, Soa>::ARRAYS, |column| scratch[column] = first_column.wrapping_add(column).cast());
+        unrolled!(ColumnAddresses::<T, Soa>::ARRAYS, |column| scratch[column] =
+            first_column.wrapping_add(column).cast());
         // SAFETY: as in `Direct`.
-        let rows = unsafe { Fixed::<T, Aos>::bases(&span) };
+        let rows = unsafe { ColumnAddresses::<T, Aos>::bases(&span) };
         for base in (0..span.slots()).step_by(SCRATCH_SLOTS) {
             let mut rest = base..span.slots().min(base + SCRATCH_SLOTS);
             while let Some(run) = marks.next_run::<S>(rest.clone()) {

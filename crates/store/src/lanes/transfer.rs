@@ -4,10 +4,10 @@ use stridelab_memory::{CACHE_LINE_BYTES, prefetch};
 use stridelab_simd::{MAX_LANES, Simd};
 
 use super::ColumnSet;
-use crate::layout::fixed::{Fixed, MAX_UNROLLED};
+use crate::layout::fixed::{ColumnAddresses, MAX_UNROLLED};
 use crate::raw::SlotTable;
 use crate::typed::access::Bases;
-use crate::{LANE_BYTES, Place, StaticLayout, Storable};
+use crate::{LANE_BYTES, Place, Record, StaticLayout};
 
 /// How some consecutive columns lie.
 #[derive(Clone, Copy)]
@@ -43,7 +43,7 @@ const fn prefetch_slots(place: &Place) -> usize {
     }
 }
 
-impl<T: Storable, L: StaticLayout> Fixed<T, L> {
+impl<T: Record, L: StaticLayout> ColumnAddresses<T, L> {
     const PLACES: &'static [Place] = {
         let places = Self::ADDRESSES.places.split_at(Self::COLUMNS).0;
         let mut column = 0;
@@ -242,15 +242,15 @@ impl<T: Storable, L: StaticLayout> Fixed<T, L> {
 /// # Safety
 /// The table must hold `T` at the addresses of `L`, and have memory for the slot.
 #[inline(always)]
-pub(super) unsafe fn prefetch_slot<T: Storable, L: StaticLayout, const FIRST: usize, const N: usize>(
+pub(super) unsafe fn prefetch_slot<T: Record, L: StaticLayout, const FIRST: usize, const N: usize>(
     _: L,
     table: &SlotTable,
     slot: usize,
 ) {
     // SAFETY: as the caller promises.
-    let bases = unsafe { table.block_of(slot, Fixed::<T, L>::ARRAYS) };
-    let step = const { if N > 1 && Fixed::<T, L>::are_in_a_row(FIRST, N) && N <= 16 { N - 1 } else { 1 } };
-    for place in Fixed::<T, L>::PLACES[FIRST..FIRST + N].iter().step_by(step) {
+    let bases = unsafe { table.block_of(slot, ColumnAddresses::<T, L>::ARRAYS) };
+    let step = const { if N > 1 && ColumnAddresses::<T, L>::are_in_a_row(FIRST, N) && N <= 16 { N - 1 } else { 1 } };
+    for place in ColumnAddresses::<T, L>::PLACES[FIRST..FIRST + N].iter().step_by(step) {
         prefetch(bases[place.array].wrapping_add(place.offset(slot)));
     }
 }

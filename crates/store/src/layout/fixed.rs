@@ -2,10 +2,10 @@
 
 use std::marker::PhantomData;
 
+use super::Place;
 use super::place::{Array, place_columns};
-use super::{Layout, Place};
 use crate::record::{count_columns, list_columns};
-use crate::{ColumnInfo, Storable};
+use crate::{ColumnInfo, Layout, Record};
 
 /// Code is unrolled for records of up to this many columns. Wider ones are addressed at run time.
 pub(crate) const MAX_UNROLLED: usize = 64;
@@ -13,7 +13,7 @@ pub(crate) const MAX_UNROLLED: usize = 64;
 /// The second parameter of a [`Store`](crate::Store): [`Switchable`], or one of the [`StaticLayout`]s.
 pub trait LayoutType: sealed::Sealed + Copy + Send + Sync + 'static {
     /// The layout, if the type decides it.
-    const FIXED: Option<Layout>;
+    const STATIC_LAYOUT: Option<Layout>;
 }
 
 /// A layout as a type, so that a store knows its addresses at compile time.
@@ -38,7 +38,7 @@ impl sealed::Sealed for Switchable {
 }
 
 impl LayoutType for Switchable {
-    const FIXED: Option<Layout> = None;
+    const STATIC_LAYOUT: Option<Layout> = None;
 }
 
 macro_rules! static_layouts {
@@ -52,7 +52,7 @@ macro_rules! static_layouts {
         }
 
         impl LayoutType for $name {
-            const FIXED: Option<Layout> = Some(Layout::$name);
+            const STATIC_LAYOUT: Option<Layout> = Some(Layout::$name);
         }
 
         impl StaticLayout for $name {
@@ -68,7 +68,7 @@ static_layouts!(Aos, Aosoa8, Aosoa16, Soa, SoaField, SoaBlock, HotCold);
 /// If the type `$L` decides the layout, the body is compiled only once.
 macro_rules! with_static_layout {
     ($L:ty, $layout:expr, |$fixed:ident| $body:expr) => {
-        if const { <$L as $crate::LayoutType>::FIXED.is_some() } {
+        if const { <$L as $crate::LayoutType>::STATIC_LAYOUT.is_some() } {
             let $fixed = <<$L as $crate::layout::fixed::sealed::Sealed>::Static>::default();
             $body
         } else {
@@ -122,9 +122,9 @@ pub(crate) struct Addresses {
 }
 
 /// The constants of the record `T` in the layout `S`.
-pub(crate) struct Fixed<T, S>(PhantomData<(T, S)>);
+pub(crate) struct ColumnAddresses<T, S>(PhantomData<(T, S)>);
 
-impl<T: Storable, S: StaticLayout> Fixed<T, S> {
+impl<T: Record, S: StaticLayout> ColumnAddresses<T, S> {
     pub const TILE_SHIFT: u32 = S::LAYOUT.rule().tile_shift();
     /// Whether the store holds an array of plain records.
     pub const IS_PLAIN: bool = S::LAYOUT.rule().is_plain();
@@ -132,9 +132,9 @@ impl<T: Storable, S: StaticLayout> Fixed<T, S> {
     pub const ARRAYS: usize = Self::ADDRESSES.array_count;
 
     pub const ADDRESSES: &'static Addresses = &{
-        let (mut column_count, mut columns) = (count_columns(T::STORED_FIELDS), [ColumnInfo::EMPTY; MAX_UNROLLED]);
+        let (mut column_count, mut columns) = (count_columns(T::FIELDS), [ColumnInfo::EMPTY; MAX_UNROLLED]);
         if column_count <= MAX_UNROLLED {
-            list_columns(T::STORED_FIELDS, &mut columns);
+            list_columns(T::FIELDS, &mut columns);
         } else if Self::IS_PLAIN {
             (column_count, columns[0].bytes) = (1, size_of::<T>());
         } else {

@@ -5,9 +5,10 @@ use std::ops::Range;
 
 use stridelab_memory::CACHE_LINE_BYTES;
 
+use super::Place;
 use super::place::{Array, place_columns};
-use super::{Grouping, Layout, Place, TileSize};
-use crate::{MAX_CHUNK_SLOTS, Schema, Strategy};
+use crate::strategy::layout::TileSize;
+use crate::{Grouping, Layout, MAX_CHUNK_SLOTS, Schema, Strategy};
 
 /// A chunk's liveness is a whole number of 64-bit words.
 const MIN_BLOCK_SLOTS: usize = 64;

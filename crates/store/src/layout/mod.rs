@@ -1,6 +1,6 @@
 //! Where column *c* of slot *i* lives.
 //!
-//! A [`Layout`] decides which columns share an array, and how many records lie side by side in it: 1 in AoS, 8 in
+//! A [`Layout`](crate::Layout) decides which columns share an array, and how many records lie side by side in it: 1 in AoS, 8 in
 //! AoSoA8. `place.rs` has the only formula for an address. [`Mapping`] applies it at run time, and [`fixed`] at
 //! compile time.
 
@@ -8,15 +8,9 @@
 pub mod fixed;
 mod mapping;
 mod place;
-mod rules;
 #[cfg(test)]
 mod tests;
 
 pub use mapping::Mapping;
 pub use place::Place;
 pub(crate) use place::TileLane;
-pub(crate) use rules::TileSize;
-pub use rules::{Grouping, Layout};
-
-/// The width of a column that SIMD code loads as lanes.
-pub const LANE_BYTES: usize = 4;

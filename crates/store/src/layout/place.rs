@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::rules::Rule;
 use crate::ColumnInfo;
+use crate::strategy::layout::Rule;
 
 /// A slot, as its tile and its lane in that tile.
 #[derive(Clone, Copy)]

@@ -37,11 +37,14 @@ impl Batch<'_> {
 }
 
 impl RawStore {
-    /// Inserts `count` records, or none. `write` must write each slot of its batch; each task gets its own `buffer`.
+    /// Inserts `count` records, or none. Each task gets its own `buffer`.
     ///
     /// The records are written into slots that are still dead, and come alive only at the end. So a panic in `write`
     /// inserts nothing.
-    pub fn insert_many<B>(
+    ///
+    /// # Safety
+    /// `write` must write a record into each slot of its batch.
+    pub unsafe fn insert_many<B>(
         &mut self,
         count: usize,
         buffer: impl Fn(usize) -> B + Sync,

@@ -17,20 +17,16 @@ use std::ops::Range;
 
 use stridelab_memory::Budget;
 
+pub(crate) use self::batch::Batch;
 pub(crate) use self::bitmap::next_run;
 pub use self::bitmap::set_bits;
 pub use self::estimate::MemoryEstimate;
 use self::ids::Ids;
-use self::migration::Order;
 pub use self::slots::Slots;
-pub use self::span::MAX_CHUNK_SLOTS;
 pub(crate) use self::span::{Runs, Span};
 pub(crate) use self::table::{SlotTable, copy_small};
-use self::tables::SlotTables;
-use crate::{Error, Handle, Mapping, Schema, Strategy};
-
-/// The largest capacity. Ids and slots are 32 bits, with room to round up to a block.
-pub const MAX_RECORDS: usize = 4_000_000_000;
+use self::tables::{SlotOrder, SlotTables};
+use crate::{Error, Handle, MAX_RECORDS, Mapping, Schema, Strategy};
 
 pub(crate) struct RawStore {
     pub schema: Schema,
@@ -119,7 +115,7 @@ impl RawStore {
         self.ids.reserve(ids)?;
         if self.tables.extent(self.len + count, ids) > self.tables.table.max_slots() {
             // Retired ids have taken the place of those that the capacity allowed for.
-            self.rebuild_tables(self.strategy, ids, Order::Kept)?;
+            self.rebuild_tables(self.strategy, ids, SlotOrder::Kept)?;
         }
         self.tables.reserve(self.len + count, ids)?;
         // Every id is in use, free or retired, and a new one is minted only when none is free.
@@ -128,9 +124,12 @@ impl RawStore {
         Ok(())
     }
 
-    /// Takes an id and a slot, which is live from now on. The caller must write a record into it.
+    /// Takes an id and a slot, which is live from now on.
+    ///
+    /// # Safety
+    /// The caller must write a record into the slot before anything reads it.
     #[inline(always)]
-    pub fn claim(&mut self) -> Result<(Handle, usize), Error> {
+    pub unsafe fn claim(&mut self) -> Result<(Handle, usize), Error> {
         if self.len >= self.room {
             self.reserve(1)?;
         }

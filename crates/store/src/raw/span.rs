@@ -7,9 +7,6 @@ use std::ops::Range;
 
 use super::{RawStore, SlotTable};
 
-/// Small enough to share work evenly and stay in the second-level cache, large enough to hide the dispatch.
-pub const MAX_CHUNK_SLOTS: usize = 4096;
-
 /// A chunk's slots. It grants no access by itself: its holder must know who else has the table.
 #[derive(Clone, Copy)]
 pub struct Span<'a> {

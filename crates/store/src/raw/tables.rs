@@ -43,6 +43,14 @@ impl LookUps {
     }
 }
 
+/// The order of the records in new tables.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum SlotOrder {
+    /// As it was, except that holes taking over from another deletion go by id.
+    Kept,
+    ById,
+}
+
 pub struct SlotTables {
     pub table: SlotTable,
     pub live: Bitmap,

@@ -5,7 +5,7 @@ use crate::LANE_BYTES;
 /// A longer array stays in one piece: a column per element would scatter it for no gain.
 const MAX_COLUMNS_PER_FIELD: usize = 16;
 
-/// One field of a record. [`record!`](crate::record) and the derive make these.
+/// One field of a record. The derive makes these.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Field {
     name: &'static str,

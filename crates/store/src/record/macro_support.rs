@@ -2,12 +2,7 @@
 
 use std::marker::PhantomData;
 
-use super::{Column, Field, Storable};
-
-/// Lets [`record!`](crate::record) name a field's type.
-pub const fn field_of<T, V>(_select: fn(&T) -> &V, name: &'static str, offset: usize) -> Field {
-    Field::of::<V>(name, offset)
-}
+use super::{Column, Field, Record};
 
 /// For [`column_of!`](crate::column_of).
 ///
@@ -28,10 +23,9 @@ pub const fn derived_field<V>(name: &'static str, offset: usize, nested: &'stati
 /// `Probe::<V>::NESTED` has the fields of `V` if it is a record, and otherwise falls back to [`NotARecord`].
 pub struct Probe<V>(PhantomData<V>);
 
-impl<V: Storable> Probe<V> {
-    /// The fields of a record that is nested in another. One whose list is wrong stays in one piece.
-    pub const NESTED: &'static [Field] =
-        if V::MAY_HAVE_PADDING || cover_exactly(V::STORED_FIELDS, size_of::<V>()) { V::STORED_FIELDS } else { &[] };
+impl<V: Record> Probe<V> {
+    /// The fields of a record that is nested in another.
+    pub const NESTED: &'static [Field] = V::FIELDS;
 }
 
 /// See [`Probe`].
@@ -41,16 +35,3 @@ pub trait NotARecord {
 }
 
 impl<V> NotARecord for Probe<V> {}
-
-/// Whether plain fields follow each other, in some order, from the first byte to the last and no further.
-const fn cover_exactly(fields: &[Field], bytes: usize) -> bool {
-    let (mut covered, mut unused, mut index) = (0, fields.len(), 0);
-    while index < fields.len() {
-        let field = &fields[index];
-        index += 1;
-        if field.offset == covered && field.bytes > 0 && field.nested.is_empty() {
-            (covered, unused, index) = (covered + field.bytes, unused - 1, 0);
-        }
-    }
-    covered == bytes && unused == 0
-}

@@ -1,6 +1,6 @@
 //! A record as a list of columns. The same `const` functions make the list at compile time and at run time.
 
-use super::{Field, Storable};
+use super::{Field, Record};
 
 const MAX_RECORD_BYTES: usize = 64 << 10;
 
@@ -97,8 +97,8 @@ impl Schema {
     }
 
     /// For a record type.
-    pub fn of<T: Storable>() -> Result<Self, SchemaError> {
-        Self::checked(size_of::<T>(), T::STORED_FIELDS, T::MAY_HAVE_PADDING)
+    pub fn of<T: Record>() -> Result<Self, SchemaError> {
+        Self::checked(size_of::<T>(), T::FIELDS, true)
     }
 
     fn checked(record_bytes: usize, fields: &[Field], may_have_padding: bool) -> Result<Self, SchemaError> {

@@ -7,9 +7,9 @@ use std::ops::Range;
 use std::ptr;
 
 use crate::layout::TileLane;
-use crate::layout::fixed::{Fixed, MAX_UNROLLED};
+use crate::layout::fixed::{ColumnAddresses, MAX_UNROLLED};
 use crate::raw::{Runs, SlotTable, Span};
-use crate::{Place, StaticLayout, Storable};
+use crate::{Place, Record, StaticLayout};
 
 /// Where each array has the first slot of a chunk.
 pub(crate) type Bases = [*mut u8; MAX_UNROLLED];
@@ -46,7 +46,7 @@ unsafe fn copy<const WRITES: bool>(stored: *mut u8, plain: *mut u8, bytes: usize
     unsafe { ptr::copy_nonoverlapping(from, to, bytes) }
 }
 
-impl<T: Storable, S: StaticLayout> Fixed<T, S> {
+impl<T: Record, S: StaticLayout> ColumnAddresses<T, S> {
     /// Copies `bytes` of a record, a column at a time. `plain` is where the first of them goes or comes from.
     ///
     /// # Safety
@@ -160,16 +160,7 @@ impl<T: Storable, S: StaticLayout> Fixed<T, S> {
                     start += 1;
                     continue;
                 }
-                // Four tiles at a time, the compiler vectorises even a closure with a branch.
-                let (mut tile, end_tile) = (tile, end >> Self::TILE_SHIFT);
-                while tile + 4 <= end_tile {
-                    for tile in [tile, tile + 1, tile + 2, tile + 3] {
-                        for lane in 0..width {
-                            folded = visit(folded, tile * width + lane, TileLane { tile, lane });
-                        }
-                    }
-                    tile += 4;
-                }
+                let end_tile = end >> Self::TILE_SHIFT;
                 for tile in tile..end_tile {
                     for lane in 0..width {
                         folded = visit(folded, tile * width + lane, TileLane { tile, lane });
@@ -188,11 +179,16 @@ impl<T: Storable, S: StaticLayout> Fixed<T, S> {
 /// The table must hold `T` at the addresses of `S`. The slot must be live, or a hole among plain data, and nothing may
 /// write it meanwhile. Every `T` must have a `V` there.
 #[inline(always)]
-pub(crate) unsafe fn read<T: Storable, V, S: StaticLayout>(_: S, table: &SlotTable, slot: usize, offset: usize) -> V {
+pub(crate) unsafe fn read<T: Record, V, S: StaticLayout>(_: S, table: &SlotTable, slot: usize, offset: usize) -> V {
     let mut value = MaybeUninit::<V>::uninit();
     // SAFETY: as the caller promises; only padding is left unwritten.
     unsafe {
-        Fixed::<T, S>::copy_in_table::<false>(table, slot, offset..offset + size_of::<V>(), value.as_mut_ptr().cast());
+        ColumnAddresses::<T, S>::copy_in_table::<false>(
+            table,
+            slot,
+            offset..offset + size_of::<V>(),
+            value.as_mut_ptr().cast(),
+        );
         value.assume_init()
     }
 }
@@ -202,7 +198,7 @@ pub(crate) unsafe fn read<T: Storable, V, S: StaticLayout>(_: S, table: &SlotTab
 /// # Safety
 /// As for [`read`], but the slot only needs memory, and nothing may read it meanwhile either.
 #[inline(always)]
-pub(crate) unsafe fn write<T: Storable, V, S: StaticLayout>(
+pub(crate) unsafe fn write<T: Record, V, S: StaticLayout>(
     _: S,
     table: &SlotTable,
     slot: usize,
@@ -211,7 +207,12 @@ pub(crate) unsafe fn write<T: Storable, V, S: StaticLayout>(
 ) {
     // SAFETY: as the caller promises.
     unsafe {
-        Fixed::<T, S>::copy_in_table::<true>(table, slot, offset..offset + size_of::<V>(), (&raw mut value).cast())
+        ColumnAddresses::<T, S>::copy_in_table::<true>(
+            table,
+            slot,
+            offset..offset + size_of::<V>(),
+            (&raw mut value).cast(),
+        )
     }
 }
 
@@ -221,10 +222,12 @@ pub(crate) unsafe fn write<T: Storable, V, S: StaticLayout>(
 /// # Safety
 /// The table must hold `T` at the addresses of `S`, and have memory for the slot.
 #[inline(always)]
-pub(crate) unsafe fn prefetch_after<T: Storable, S: StaticLayout>(_: S, table: &SlotTable, slot: usize) {
-    if const { Fixed::<T, S>::ARRAYS == 1 } {
+pub(crate) unsafe fn prefetch_after<T: Record, S: StaticLayout>(_: S, table: &SlotTable, slot: usize) {
+    if const { ColumnAddresses::<T, S>::ARRAYS == 1 } {
         // SAFETY: as the caller promises.
         let base = unsafe { table.block_of(slot, 1) }[0];
-        stridelab_memory::prefetch(base.wrapping_add((slot + 32) * Fixed::<T, S>::ADDRESSES.arrays[0].row_bytes));
+        stridelab_memory::prefetch(
+            base.wrapping_add((slot + 32) * ColumnAddresses::<T, S>::ADDRESSES.arrays[0].row_bytes),
+        );
     }
 }

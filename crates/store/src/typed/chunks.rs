@@ -7,9 +7,9 @@ use std::ops::{Deref, DerefMut, Range};
 use super::Store;
 use super::iter::Iter;
 use crate::raw::{Span, copy_small};
-use crate::{Column, Handle, LayoutType, Storable, Switchable};
+use crate::{Column, Handle, LayoutType, Record, Switchable};
 
-impl<T: Storable, L: LayoutType> Store<T, L> {
+impl<T: Record, L: LayoutType> Store<T, L> {
     /// The records a chunk at a time, to read. Every chunk has a record, and chunks may be sent to other threads.
     pub fn chunks(&self) -> impl Iterator<Item = Chunk<'_, T, L>> {
         self.raw.spans().map(|span| Chunk { store: self, span })
@@ -35,7 +35,7 @@ pub struct Chunk<'a, T, L = Switchable> {
 }
 
 #[allow(clippy::len_without_is_empty, reason = "a chunk is never empty")]
-impl<'a, T: Storable, L: LayoutType> Chunk<'a, T, L> {
+impl<'a, T: Record, L: LayoutType> Chunk<'a, T, L> {
     /// How many records it has.
     pub fn len(&self) -> usize {
         self.span.live_count()
@@ -68,15 +68,11 @@ pub struct ChunkMut<'a, T> {
     record: PhantomData<&'a mut T>,
 }
 
-impl<T: Storable> ChunkMut<'_, T> {
+#[allow(clippy::len_without_is_empty, reason = "a chunk is never empty")]
+impl<T: Record> ChunkMut<'_, T> {
     /// How many records it has, which is the length of every slice.
-    pub fn slots(&self) -> usize {
+    pub fn len(&self) -> usize {
         self.len
-    }
-
-    /// Whether the slices have an element `index`. Every element belongs to a record.
-    pub fn is_live(&self, index: usize) -> bool {
-        index < self.len
     }
 
     /// The borrow flags of the columns that share a byte with this field.

@@ -2,9 +2,9 @@
 
 use super::{Store, sweep};
 use crate::raw::{Runs, Span};
-use crate::{Handle, LayoutType, Storable};
+use crate::{Handle, LayoutType, Record};
 
-impl<T: Storable, L: LayoutType> Store<T, L> {
+impl<T: Record, L: LayoutType> Store<T, L> {
     /// A copy of every record with its handle, in the order of their slots.
     ///
     /// `for_each`, `fold`, `sum` and their like run it as fast as [`Self::for_each`]. A `for` loop takes one record at
@@ -41,7 +41,7 @@ pub(super) struct Iter<'a, T, L> {
     len: usize,
 }
 
-impl<'a, T: Storable, L: LayoutType> Iter<'a, T, L> {
+impl<'a, T: Record, L: LayoutType> Iter<'a, T, L> {
     /// Over the `len` records from the start of a chunk to the end of `live`.
     #[inline(always)]
     pub fn new(store: &'a Store<T, L>, first_slot: usize, live: &'a [u64], len: usize) -> Self {
@@ -49,7 +49,7 @@ impl<'a, T: Storable, L: LayoutType> Iter<'a, T, L> {
     }
 }
 
-impl<T: Storable, L: LayoutType> Iterator for Iter<'_, T, L> {
+impl<T: Record, L: LayoutType> Iterator for Iter<'_, T, L> {
     type Item = (Handle, T);
 
     #[inline(always)]
@@ -91,4 +91,4 @@ impl<T: Storable, L: LayoutType> Iterator for Iter<'_, T, L> {
     }
 }
 
-impl<T: Storable, L: LayoutType> ExactSizeIterator for Iter<'_, T, L> {}
+impl<T: Record, L: LayoutType> ExactSizeIterator for Iter<'_, T, L> {}

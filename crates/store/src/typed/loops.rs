@@ -5,9 +5,9 @@ use rayon::prelude::*;
 use super::sweep::{self, Current};
 use super::{Others, Store};
 use crate::raw::{RawStore, Span};
-use crate::{Handle, LayoutType, MAX_CHUNK_SLOTS, Storable};
+use crate::{Handle, LayoutType, MAX_CHUNK_SLOTS, Record};
 
-impl<T: Storable, L: LayoutType> Store<T, L> {
+impl<T: Record, L: LayoutType> Store<T, L> {
     /// # Safety
     /// The span must be this store's, and nothing else may touch it meanwhile.
     #[inline(always)]
@@ -87,9 +87,9 @@ impl<T: Storable, L: LayoutType> Store<T, L> {
     }
 
     /// Removes every record for which `keep` is false. Under [`Shift`](crate::Deletion::Shift) they share one
-    /// compaction. If `keep` panics, none is removed. It never returns an error.
+    /// compaction. If `keep` panics, none is removed.
     #[inline]
-    pub fn retain(&mut self, mut keep: impl FnMut(Handle, &T) -> bool) -> Result<(), crate::Error> {
+    pub fn retain(&mut self, mut keep: impl FnMut(Handle, &T) -> bool) {
         let mut doomed = std::mem::take(&mut self.raw.doomed);
         doomed.clear();
         // A byte for each slot, so that the loop has no branch and can be vectorised.
@@ -119,6 +119,5 @@ impl<T: Storable, L: LayoutType> Store<T, L> {
         }
         self.raw.doomed = doomed;
         self.raw.remove_doomed();
-        Ok(())
     }
 }

@@ -21,7 +21,7 @@ pub use self::others::Others;
 pub use self::records::RecordMut;
 pub use self::tiles::Tile;
 use crate::raw::RawStore;
-use crate::{Budget, Error, LayoutType, MAX_RECORDS, Schema, Slots, StaticLayout, Storable, Strategy, Switchable};
+use crate::{Budget, Error, LayoutType, MAX_RECORDS, Record, Schema, Slots, StaticLayout, Strategy, Switchable};
 
 /// Many records of one type, reached through weak [`Handle`](crate::Handle)s.
 ///
@@ -40,7 +40,7 @@ pub struct Store<T, L = Switchable> {
 /// A store owns its records, and their type has no subtype that would do instead.
 type OwnsExactly<T, L> = (T, fn(T) -> L);
 
-impl<T: Storable> Store<T> {
+impl<T: Record> Store<T> {
     /// An empty store that will hold at most `capacity` records, up to four billion.
     ///
     /// A generous capacity costs only addresses, unless the allocation is [`Fixed`](crate::Allocation::Fixed).
@@ -55,13 +55,13 @@ impl<T: Storable> Store<T> {
     }
 }
 
-impl<T: Storable, L: LayoutType> Store<T, L> {
+impl<T: Record, L: LayoutType> Store<T, L> {
     fn around(raw: RawStore) -> Self {
         Self { raw, types: PhantomData }
     }
 
     fn own(strategy: Strategy) -> Strategy {
-        strategy.with_layout(L::FIXED.unwrap_or(strategy.layout))
+        strategy.with_layout(L::STATIC_LAYOUT.unwrap_or(strategy.layout))
     }
 
     /// As [`Store::new`], for any layout type. A static one takes the place of the strategy's layout.
@@ -162,17 +162,17 @@ impl<T: Storable, L: LayoutType> Store<T, L> {
     }
 }
 
-impl<T: Storable, L: LayoutType> Default for Store<T, L> {
+impl<T: Record, L: LayoutType> Default for Store<T, L> {
     /// An empty store with the default strategy and the largest capacity. It takes no memory until it is used.
     ///
     /// # Panics
-    /// If the record has no bytes or more than 64 KiB, or its hand-written list of fields is wrong.
+    /// If the record has no bytes or more than 64 KiB.
     fn default() -> Self {
         Self::with_strategy(MAX_RECORDS, Strategy::default()).unwrap_or_else(|error| panic!("{error}"))
     }
 }
 
-impl<T: Storable, L: LayoutType> Clone for Store<T, L> {
+impl<T: Record, L: LayoutType> Clone for Store<T, L> {
     /// The same handles resolve in both, and both will hand out the same new ones.
     ///
     /// # Panics
@@ -182,7 +182,7 @@ impl<T: Storable, L: LayoutType> Clone for Store<T, L> {
     }
 }
 
-impl<T: Storable + fmt::Debug, L: LayoutType> fmt::Debug for Store<T, L> {
+impl<T: Record + fmt::Debug, L: LayoutType> fmt::Debug for Store<T, L> {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.debug_map().entries(self.iter()).finish()
     }

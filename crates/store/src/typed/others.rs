@@ -6,8 +6,8 @@ use super::Store;
 use super::access::{Arrays, Bases};
 use super::sweep::Current;
 use crate::layout::TileLane;
-use crate::layout::fixed::Fixed;
-use crate::{Column, Handle, LayoutType, StaticLayout, Storable, Switchable};
+use crate::layout::fixed::ColumnAddresses;
+use crate::{Column, Handle, LayoutType, Record, StaticLayout, Switchable};
 
 /// The rest of the store, inside [`Store::for_each_with_others`].
 #[derive(Clone, Copy)]
@@ -31,7 +31,7 @@ impl Arrays for Either<'_> {
     }
 }
 
-impl<'a, T: Storable, L: LayoutType> Others<'a, T, L> {
+impl<'a, T: Record, L: LayoutType> Others<'a, T, L> {
     /// # Safety
     /// `current` must come from a loop over `store` that works on a copy of each record.
     #[inline(always)]
@@ -89,10 +89,13 @@ impl<'a, T: Storable, L: LayoutType> Others<'a, T, L> {
         let is_in_chunk = (slot ^ self.current.slot) < chunk_slots;
         // SAFETY: a loop has bases only for a record that is unrolled; the caller vouches for the slot and the field.
         unsafe {
-            let block = table.block_of(slot, Fixed::<T, S>::ARRAYS);
-            let at = TileLane::of(if is_in_chunk { slot & (chunk_slots - 1) } else { slot }, Fixed::<T, S>::TILE_SHIFT);
+            let block = table.block_of(slot, ColumnAddresses::<T, S>::ARRAYS);
+            let at = TileLane::of(
+                if is_in_chunk { slot & (chunk_slots - 1) } else { slot },
+                ColumnAddresses::<T, S>::TILE_SHIFT,
+            );
             let (arrays, bytes) = (Either { is_in_chunk, chunk, block }, offset..offset + size_of::<V>());
-            Fixed::<T, S>::copy_columns::<false>(arrays, at, bytes, value.as_mut_ptr().cast());
+            ColumnAddresses::<T, S>::copy_columns::<false>(arrays, at, bytes, value.as_mut_ptr().cast());
             value.assume_init()
         }
     }

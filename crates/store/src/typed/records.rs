@@ -4,9 +4,10 @@ use std::ops::{Deref, DerefMut};
 
 use super::Store;
 use super::access::{prefetch_after, read, write};
-use crate::{Column, Error, Handle, LayoutType, Storable, Switchable};
+use crate::raw::Batch;
+use crate::{Column, Error, Handle, LayoutType, Record, Switchable};
 
-impl<T: Storable, L: LayoutType> Store<T, L> {
+impl<T: Record, L: LayoutType> Store<T, L> {
     /// # Safety
     /// The slot must be live, and every `T` must have a `V` at `offset`.
     #[inline(always)]
@@ -30,7 +31,8 @@ impl<T: Storable, L: LayoutType> Store<T, L> {
     /// Adds a record. Fails if the store is full or memory has run out.
     #[inline(always)]
     pub fn insert(&mut self, record: T) -> Result<Handle, Error> {
-        let (handle, slot) = self.raw.claim()?;
+        // SAFETY: the record is written below, and nothing in between can panic.
+        let (handle, slot) = unsafe { self.raw.claim()? };
         let table = &self.raw.tables.table;
         // SAFETY: the table holds `T` in this layout, the slot has just become live, and `&mut self` keeps others away.
         with_static_layout!(L, table.mapping().layout(), |fixed| unsafe {
@@ -48,20 +50,18 @@ impl<T: Storable, L: LayoutType> Store<T, L> {
     where
         T: Send + Sync,
     {
-        self.raw.insert_many(
-            count,
-            |len| vec![blank; len],
-            |buffer, batch| {
-                let records = &mut buffer[..batch.numbers.len()];
-                make(batch.numbers.start, records);
-                with_static_layout!(L, batch.table.mapping().layout(), |fixed| for (slot, &record) in
-                    batch.slots().zip(&*records)
-                {
-                    // SAFETY: the table holds `T` in this layout, and the batch has its slots to itself.
-                    unsafe { write::<T, T, _>(fixed, batch.table, slot, 0, record) }
-                })
-            },
-        )
+        let fill = |buffer: &mut Vec<T>, batch: Batch| {
+            let records = &mut buffer[..batch.numbers.len()];
+            make(batch.numbers.start, records);
+            with_static_layout!(L, batch.table.mapping().layout(), |fixed| for (slot, &record) in
+                batch.slots().zip(&*records)
+            {
+                // SAFETY: the table holds `T` in this layout, and the batch has its slots to itself.
+                unsafe { write::<T, T, _>(fixed, batch.table, slot, 0, record) }
+            })
+        };
+        // SAFETY: `fill` writes every slot of its batch.
+        unsafe { self.raw.insert_many(count, |len| vec![blank; len], fill) }
     }
 
     /// The handles of the latest [`Self::insert_many`], in order, if nothing has been removed since. A copy has none.
@@ -165,13 +165,13 @@ impl<T: Storable, L: LayoutType> Store<T, L> {
 }
 
 /// A record that is being changed. See [`Store::get_mut`].
-pub struct RecordMut<'a, T: Storable, L: LayoutType = Switchable> {
+pub struct RecordMut<'a, T: Record, L: LayoutType = Switchable> {
     record: T,
     slot: usize,
     store: &'a mut Store<T, L>,
 }
 
-impl<T: Storable, L: LayoutType> Deref for RecordMut<'_, T, L> {
+impl<T: Record, L: LayoutType> Deref for RecordMut<'_, T, L> {
     type Target = T;
 
     #[inline(always)]
@@ -180,14 +180,14 @@ impl<T: Storable, L: LayoutType> Deref for RecordMut<'_, T, L> {
     }
 }
 
-impl<T: Storable, L: LayoutType> DerefMut for RecordMut<'_, T, L> {
+impl<T: Record, L: LayoutType> DerefMut for RecordMut<'_, T, L> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut T {
         &mut self.record
     }
 }
 
-impl<T: Storable, L: LayoutType> Drop for RecordMut<'_, T, L> {
+impl<T: Record, L: LayoutType> Drop for RecordMut<'_, T, L> {
     #[inline(always)]
     fn drop(&mut self) {
         // SAFETY: the slot was live, and the store has been borrowed since.

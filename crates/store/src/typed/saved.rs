@@ -14,7 +14,7 @@ use serde::de::{Error as _, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::Store;
-use crate::{Deletion, Handle, LayoutType, Storable, Strategy};
+use crate::{Deletion, Handle, LayoutType, Record, Strategy};
 
 const FIELDS: &[&str] = &[
     "format",
@@ -61,13 +61,13 @@ struct Extras {
 /// Saves the records without a copy of them all.
 struct RecordsOf<'a, T, L>(&'a Store<T, L>);
 
-impl<T: Storable + Serialize, L: LayoutType> Serialize for RecordsOf<'_, T, L> {
+impl<T: Record + Serialize, L: LayoutType> Serialize for RecordsOf<'_, T, L> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_seq(self.0.iter().map(|(handle, record)| (handle.id(), record)))
     }
 }
 
-impl<T: Storable + Serialize, L: LayoutType> Serialize for Store<T, L> {
+impl<T: Record + Serialize, L: LayoutType> Serialize for Store<T, L> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let marked_ids = self.raw.marked_handles().into_iter().map(Handle::id).collect();
         let extras = Extras { slot_ids: self.raw.reordered_ids().to_vec(), marked_ids };
@@ -89,7 +89,7 @@ impl<T: Storable + Serialize, L: LayoutType> Serialize for Store<T, L> {
     }
 }
 
-impl<'de, T: Storable + Deserialize<'de>, L: LayoutType> Deserialize<'de> for Store<T, L> {
+impl<'de, T: Record + Deserialize<'de>, L: LayoutType> Deserialize<'de> for Store<T, L> {
     /// A static layout takes the place of the one that was saved.
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let saved = deserializer.deserialize_struct("Store", FIELDS, EitherFormat::<T>(PhantomData))?;
@@ -144,7 +144,7 @@ fn parse<V: FromStr<Err: Display>>(key: &str, text: &str) -> Result<V, String> {
     text.parse().map_err(|_| format!("the saved store has an unknown {key}, `{text}`"))
 }
 
-impl<T: Storable> Saved<Vec<(u32, T)>> {
+impl<T: Record> Saved<Vec<(u32, T)>> {
     fn into_store<L: LayoutType>(mut self) -> Result<Store<T, L>, String> {
         check_format(self.format)?;
         if self.format == 2 && self.extras.is_none() {

@@ -7,9 +7,9 @@
 use std::mem::MaybeUninit;
 
 use super::access::{Bases, read, write};
-use crate::layout::fixed::Fixed;
+use crate::layout::fixed::ColumnAddresses;
 use crate::raw::{Runs, Span};
-use crate::{Layout, StaticLayout, Storable};
+use crate::{Layout, Record, StaticLayout};
 
 type ArrayBytes<'a> = &'a mut [MaybeUninit<u8>];
 
@@ -28,19 +28,19 @@ macro_rules! define_sweep {
         /// As for [`update`]; the arrays must be those of the span whose `runs` these are.
         #[inline]
         #[allow(clippy::too_many_arguments)]
-        unsafe fn sweep_arrays<T: Storable, S: StaticLayout>(
+        unsafe fn sweep_arrays<T: Record, S: StaticLayout>(
             first_slot: usize,
             runs: Runs,
             visit: &mut impl FnMut(&mut T, Current),
             $($array: ArrayBytes,)+
         ) {
             let bases: Bases = [$($array.as_mut_ptr().cast(),)+];
-            Fixed::<T, S>::fold_slots(runs, (), #[inline(always)] |(), slot, at| {
+            ColumnAddresses::<T, S>::fold_slots(runs, (), #[inline(always)] |(), slot, at| {
                 // SAFETY: the slot is live, and inside arrays that this function has to itself.
                 unsafe {
-                    let mut record = Fixed::<T, S>::load(&bases, at);
+                    let mut record = ColumnAddresses::<T, S>::load(&bases, at);
                     visit(&mut record, Current { layout: S::LAYOUT, slot: first_slot + slot, bases: Some(&bases) });
-                    Fixed::<T, S>::store(&bases, at, record);
+                    ColumnAddresses::<T, S>::store(&bases, at, record);
                 }
             });
         }
@@ -48,11 +48,11 @@ macro_rules! define_sweep {
         /// # Safety
         /// As for [`update`], and `T` must not be too wide to unroll.
         #[inline(always)]
-        unsafe fn sweep<T: Storable, S: StaticLayout>(span: Span, visit: &mut impl FnMut(&mut T, Current)) {
+        unsafe fn sweep<T: Record, S: StaticLayout>(span: Span, visit: &mut impl FnMut(&mut T, Current)) {
             // SAFETY: the arrays are disjoint, and the caller has the span's part of each to itself.
             unsafe {
-                let bases = Fixed::<T, S>::bases(&span);
-                let arrays = &Fixed::<T, S>::ADDRESSES.arrays;
+                let bases = ColumnAddresses::<T, S>::bases(&span);
+                let arrays = &ColumnAddresses::<T, S>::ADDRESSES.arrays;
                 sweep_arrays::<T, S>(span.first_slot, span.runs(), visit, $(
                     &mut *std::ptr::slice_from_raw_parts_mut(bases[$index].cast(), span.slots() * arrays[$index].row_bytes),
                 )+)
@@ -68,7 +68,7 @@ with_unrolled_numbers!(define_sweep!());
 /// # Safety
 /// The table must hold `T` at the addresses of `S`, and nothing else may touch the span meanwhile.
 #[inline(always)]
-pub(super) unsafe fn update<T: Storable, S: StaticLayout, const READS_OTHERS: bool>(
+pub(super) unsafe fn update<T: Record, S: StaticLayout, const READS_OTHERS: bool>(
     fixed: S,
     span: Span,
     visit: &mut impl FnMut(&mut T, Current),
@@ -76,8 +76,8 @@ pub(super) unsafe fn update<T: Storable, S: StaticLayout, const READS_OTHERS: bo
     let current = |slot| Current { layout: S::LAYOUT, slot: span.first_slot + slot, bases: None };
     // SAFETY: the slots are live, and the caller has them to itself. Plain records are aligned, as their block is.
     unsafe {
-        if const { Fixed::<T, S>::IS_PLAIN && !READS_OTHERS } {
-            let records = Fixed::<T, S>::bases(&span)[0].cast::<T>();
+        if const { ColumnAddresses::<T, S>::IS_PLAIN && !READS_OTHERS } {
+            let records = ColumnAddresses::<T, S>::bases(&span)[0].cast::<T>();
             for run in span.runs() {
                 update_plain(
                     std::slice::from_raw_parts_mut(records.add(run.start), run.len()),
@@ -85,7 +85,7 @@ pub(super) unsafe fn update<T: Storable, S: StaticLayout, const READS_OTHERS: bo
                     visit,
                 );
             }
-        } else if const { Fixed::<T, S>::COLUMNS > 0 } {
+        } else if const { ColumnAddresses::<T, S>::COLUMNS > 0 } {
             sweep::<T, S>(span, visit);
         } else {
             for current in span.runs().flatten().map(current) {
@@ -110,7 +110,7 @@ fn update_plain<T>(records: &mut [T], first: Current, visit: &mut impl FnMut(&mu
 /// # Safety
 /// The table must hold `T` at the addresses of `S`, and nothing may write the span meanwhile.
 #[inline(always)]
-pub(super) unsafe fn fold<T: Storable, S: StaticLayout, B>(
+pub(super) unsafe fn fold<T: Record, S: StaticLayout, B>(
     fixed: S,
     span: Span,
     runs: Runs,
@@ -119,16 +119,16 @@ pub(super) unsafe fn fold<T: Storable, S: StaticLayout, B>(
 ) -> B {
     // SAFETY: the slots are live, and nothing writes them.
     unsafe {
-        if const { Fixed::<T, S>::COLUMNS == 0 } {
+        if const { ColumnAddresses::<T, S>::COLUMNS == 0 } {
             let slots = runs.flatten().map(|slot| span.first_slot + slot);
             return slots.fold(first, |folded, slot| visit(folded, slot, read::<T, T, S>(fixed, span.table, slot, 0)));
         }
-        let bases = Fixed::<T, S>::bases(&span);
-        Fixed::<T, S>::fold_slots(
+        let bases = ColumnAddresses::<T, S>::bases(&span);
+        ColumnAddresses::<T, S>::fold_slots(
             runs,
             first,
             #[inline(always)]
-            |folded, slot, at| visit(folded, span.first_slot + slot, Fixed::<T, S>::load(&bases, at)),
+            |folded, slot, at| visit(folded, span.first_slot + slot, ColumnAddresses::<T, S>::load(&bases, at)),
         )
     }
 }

@@ -17,7 +17,7 @@ fn an_id_whose_generation_would_wrap_is_retired_and_a_new_one_takes_its_place() 
     type Removal = fn(&mut Store<Number>, Handle);
     let removals: [Removal; 4] = [
         |store, handle| assert!(store.remove(handle).is_some()),
-        |store, _| store.retain(|_, _| false).unwrap(),
+        |store, _| store.retain(|_, _| false),
         |store, _| store.clear(),
         |store, handle| {
             store.mark_for_removal(handle);
@@ -49,7 +49,7 @@ fn one_id_among_thousands_that_go_at_once_is_retired() {
     let blank = Handle::from_bits(u64::MAX).unwrap();
     store.insert_many(5000, blank, |_, _| {}).unwrap();
     store.raw.ids.set_generation(3, u32::MAX);
-    store.retain(|_, _| false).unwrap();
+    store.retain(|_, _| false);
     store.insert_many(5000, blank, |_, _| {}).unwrap();
     assert!(store.latest_batch().map(Handle::id).eq((0..=5000).filter(|&id| id != 3)));
 }

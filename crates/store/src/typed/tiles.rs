@@ -5,8 +5,8 @@ use std::marker::PhantomData;
 use bytemuck::Pod;
 
 use super::Store;
-use crate::layout::fixed::Fixed;
-use crate::{Column, StaticLayout, Storable};
+use crate::layout::fixed::ColumnAddresses;
+use crate::{Column, Record, StaticLayout};
 
 /// `W` consecutive slots, of which at least one holds a record. See [`Store::tiles_mut`].
 pub struct Tile<'a, T, L, const W: usize> {
@@ -20,7 +20,7 @@ pub struct Tile<'a, T, L, const W: usize> {
 // SAFETY: it stands for an exclusive borrow of some records.
 unsafe impl<T: Send, L, const W: usize> Send for Tile<'_, T, L, W> {}
 
-impl<T: Storable, L: StaticLayout> Store<T, L> {
+impl<T: Record, L: StaticLayout> Store<T, L> {
     /// The records `W` at a time, with each column as an array of `W` lanes in the store's own memory.
     ///
     /// `W` is a power of two: up to 8 in `Aosoa8`, 16 in `Aosoa16`, and 64 in `Soa` and `SoaBlock`. Other layouts keep
@@ -29,7 +29,7 @@ impl<T: Storable, L: StaticLayout> Store<T, L> {
     pub fn tiles_mut<const W: usize>(&mut self) -> impl Iterator<Item = Tile<'_, T, L, W>> {
         const {
             assert!(W.is_power_of_two() && W <= L::LAYOUT.rule().lanes_side_by_side(), "this layout has no such tiles");
-            assert!(Fixed::<T, L>::COLUMNS > 0, "tiles need a record of at most 64 columns");
+            assert!(ColumnAddresses::<T, L>::COLUMNS > 0, "tiles need a record of at most 64 columns");
         }
         let (table, live) = (&self.raw.tables.table, self.slots().live_mask());
         (0..live.len() * (64 / W)).filter_map(move |tile| {
@@ -37,14 +37,14 @@ impl<T: Storable, L: StaticLayout> Store<T, L> {
             let mask = live[first_slot / 64] >> (first_slot % 64) & u64::MAX >> (64 - W);
             (mask != 0).then(|| {
                 // SAFETY: the tile has a live slot, so its block exists.
-                let bases = unsafe { table.block_of(first_slot, Fixed::<T, L>::ARRAYS) };
+                let bases = unsafe { table.block_of(first_slot, ColumnAddresses::<T, L>::ARRAYS) };
                 Tile { bases, first_slot, mask, borrow: PhantomData }
             })
         })
     }
 }
 
-impl<T: Storable, L: StaticLayout, const W: usize> Tile<'_, T, L, W> {
+impl<T: Record, L: StaticLayout, const W: usize> Tile<'_, T, L, W> {
     /// Bit *i* tells whether lane *i* holds a record. The other lanes hold zeroes or old values, and writing to them
     /// does no harm.
     #[inline(always)]
@@ -61,8 +61,8 @@ impl<T: Storable, L: StaticLayout, const W: usize> Tile<'_, T, L, W> {
     #[inline(always)]
     fn locate<V: Pod>(&self, column: Column<T, V>) -> *mut [V; W] {
         let mut found = None;
-        unrolled!(Fixed::<T, L>::COLUMNS, |index| {
-            let place = &Fixed::<T, L>::ADDRESSES.places[index];
+        unrolled!(ColumnAddresses::<T, L>::COLUMNS, |index| {
+            let place = &ColumnAddresses::<T, L>::ADDRESSES.places[index];
             if place.record_offset == column.bytes().start && place.bytes == size_of::<V>() {
                 found = Some(self.bases[place.array].wrapping_add(place.offset(self.first_slot)).cast::<[V; W]>());
             }

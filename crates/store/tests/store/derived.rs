@@ -77,7 +77,7 @@ pub fn wide(number: u32) -> Wide {
     }
 }
 
-fn survives_every_layout<T: Storable + PartialEq + std::fmt::Debug>(make: impl Fn(u32) -> T) {
+fn survives_every_layout<T: Record + PartialEq + std::fmt::Debug>(make: impl Fn(u32) -> T) {
     let mut store = Store::<T>::default();
     let mut entries: Vec<_> = (0..700).map(|number| (store.insert(make(number)).unwrap(), make(number))).collect();
     for (&layout, &deletion) in Layout::VARIANTS.iter().zip(Deletion::VARIANTS.iter().cycle()) {
@@ -110,20 +110,6 @@ fn fields_split_into_the_columns_that_the_derive_documents() {
     let expected: [&[usize]; 8] = [&[1, 4, 4, 4, 16], &[4; 4], &[8], &[4], &[1], &[8; 3], &[8; 2], &[6]];
     assert_eq!([0, 1, 2, 3, 4, 5, 6, 7].map(widths), expected);
     assert!(schema.columns().iter().all(|column| (column.hot_cold_group == 1) == [5, 6].contains(&column.field)));
-}
-
-#[test]
-fn a_nested_record_whose_list_is_wrong_is_kept_whole() {
-    #[repr(C)]
-    #[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
-    struct Partial {
-        listed: u32,
-        forgotten: u32,
-    }
-    record!(Partial { listed });
-    #[derive(Clone, Copy, Debug, PartialEq, Record)]
-    struct Outer(Partial);
-    survives_every_layout(|number| Outer(Partial { listed: number, forgotten: !number }));
 }
 
 #[test]

@@ -10,7 +10,7 @@ use crate::derived::{Unit, Wide, unit, wide};
 use crate::{Lanes, filled};
 
 /// With scattered holes, long runs and an empty chunk, or without any hole.
-fn populate<T: Storable, L: LayoutType>(
+fn populate<T: Record, L: LayoutType>(
     layout: Layout,
     deletion: Deletion,
     make: fn(u32) -> T,
@@ -20,13 +20,13 @@ fn populate<T: Storable, L: LayoutType>(
     let mut entries: Vec<_> = (0..1003).map(|number| (store.insert(make(number)).unwrap(), make(number))).collect();
     let stays =
         |handle: Handle| !((256..512).contains(&handle.id()) || handle.id() < 200 && handle.id().is_multiple_of(7));
-    store.retain(|handle, _| stays(handle)).unwrap();
+    store.retain(|handle, _| stays(handle));
     entries.retain(|&(handle, _)| stays(handle));
     entries.sort_by_key(|&(handle, _)| store.slots().slot_of(handle).unwrap());
     (store, entries)
 }
 
-fn loops_agree<T: Storable + PartialEq + Debug + Send + Sync, L: LayoutType>(
+fn loops_agree<T: Record + PartialEq + Debug + Send + Sync, L: LayoutType>(
     layout: Layout,
     make: fn(u32) -> T,
     health: fn(&mut T) -> &mut f32,
@@ -75,7 +75,7 @@ fn loops_agree<T: Storable + PartialEq + Debug + Send + Sync, L: LayoutType>(
     }
 }
 
-fn in_every_layout<T: Storable + PartialEq + Debug + Send + Sync>(
+fn in_every_layout<T: Record + PartialEq + Debug + Send + Sync>(
     make: fn(u32) -> T,
     health: fn(&mut T) -> &mut f32,
     column: Column<T, f32>,

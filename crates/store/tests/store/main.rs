@@ -18,28 +18,29 @@ use strum::VariantArray;
 
 /// Lanes, an odd-sized column, a wide one, and a cold field between hot ones.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, Record)]
 struct Mixed {
     id: u64,
     position: [u32; 3],
+    #[record(cold)]
     name: [u8; 3],
     level: u8,
     health: u32,
+    #[record(cold)]
     flags: [u16; 2],
 }
-record!(Mixed { id, position, level, health; cold: name, flags });
 
 /// Lanes only, which take the store's fast paths.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, Record)]
 struct Lanes {
     position: [u32; 3],
     health: u32,
+    #[record(cold)]
     colour: [u32; 7],
 }
-record!(Lanes { position, health; cold: colour });
 
-fn random_record<T: Record>(random: &mut Rng) -> T {
+fn random_record<T: Record + Pod>(random: &mut Rng) -> T {
     let mut record = T::zeroed();
     random.fill(bytemuck::bytes_of_mut(&mut record));
     record
@@ -52,14 +53,14 @@ fn strategies() -> Vec<Strategy> {
     deletions.flat_map(|base| Allocation::VARIANTS.iter().map(move |&way| base.with_allocation(way))).collect()
 }
 
-fn filled<T: Record>(strategy: Strategy, count: usize) -> (Store<T>, Vec<(Handle, T)>) {
+fn filled<T: Record + Pod>(strategy: Strategy, count: usize) -> (Store<T>, Vec<(Handle, T)>) {
     let (mut store, mut random) = (Store::new(count + 100, strategy).unwrap(), Rng::with_seed(3));
     let records = (0..count).map(|_| random_record(&mut random));
     let entries = records.map(|record| (store.insert(record).unwrap(), record)).collect();
     (store, entries)
 }
 
-fn agrees_with_a_hash_map<T: Record + PartialEq + std::fmt::Debug + Send + Sync>() {
+fn agrees_with_a_hash_map<T: Record + Pod + PartialEq + std::fmt::Debug + Send + Sync>() {
     const CAPACITY: usize = 1500;
     let all = strategies();
     for (seed, &home) in all.iter().enumerate() {
@@ -87,7 +88,7 @@ fn agrees_with_a_hash_map<T: Record + PartialEq + std::fmt::Debug + Send + Sync>
                 }
                 (7..11, _) => {
                     let share = random.u8(..);
-                    store.retain(|_, record| bytemuck::bytes_of(record)[0] > share).unwrap();
+                    store.retain(|_, record| bytemuck::bytes_of(record)[0] > share);
                     model.retain(|_, record| bytemuck::bytes_of(record)[0] > share);
                 }
                 (11..15, _) => {
@@ -154,7 +155,7 @@ fn shift_keeps_order_and_swap_moves_the_last_record() {
         let strategy = Strategy::default().with_layout(layout).with_block_size(BlockSize::new(16 << 10).unwrap());
         let (mut store, mut entries) = filled::<Mixed>(strategy.with_deletion(Deletion::Shift), 2000);
         store.remove(entries.remove(5).0);
-        store.retain(|_, record| record.level > 60).unwrap();
+        store.retain(|_, record| record.level > 60);
         entries.retain(|(_, record)| record.level > 60);
         assert_eq!(store.iter().collect::<Vec<_>>(), entries);
 
@@ -207,7 +208,7 @@ fn survivors_of_emptied_blocks_come_through_a_migration() {
     for (index, &from) in all.iter().enumerate() {
         // Five blocks of 512 slots.
         let (mut store, mut entries) = filled::<Mixed>(from, 5 * 512);
-        store.retain(|handle, _| handle.id() / 512 % 2 == 1).unwrap();
+        store.retain(|handle, _| handle.id() / 512 % 2 == 1);
         entries.retain(|(handle, _)| handle.id() / 512 % 2 == 1);
         store.migrate(all[(index * 37 + 11) % all.len()]).unwrap();
         assert_eq!(store.len(), 1024);
@@ -265,10 +266,10 @@ fn columns_read_and_write_the_same_values_in_every_layout() {
                     (chunk.column(column_of!(Mixed, id)), chunk.column(column_of!(Mixed, position).element(1)));
                 let mut health = chunk.column_mut(column_of!(Mixed, health));
                 let mut names = chunk.column_mut(column_of!(Mixed, name));
-                for index in 0..chunk.slots() {
+                for index in 0..chunk.len() {
                     health[index] ^= y[index];
                     names[index][2] = ids[index] as u8;
-                    live += usize::from(chunk.is_live(index));
+                    live += 1;
                 }
                 drop(y);
                 chunk.column_mut(column_of!(Mixed, position)).iter_mut().for_each(|position| position.rotate_left(1));
@@ -298,37 +299,29 @@ fn a_panicking_closure_leaves_the_store_as_it_was() {
     let (mut store, entries) = filled::<Mixed>(Strategy::default().with_deletion(Deletion::Swap), 10);
     let attempts: [fn(&mut Store<Mixed>, Handle); 2] = [
         |store, handle| store.update(handle, |record| assert_eq!(std::mem::take(&mut record.id), 0)).unwrap(),
-        |store, handle| drop(store.retain(|other, _| if other == handle { panic!() } else { false })),
+        |store, handle| store.retain(|other, _| if other == handle { panic!() } else { false }),
     ];
     for attempt in attempts {
         assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| attempt(&mut store, entries[5].0))).is_err());
-        store.retain(|_, _| true).unwrap();
+        store.retain(|_, _| true);
         assert_eq!(store.iter().collect::<Vec<_>>(), entries);
     }
 }
 
 #[test]
-fn a_record_with_a_field_left_out_is_refused() {
-    #[repr(C)]
-    #[derive(Clone, Copy, Debug, Pod, Zeroable)]
-    struct Partial {
-        listed: u32,
-        forgotten: u32,
-    }
-    record!(Partial { listed });
-    assert_eq!(Store::<Partial>::new(1, Strategy::default()).unwrap_err(), Error::Schema(SchemaError::Gap(4)));
+fn a_capacity_past_the_limit_is_refused() {
     assert_eq!(Store::<Mixed>::new(usize::MAX, Strategy::default()).unwrap_err(), Error::Capacity(usize::MAX));
 }
 
 fn live_in_chunks(store: &mut Store<Lanes>) -> Vec<usize> {
-    store.chunks_mut().map(|chunk| (0..chunk.slots()).filter(|&index| chunk.is_live(index)).count()).collect()
+    store.chunks_mut().map(|chunk| chunk.len()).collect()
 }
 
 #[test]
 fn chunks_follow_a_large_removal_and_a_clear_and_skip_what_is_vacant() {
     for &deletion in Deletion::VARIANTS {
         let (mut store, entries) = filled::<Lanes>(Strategy::default().with_deletion(deletion), 70_000);
-        store.retain(|handle, _| (69_000..69_100).contains(&handle.id())).unwrap();
+        store.retain(|handle, _| (69_000..69_100).contains(&handle.id()));
         assert_eq!(live_in_chunks(&mut store), [100]);
         assert!(entries[69_000..69_100].iter().all(|&(handle, record)| store.get(handle) == Some(record)));
         store.remove(entries[69_000].0);
@@ -345,7 +338,7 @@ fn chunks_follow_a_large_removal_and_a_clear_and_skip_what_is_vacant() {
 #[test]
 fn a_batch_under_swap_is_filled_from_the_end() {
     let (mut store, _) = filled::<Lanes>(Strategy::default().with_deletion(Deletion::Swap), 7);
-    store.retain(|handle, _| ![1, 2, 5].contains(&handle.id())).unwrap();
+    store.retain(|handle, _| ![1, 2, 5].contains(&handle.id()));
     assert!(store.iter().map(|(handle, _)| handle.id()).eq([0, 6, 4, 3]));
     assert_eq!(live_in_chunks(&mut store), [4]);
 }
@@ -371,7 +364,7 @@ fn committed_bytes_are_all_that_the_store_took_and_the_largest_capacity_takes_no
         let budget = Budget::unlimited();
         let mut store = Store::<Lanes>::with_budget(9000, strategy, &budget).unwrap();
         store.insert_many(5000, Lanes::zeroed(), |_, _| {}).unwrap();
-        store.retain(|handle, _| handle.id() > 9).unwrap();
+        store.retain(|handle, _| handle.id() > 9);
         assert_eq!(store.committed_bytes(), budget.used_bytes(), "{strategy:?}");
     }
     assert_eq!(Store::<Lanes>::new(4_000_000_000, Strategy::default()).unwrap().committed_bytes(), 0);

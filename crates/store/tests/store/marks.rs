@@ -25,7 +25,7 @@ fn a_mark_stays_with_its_record_through_every_other_removal_and_migration() {
                 }
                 30..55 => assert_eq!(store.remove(handle), model.remove(&handle)),
                 55..60 => {
-                    store.retain(|other, _| other.id() % 40 != handle.id() % 40).unwrap();
+                    store.retain(|other, _| other.id() % 40 != handle.id() % 40);
                     model.retain(|other, _| other.id() % 40 != handle.id() % 40);
                 }
                 60 => store.migrate(*random.choice(&all).unwrap()).unwrap(),
@@ -47,7 +47,7 @@ fn a_panic_while_making_many_records_inserts_none() {
     for &deletion in Deletion::VARIANTS {
         let mut store = Store::new(5000, Strategy::default().with_deletion(deletion)).unwrap();
         store.insert_many(500, Lanes::zeroed(), |_, _| {}).unwrap();
-        store.retain(|handle, _| handle.id() % 2 == 0).unwrap();
+        store.retain(|handle, _| handle.id() % 2 == 0);
         let mut untouched = store.clone();
         let blank = Lanes { health: 7, ..Lanes::zeroed() };
         assert!(

@@ -6,7 +6,7 @@ fn with_blocks() -> impl Iterator<Item = Strategy> {
     strategies().into_iter().filter(|strategy| strategy.allocation == Allocation::Blocks)
 }
 
-fn backwards<T: Record>(store: &Store<T>) -> Vec<u32> {
+fn backwards<T: Record + Pod>(store: &Store<T>) -> Vec<u32> {
     Vec::from_iter(store.slots().live()).into_iter().rev().map(|slot| slot as u32).collect()
 }
 
@@ -14,7 +14,7 @@ fn backwards<T: Record>(store: &Store<T>) -> Vec<u32> {
 fn a_reordered_store_keeps_its_order_handles_and_marks_through_a_migration_and_a_copy() {
     for strategy in with_blocks() {
         let (mut store, _) = filled::<Mixed>(strategy, 1300);
-        store.retain(|_, record| record.level > 60).unwrap();
+        store.retain(|_, record| record.level > 60);
         let mut entries: Vec<_> = store.iter().collect();
         let doomed = entries[17].0;
         store.mark_for_removal(doomed);

@@ -37,7 +37,7 @@ fn live_stale_and_future_handles_survive_into_another_layout() {
             issued.push(store.insert(Node { next: random.choice(&issued).copied() }).unwrap());
             store.remove(*random.choice(&issued).unwrap());
         }
-        store.retain(|handle, _| handle.id() % 5 > 0).unwrap();
+        store.retain(|handle, _| handle.id() % 5 > 0);
         let mut loaded: Store<Node, Aos> = serde_json::from_str(&serde_json::to_string(&store).unwrap()).unwrap();
         assert!(issued.iter().all(|&handle| loaded.get(handle) == store.get(handle)));
         assert!((0..1000).all(|_| loaded.insert(Node { next: None }) == store.insert(Node { next: None })));

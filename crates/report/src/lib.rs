@@ -1,0 +1,19 @@
+//! Documents, charts, pages and safe output files. It knows nothing of what was measured.
+//!
+//! Every result becomes one [`Document`], which the terminal, the HTML page and the window each show in their own way.
+
+mod byte_map;
+mod chart;
+pub mod comparison;
+mod document;
+pub mod figure;
+pub mod glossary;
+mod html;
+pub mod output;
+pub mod palette;
+mod terminal;
+pub mod units;
+
+pub use byte_map::{ByteKind, ByteMap, ByteSpan};
+pub use chart::{Axes, Bar, Body, Chart, Lines, Mark, Median, Series};
+pub use document::{Block, Document, Outcome, Table};

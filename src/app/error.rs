@@ -1,0 +1,34 @@
+//! Why the window could not open, or had to close.
+
+use stridelab_lab::run::RunError;
+
+use crate::render::GpuError;
+
+#[derive(Debug, thiserror::Error)]
+pub enum AppError {
+    #[error("cannot open a window ({0}); with no display, use `stridelab run --frames 100`")]
+    NoDisplay(String),
+    #[error(transparent)]
+    Gpu(#[from] GpuError),
+    #[error(transparent)]
+    Run(#[from] RunError),
+}
+
+impl From<stridelab_sim::SimError> for AppError {
+    fn from(error: stridelab_sim::SimError) -> Self {
+        Self::Run(error.into())
+    }
+}
+
+impl AppError {
+    pub(super) fn no_display(error: impl ToString) -> Self {
+        // winit puts its own source location before the reason.
+        let text = error.to_string();
+        Self::NoDisplay(
+            text.split_once(".rs:")
+                .and_then(|(_, rest)| rest.split_once(": "))
+                .map_or(&*text, |(_, reason)| reason)
+                .to_owned(),
+        )
+    }
+}

@@ -1,0 +1,18 @@
+//! What the window opens with.
+
+use stridelab_lab::recording::RecordingFiles;
+use stridelab_lab::run::RunPlan;
+
+use crate::render::DrawLimit;
+
+pub struct Options {
+    pub plan: RunPlan,
+    /// The path of an experiment to show at the start.
+    pub experiment: Option<String>,
+    /// A part of the name of the adapter to use.
+    pub adapter: Option<String>,
+    pub record: Option<RecordingFiles>,
+    pub draw_limit: DrawLimit,
+    pub color_by: stridelab_sim::ColorBy,
+    pub is_interrupted: fn() -> bool,
+}
