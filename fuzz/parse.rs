@@ -4,7 +4,6 @@
 use std::sync::{Arc, LazyLock};
 
 use stridelab_advise::Subject;
-use stridelab_advise::estimate::declarations;
 use stridelab_lab::experiment::Experiment;
 use stridelab_lab::recording::{Recording, Summary};
 use stridelab_memory::Budget;
@@ -33,18 +32,11 @@ fn report(recording: Recording) {
     assert!(!document.to_text().is_empty() && !document.to_html(stridelab_lab::timers::about).contains("<script"));
 }
 
-fn declare(subject: Subject) {
-    let Subject::Fields(subject) = subject else { return };
-    for layout in [stridelab_store::Layout::Aosoa8, stridelab_store::Layout::HotCold, stridelab_store::Layout::Soa] {
-        assert!(declarations::rust(&subject, layout).contains("pub struct"));
-    }
-}
-
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let text = String::from_utf8_lossy(bytes);
     match FORMAT.as_str() {
         "scene" => Scene::parse("fuzz", &text).into_iter().for_each(run),
-        "struct" => Subject::parse("fuzz", &text).into_iter().for_each(declare),
+        "struct" => drop(Subject::parse("fuzz", &text)),
         "experiment" => drop(Experiment::parse("fuzz", &text, &[BuiltIn { name: "fountain", text: "[[emitter]]\nrate = 9" }])),
         "recording" => Recording::parse(&text).into_iter().for_each(report),
         "cloud" => {

@@ -6,7 +6,6 @@ use std::process::Command;
 const NO_RECORDS: &str = "
 use stridelab::Record;
 #[derive(Clone, Record)] struct Owner { health: f32, title: String }
-#[derive(Clone, Copy, Record)] struct Borrower<'a> { health: f32, label: Option<(&'a str, u8)> }
 #[derive(Clone, Copy, Record)] enum Choice { Yes, No }
 #[derive(Clone, Copy, Record)] struct Typo { #[record(cool)] health: f32 }
 #[derive(Clone, Copy, Record)] struct Local { count: &'static std::cell::Cell<u8> }
@@ -21,6 +20,8 @@ use stridelab::{Column, Handle, Record, Store, column_of};
 pub fn write<'short>(units: &mut Store<Unit>, unit: Handle, name: &'short str) {
     units.set_field(unit, column_of!(Unit, name), name);
 }
+#[derive(Clone, Copy, Record)] pub struct Borrower<'a> { label: &'a str }
+pub fn keep<'brief>(label: &'brief str) { Store::<Borrower<'brief>>::default().insert(Borrower { label }); }
 pub fn weaken<'weak>(name: Column<Unit, &'static str>) -> Column<Unit, &'weak str> { name }
 pub fn strengthen<'any>(keep: Column<Unit, fn(&'static str)>) -> Column<Unit, fn(&'any str)> { keep }
 ";
@@ -44,7 +45,7 @@ fn each_mistake_is_named() {
     let errors = errors_of(NO_RECORDS) + &errors_of(SHORT_BORROWS);
     let expected = [
         "the field `title` of `Owner` cannot be stored, because `String` is not `Copy`",
-        "the field `label` borrows for `'a`",
+        "`'brief` must outlive `'static`",
         "make `Choice` a field of one",
         "expected `#[record(cold)]`",
         "the field `count` of `Local` cannot be stored, because `&'static Cell<u8>` is not `Send`",

@@ -14,7 +14,6 @@ mod frames;
 mod game;
 mod handwritten;
 mod loops;
-mod measured;
 mod neighbours;
 mod passes;
 #[path = "../../crates/sort/tests/common/patterns.rs"]
@@ -24,7 +23,6 @@ mod records;
 mod sorts;
 mod strategies;
 mod strips;
-mod structs;
 
 /// These share the columns of one table.
 const RACES: &[(&str, fn())] = &[
@@ -49,7 +47,6 @@ const RACES: &[(&str, fn())] = &[
 const OTHERS: &[(&str, fn())] = &[
     ("serial", frames::serial_share),
     ("advice", advice::all),
-    ("measured", measured::all),
     ("overhead", calibration::overhead),
     ("calibration", calibration::all),
 ];

@@ -56,25 +56,31 @@ Unit spawn_unit(size_t i, Unit* target) {
     return unit;
 }
 
-void integrate(Unit& unit, float seconds) { unit.position = unit.position + unit.velocity * seconds; }
+void integrate(std::vector<Unit>& units, float seconds) {
+    for (Unit& unit : units) unit.position = unit.position + unit.velocity * seconds;
+}
 
-void heal(Unit& unit, float seconds) { unit.health = std::min(unit.health + unit.regeneration * seconds, unit.max_health); }
+void recover(std::vector<Unit>& units, float seconds) {
+    for (Unit& unit : units) {
+        unit.health = std::min(unit.health + unit.regeneration * seconds, unit.max_health);
+        unit.cooldown = std::max(unit.cooldown - seconds, 0.0f);
+    }
+}
 
-void reload(Unit& unit, float seconds) { unit.cooldown = std::max(unit.cooldown - seconds, 0.0f); }
-
-void aim(Unit& unit, Unit& target) {
-    unit.aim = target.position - unit.position;
-    target.threat += 1;
+void aim(std::vector<Unit>& units) {
+    for (Unit& unit : units) {
+        unit.aim = unit.target->position - unit.position;
+        unit.target->threat += 1;
+    }
 }
 
 int main() {
     std::vector<Unit> units(1000000);
     for (size_t i = 0; i < units.size(); i++) units[i] = spawn_unit(i, &units[pick_target(i, units.size())]);
     for (int frame = 0; frame < 60; frame++) {
-        for (Unit& unit : units) integrate(unit, 0.016f);
-        for (Unit& unit : units) heal(unit, 0.016f);
-        for (Unit& unit : units) reload(unit, 0.016f);
-        for (Unit& unit : units) aim(unit, *unit.target);
+        integrate(units, 0.016f);
+        recover(units, 0.016f);
+        aim(units);
     }
     std::printf("the first unit has %.1f health\n", units[0].health);
 }

@@ -1,13 +1,10 @@
-//! The `advise` command: an estimate, a measurement of the user's code, or the outline of a type.
+//! The `advise` command: a race of the user's program in several layouts, or the outline of a type.
 
 use std::path::Path;
 
-use stridelab_advise::estimate::{Advise, Struct};
-use stridelab_advise::harness::Language;
-use stridelab_advise::measured::{Measure, Outline, SOURCE_KINDS, SourceFile};
-use stridelab_advise::{Subject, seal};
+use stridelab_advise::{Language, Outline, Race, Subject, seal};
 use stridelab_report::output::Claims;
-use stridelab_sim::settings::Settings;
+use stridelab_sim::settings::{Cache, Settings};
 
 use super::Failure;
 use super::args::AdviseArgs;
@@ -21,35 +18,14 @@ pub fn advise(args: &AdviseArgs) -> Result<(), Failure> {
     match (Language::of(Path::new(name)), &args.record_type) {
         (Some(language), Some(record_type)) => outline(args, language, record_type),
         (Some(_), None) => Err(Failure::Input(format!("{name} is source code; name its struct with --type"))),
-        (None, Some(_)) => Err(Failure::Input(format!("--type needs {SOURCE_KINDS}, not {name}"))),
-        (None, None) => match Subject::open(name, STRUCTS)? {
-            Subject::Fields(subject) => estimate(args, subject),
-            Subject::Source(subject) => measure(args, subject),
-        },
+        (None, Some(_)) => Err(Failure::Input(format!("--type needs {}, not {name}", Language::SOURCE_KINDS))),
+        (None, None) => race(args, Subject::open(name, STRUCTS)?),
     }
 }
 
-fn estimate(args: &AdviseArgs, subject: Struct) -> Result<(), Failure> {
-    if args.emit.is_some() {
-        return Err(Failure::Input(
-            "--emit needs a struct file that names `source`; an estimate times no container".into(),
-        ));
-    }
-    let page = args.page.claim([Path::new(&args.subject)])?;
-    let threads = Settings::default().with(args.threads).threads;
-    let job = Advise { subject, threads, cache: args.cache.get(), duration: args.rounds.seconds };
-    let advice = job.run(&args.memory.budget(), &mut TerminalBar::new())?;
-    publish(&advice, &advice.document(&job.subject, command_as_typed()), args.page.format.json, page)
-}
-
-fn measure(args: &AdviseArgs, subject: SourceFile) -> Result<(), Failure> {
-    if Settings::default().with(args.threads).threads.count() > 1 {
-        return Err(Failure::Input(
-            "your own code runs on one thread, since it may not be safe on more; drop --threads".into(),
-        ));
-    }
-    let source = subject.program.source_path();
-    let mut claims = Claims::new([Path::new(&args.subject), &source]);
+fn race(args: &AdviseArgs, subject: Subject) -> Result<(), Failure> {
+    let inputs = subject.files();
+    let mut claims = Claims::new(inputs.iter().map(Path::new));
     let page = args.page.claim_among(&mut claims)?;
     let emitted = args.emit.as_deref().map(|path| claims.output(path)).transpose()?;
     if let Some(file) = emitted.as_ref().filter(|file| file.has_older_contents() && !seal::is_sealed(file.path())) {
@@ -58,19 +34,18 @@ fn measure(args: &AdviseArgs, subject: SourceFile) -> Result<(), Failure> {
             file.path().display()
         )));
     }
-    let worker =
-        std::env::current_exe().map_err(|error| Failure::Other(format!("cannot find this program: {error}")))?;
-    let job =
-        Measure { subject, cache: args.cache.get(), duration: args.rounds.seconds, time_limit: args.timeout, worker };
-    let measurement = job.run(&args.memory.budget(), &mut TerminalBar::new())?;
-    let published = publish(&measurement, &measurement.document(command_as_typed()), args.page.format.json, page);
-    if !measurement.has_a_verdict() {
-        return published.and(Err(Failure::Other(
-            "there is no verdict, since the layouts do not end with the same records".into(),
-        )));
-    }
+    let race = Race {
+        subject,
+        is_cold: args.cache.get() == Cache::Cold,
+        duration: args.seconds,
+        timeout: args.timeout,
+        threads: args.threads.map(|threads| Settings::default().with(threads).threads.count()),
+        wanted: args.layout,
+    };
+    let advice = race.run(&args.memory.budget(), &mut TerminalBar::naming_phases())?;
+    let published = publish(&advice, &advice.document(command_as_typed()), args.page.format.json, page);
     if let Some(file) = emitted {
-        let text = seal::sealed(&measurement.adoption()?);
+        let text = seal::sealed(&advice.container(args.layout.unwrap_or(advice.favourite()))?);
         save(file, |out| out.write_all(text.as_bytes()))?;
     }
     published
@@ -89,6 +64,8 @@ fn outline(args: &AdviseArgs, language: Language, record_type: &str) -> Result<(
     }
     let file = Claims::new([source]).output(Path::new(&name))?;
     save(file, |out| out.write_all(outline.struct_file().as_bytes()))?;
-    note(format_args!("Fill in its `setup` and `code`, then run: stridelab advise {name}"));
+    let first =
+        if outline.is_filled_in() { "Check its `function` and `array`" } else { "Fill in its `setup` and `code`" };
+    note(format_args!("{first}, then run: stridelab advise {name}"));
     Ok(())
 }

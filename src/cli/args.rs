@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use clap::{Args, Parser, Subcommand};
+use stridelab_advise::Candidate;
 use stridelab_input::toml_file::has_extension;
 use stridelab_lab::compare::{DEFAULT_FRAMES, MAX_FRAMES, Vary};
 use stridelab_lab::experiment::Experiment;
@@ -225,7 +226,7 @@ pub struct AdviseArgs {
     /// A struct file (.toml), a built-in name (see `stridelab info`), or with --type a source file
     #[arg(value_name = "STRUCT")]
     pub subject: String,
-    /// Show the bytes and holes of this type in a C, C++ or Rust source, and write a struct file to fill in
+    /// Show the bytes and holes of this type in a C, C++ or Rust source, and write a struct file for it
     #[arg(long = "type", value_name = "TYPE", conflicts_with = "emit")]
     pub record_type: Option<String>,
     /// With --type, flags for the compiler
@@ -234,14 +235,18 @@ pub struct AdviseArgs {
     /// Write the best layout's container: a header for C and C++, or for Rust the lines that adopt our store
     #[arg(long, value_name = "FILE")]
     pub emit: Option<PathBuf>,
-    /// Take your `setup` or one of your passes for an endless loop after this long
+    /// The layout that --emit writes, in place of the best
+    #[arg(long, value_name = "LAYOUT", ignore_case = true, conflicts_with = "record_type")]
+    pub layout: Option<Candidate>,
+    /// How long the rounds take, compiling apart
     #[arg(long, value_name = "S", default_value = "20", value_parser = seconds)]
+    pub seconds: Duration,
+    /// End your program if one call, or the code between two, takes this long
+    #[arg(long, value_name = "S", default_value = "60", value_parser = seconds)]
     pub timeout: Duration,
-    /// How many threads share each sweep of an estimate, or `all`
-    #[arg(long, value_name = "N", default_value = "1", value_parser = setting(Key::Threads))]
-    pub threads: Setting,
-    #[command(flatten)]
-    pub rounds: Rounds,
+    /// How many threads OpenMP uses, or `all`
+    #[arg(long, value_name = "N", value_parser = setting(Key::Threads))]
+    pub threads: Option<Setting>,
     #[command(flatten)]
     pub cache: CacheArg,
     #[command(flatten)]

@@ -3,8 +3,7 @@
 use std::io::Write;
 use std::process::ExitCode;
 
-use stridelab_advise::harness::HarnessError;
-use stridelab_advise::measured::MeasureError;
+use stridelab_advise::AdviseError;
 use stridelab_input::toml_file::FileError;
 use stridelab_lab::compare::CompareError;
 use stridelab_lab::recording::RecordingError;
@@ -90,21 +89,14 @@ impl From<CompareError> for Failure {
     }
 }
 
-impl From<HarnessError> for Failure {
-    fn from(error: HarnessError) -> Self {
+impl From<AdviseError> for Failure {
+    fn from(error: AdviseError) -> Self {
         match error {
-            HarnessError::Compile(_) | HarnessError::Type(_) | HarnessError::Run(_) => Self::Input(error.to_string()),
-            HarnessError::Stopped => Self::Interrupted,
+            AdviseError::Compile(_) | AdviseError::Refused(_) | AdviseError::TooMany(_) => {
+                Self::Input(error.to_string())
+            }
+            AdviseError::Stopped => Self::Interrupted,
             _ => Self::Other(error.to_string()),
-        }
-    }
-}
-
-impl From<MeasureError> for Failure {
-    fn from(error: MeasureError) -> Self {
-        match error {
-            MeasureError::Harness(error) => error.into(),
-            MeasureError::TooMany(_) => Self::Input(error.to_string()),
         }
     }
 }

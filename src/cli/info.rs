@@ -1,7 +1,7 @@
 //! `stridelab info`.
 
 use serde::Serialize;
-use stridelab_advise::harness::{Compiler, System};
+use stridelab_advise::{Compiler, REQUIREMENTS};
 use stridelab_input::toml_file::BuiltIn;
 use stridelab_measure::{Bandwidth, Conditions, CpuCache, FORMAT, Machine, default_budget};
 use stridelab_memory::CACHE_LINE_BYTES;
@@ -131,10 +131,10 @@ fn caches_text(caches: &[CpuCache]) -> String {
 }
 
 fn compilers_text(compilers: &[Compiler]) -> String {
-    let found = compilers.iter().filter(|_| System::THIS.can_measure());
+    let found = compilers.iter();
     let lines = found.map(|it| format!("{:7}{}", it.variable, it.version.as_deref().unwrap_or("none")));
-    let lacks_one = !System::THIS.can_measure() || compilers.iter().any(|it| it.version.is_none());
-    let advice = lacks_one.then(|| format!("for `advise` on source code: {}", System::THIS.advice()));
+    let lacks_one = compilers.iter().any(|it| it.version.is_none());
+    let advice = lacks_one.then(|| format!("`advise` needs {REQUIREMENTS}"));
     Vec::from_iter(lines.chain(advice)).join("\n")
 }
 

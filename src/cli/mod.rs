@@ -25,9 +25,6 @@ use self::args::{Action, Cli};
 use self::failure::Failure;
 
 pub fn main() -> ExitCode {
-    if std::env::args_os().skip(1).eq([stridelab_advise::harness::WORKER_ARGUMENT]) {
-        stridelab_advise::harness::serve();
-    }
     let outcome = dispatch(Cli::parse())
         .and_then(|()| if process::is_interrupted() { Err(Failure::Interrupted) } else { Ok(()) });
     outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)

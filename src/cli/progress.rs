@@ -13,28 +13,41 @@ use super::output::note;
 use super::process::is_interrupted;
 
 /// Shows only on a terminal.
-pub struct TerminalBar(ProgressBar);
+pub struct TerminalBar {
+    bar: ProgressBar,
+    /// Whether each phase gets a line where the bar cannot show.
+    names_phases: bool,
+}
 
 impl TerminalBar {
     pub fn new() -> Self {
         let style = ProgressStyle::with_template("{msg:10} {bar:30} {pos}/{len}").expect("the template is valid");
-        Self(ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear))
+        let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
+        Self { bar, names_phases: false }
+    }
+
+    /// For a job whose phases are few and long.
+    pub fn naming_phases() -> Self {
+        Self { names_phases: true, ..Self::new() }
     }
 }
 
 impl Progress for TerminalBar {
     fn report(&mut self, phase: &'static str, done: u64, of: u64) -> bool {
-        if self.0.length() != Some(of) || self.0.message() != phase {
-            self.0.set_length(of);
-            self.0.set_message(phase);
+        if self.names_phases && self.bar.is_hidden() && self.bar.message() != phase {
+            note(format_args!("{phase}…"));
         }
-        self.0.set_position(done);
+        if self.bar.length() != Some(of) || self.bar.message() != phase {
+            self.bar.set_length(of);
+            self.bar.set_message(phase);
+        }
+        self.bar.set_position(done);
         !is_interrupted()
     }
 
     fn forecast(&mut self, total: Duration) {
         let seconds = total.as_secs_f64().ceil();
-        self.0.suspend(|| {
+        self.bar.suspend(|| {
             note(format_args!("This will take about {seconds} s: a verdict needs six rounds at this size."))
         });
     }

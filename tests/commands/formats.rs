@@ -17,7 +17,15 @@ fn a_recording_opens() {
 }
 
 #[test]
-fn a_struct_opens() {
+#[cfg(unix)]
+fn a_struct_with_source_and_passes_opens() {
+    let advice = result("advise --seconds 0.01 --cache warm", "passes.toml");
+    assert_eq!(keys(&advice["cases"][0]["stages"]), ["fall", "lean"]);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_struct_with_fields_opens() {
     let advice = result("advise --seconds 0.01 --cache warm", "struct.toml");
     assert_eq!(keys(&advice["cases"][0]["stages"]), ["step", "hit", "churn"]);
 }

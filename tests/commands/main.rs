@@ -1,7 +1,6 @@
 //! The binary, run as a user runs it.
 #![cfg(feature = "cli")]
 
-mod advise;
 mod bad_input;
 #[path = "../../src/built_in.rs"]
 #[allow(dead_code, reason = "not every kind of file is used here")]
@@ -14,9 +13,9 @@ mod run;
 mod workspace;
 
 #[cfg(target_os = "linux")]
-mod interruptions;
+mod advise;
 #[cfg(target_os = "linux")]
-mod measured;
+mod interruptions;
 #[cfg(target_os = "linux")]
 mod outputs;
 #[cfg(all(feature = "gui", target_os = "linux"))]

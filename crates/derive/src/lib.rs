@@ -8,7 +8,7 @@ use syn::{Data, DeriveInput, Error, Member, Path, parse_macro_input, parse_quote
 
 /// Lets a store take a `Copy` struct apart, by implementing `Record`.
 ///
-/// A field may be of any `Copy` and `Send` type that borrows nothing: numbers, bools, enums, arrays, glam vectors,
+/// A field may be of any `Copy` and `Send` type that is `'static`: numbers, bools, enums, arrays, glam vectors,
 /// handles, other records and type parameters. Padding is allowed, and only AoS stores it.
 ///
 /// | field | columns |
@@ -37,11 +37,6 @@ fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     let (mut listed, mut checks) = (Vec::new(), Vec::new());
     for (field, member) in fields.iter().zip(fields.members()) {
         let (ty, label) = (&field.ty, label_of(&member));
-        if let Some(lifetime) = input.generics.lifetimes().find(|it| mentions(quote!(#ty), &it.lifetime.ident)) {
-            let lifetime = &lifetime.lifetime;
-            let problem = format!("the field `{label}` borrows for `{lifetime}`, but a record owns its data");
-            return Err(Error::new_spanned(field, problem + "; keep a `Handle` or an index"));
-        }
         // The checks stand outside the `impl`, where neither a parameter nor `Self` has a meaning.
         if input.generics.params.is_empty() && !quote!(#ty).to_string().contains("Self") {
             for needed in ["Copy", "Send"] {
@@ -83,19 +78,6 @@ fn label_of(member: &Member) -> String {
         Member::Named(name) => name.unraw().to_string(),
         Member::Unnamed(position) => position.index.to_string(),
     }
-}
-
-/// Whether a type's tokens hold the lifetime of this name.
-fn mentions(tokens: TokenStream, lifetime: &syn::Ident) -> bool {
-    let mut follows_a_tick = false;
-    tokens.into_iter().any(|token| {
-        let is_lifetime = std::mem::replace(&mut follows_a_tick, token.to_string() == "'");
-        match token {
-            proc_macro2::TokenTree::Group(group) => mentions(group.stream(), lifetime),
-            proc_macro2::TokenTree::Ident(name) => is_lifetime && name == *lifetime,
-            _ => false,
-        }
-    })
 }
 
 /// A check for a marker trait, whose error names the field.

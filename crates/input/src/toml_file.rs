@@ -140,14 +140,6 @@ impl Source<'_> {
     }
 }
 
-/// A place in a file.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Position {
-    pub lines_before: usize,
-    /// In characters.
-    pub columns_before: usize,
-}
-
 /// A key and its value as they were typed, for a reader that knows what they mean.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Unchecked {
@@ -279,17 +271,12 @@ impl<'a> Entry<'a> {
         self.text().ok_or_else(|| self.must_be("text in quotes"))
     }
 
-    /// Where the first character of this text stands, after its quotes.
-    pub fn start_of_text(self) -> Position {
-        let (start, text) = (self.value.span().start, self.source.text);
+    /// The line on which this text starts, from 1.
+    pub fn first_line_of_text(self) -> usize {
+        let (before, value) = self.source.text.split_at(self.value.span().start);
         // A line break right after three quotes is not part of the text.
-        let inside = match text[start..].strip_prefix("\"\"\"").or(text[start..].strip_prefix("'''")) {
-            Some(rest) => rest.strip_prefix("\r\n").or(rest.strip_prefix('\n')).unwrap_or(rest),
-            None => text.get(start + 1..).unwrap_or_default(),
-        };
-        let before = &text[..text.len() - inside.len()];
-        let columns_before = before.chars().rev().take_while(|&letter| letter != '\n').count();
-        Position { lines_before: before.matches('\n').count(), columns_before }
+        let inside = value.strip_prefix("\"\"\"").or(value.strip_prefix("'''"));
+        1 + before.matches('\n').count() + usize::from(inside.is_some_and(|it| it.starts_with(['\r', '\n'])))
     }
 
     /// Text without its quotes, and anything else as it was written.

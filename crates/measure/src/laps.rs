@@ -41,6 +41,17 @@ impl Laps {
         cases: usize,
         duration: Duration,
         progress: &mut dyn Progress,
+        run: impl FnMut(usize, &mut dyn FnMut() -> bool) -> Result<Lap, E>,
+    ) -> Result<Option<Self>, E> {
+        Self::interleave_within(cases, duration, Duration::MAX, progress, run)
+    }
+
+    /// As [`Self::interleave`], but after the first round none starts that would end past `limit`, verdict or not.
+    pub fn interleave_within<E>(
+        cases: usize,
+        duration: Duration,
+        limit: Duration,
+        progress: &mut dyn Progress,
         mut run: impl FnMut(usize, &mut dyn FnMut() -> bool) -> Result<Lap, E>,
     ) -> Result<Option<Self>, E> {
         let (mut laps, mut shuffler, start) =
@@ -48,7 +59,7 @@ impl Laps {
         let mut promised = duration;
         for round in 0..MAX_ROUNDS {
             let one_more = start.elapsed().mul_f64(1.0 + 1.0 / round.max(1) as f64);
-            if round >= Ratio::MIN_ROUNDS && one_more > duration {
+            if round >= Ratio::MIN_ROUNDS && one_more > duration || round > 0 && one_more > limit {
                 break;
             }
             for (turn, case) in shuffler.order(cases).into_iter().enumerate() {
@@ -59,7 +70,9 @@ impl Laps {
                 if !go_on() {
                     return Ok(None);
                 }
-                if let Some(total) = forecast(start.elapsed(), round * cases + turn + 1, cases, promised) {
+                if let Some(total) =
+                    forecast(start.elapsed(), round * cases + turn + 1, cases, promised).filter(|&it| it < limit)
+                {
                     promised = total;
                     progress.forecast(total);
                 }
@@ -159,6 +172,13 @@ mod tests {
         assert_eq!(laps.rounds(), MAX_ROUNDS);
         // Thirteen standard deviations each way, since the order is not seeded.
         assert!((700..1300).contains(&turns.chunks(2).filter(|round| round == &[0, 1]).count()));
+    }
+
+    #[test]
+    fn a_limit_cuts_the_rounds_short_but_leaves_one() {
+        let run = |_, _: &mut dyn FnMut() -> bool| Ok::<_, ()>(Lap::default());
+        let laps = Laps::interleave_within(2, Duration::MAX, Duration::ZERO, &mut Unwatched, run).unwrap().unwrap();
+        assert_eq!(laps.rounds(), 1);
     }
 
     #[test]

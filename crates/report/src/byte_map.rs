@@ -7,8 +7,7 @@ pub const LINE_BYTES: usize = stridelab_memory::CACHE_LINE_BYTES;
 #[derive(Clone, Copy, Debug, PartialEq, strum::IntoStaticStr)]
 #[strum(serialize_all = "kebab-case")]
 pub enum ByteKind {
-    Written,
-    Read,
+    Used,
     Unused,
     /// Fields alternate between these two, where nothing is known of their use.
     Field,
@@ -19,8 +18,7 @@ pub enum ByteKind {
 impl ByteKind {
     fn letter(self) -> char {
         match self {
-            Self::Written => 'W',
-            Self::Read => 'r',
+            Self::Used => 'U',
             Self::Unused => '.',
             Self::Field => '#',
             Self::NextField => '=',
@@ -65,7 +63,7 @@ impl ByteMap {
 
     /// The kinds that need explaining and occur.
     pub fn legend(&self) -> impl Iterator<Item = ByteKind> {
-        let kinds = [ByteKind::Written, ByteKind::Read, ByteKind::Unused, ByteKind::Padding];
+        let kinds = [ByteKind::Used, ByteKind::Unused, ByteKind::Padding];
         kinds.into_iter().filter(|&kind| self.lines.iter().flatten().any(|span| span.kind == kind))
     }
 
@@ -91,13 +89,10 @@ mod tests {
     #[test]
     fn a_field_is_cut_at_a_cache_line_and_at_a_hole() {
         let span = |label: &str, bytes, kind| ByteSpan { label: label.into(), bytes, kind };
-        let spans = vec![span("a", 0..60, ByteKind::Unused), span("b", 60..70, ByteKind::Written)];
+        let spans = vec![span("a", 0..60, ByteKind::Unused), span("b", 60..70, ByteKind::Used)];
         let text = ByteMap::new(72, spans, &[65..67, 70..72]).to_text();
-        let expected = format!(
-            "   0  {}WWWW  b\n  64  {:64}  b\n      W written   . unused   _ padding",
-            ".".repeat(60),
-            "W__WWW__"
-        );
+        let expected =
+            format!("   0  {}UUUU  b\n  64  {:64}  b\n      U used   . unused   _ padding", ".".repeat(60), "U__UUU__");
         assert_eq!(text, expected);
     }
 }

@@ -52,6 +52,11 @@ pub fn count(count: u64) -> String {
     indicatif::HumanCount(count).to_string()
 }
 
+/// As in `1 block` and `2,500 blocks`.
+pub fn counted(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
+}
+
 pub fn bytes(bytes: u64) -> String {
     bytesize::ByteSize(bytes).to_string()
 }

@@ -94,12 +94,6 @@ pub trait Simd: Sealed + Copy + Send + Sync {
         self.word(value.to_bits()).as_floats()
     }
 
-    /// The same value. With one lane, it keeps the compiler from making a vector of it and its neighbours.
-    #[inline(always)]
-    fn apart(self, value: Self::Floats) -> Self::Floats {
-        value
-    }
-
     /// 0, 1, 2…
     #[inline(always)]
     fn iota(self) -> Self::Words {

@@ -120,19 +120,6 @@ impl Simd for Scalar {
         Wrapping(value)
     }
 
-    #[inline(always)]
-    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-    fn apart(self, mut value: f32) -> f32 {
-        // SAFETY: there is no instruction, only a comment that names the register.
-        unsafe {
-            #[cfg(target_arch = "x86_64")]
-            std::arch::asm!("/* {0} */", inout(xmm_reg) value, options(pure, nomem, nostack, preserves_flags));
-            #[cfg(target_arch = "aarch64")]
-            std::arch::asm!("/* {0:s} */", inout(vreg) value, options(pure, nomem, nostack, preserves_flags));
-        }
-        value
-    }
-
     plain_access!(load, store, Word);
     plain_access!(load_quads, store_quads, [Word; 4], _stride);
     plain_access!(load_triples, store_triples, [Word; 3]);

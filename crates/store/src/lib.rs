@@ -13,7 +13,6 @@
 #[macro_use]
 mod layout;
 
-pub mod bytes;
 mod error;
 mod handle;
 pub mod lanes;

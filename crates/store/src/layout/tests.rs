@@ -60,10 +60,8 @@ fn a_sweep_of_one_lane_fetches_the_lines_it_lies_on() {
 }
 
 #[test]
-fn fields_that_do_not_cover_the_record_exactly_are_refused() {
+fn fields_that_overlap_or_leave_the_record_are_refused() {
     let word = |name, offset| Field::of::<u32>(name, offset);
-    assert_eq!(Schema::new(12, &[word("a", 0), word("c", 8)]), Err(SchemaError::Gap(4)));
-    assert_eq!(Schema::new(8, &[word("a", 0)]), Err(SchemaError::Gap(4)));
     assert_eq!(Schema::new(8, &[word("a", 0), word("b", 2)]), Err(SchemaError::Overlap("b")));
     assert_eq!(Schema::new(4, &[word("a", 0), word("b", usize::MAX)]), Err(SchemaError::Overlap("b")));
     assert_eq!(Schema::new(0, &[]), Err(SchemaError::Size(0)));

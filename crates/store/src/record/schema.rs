@@ -32,9 +32,6 @@ pub enum SchemaError {
     /// This field overlaps another, or reaches past the record.
     #[error("the field `{0}` overlaps another or reaches past the end of the record")]
     Overlap(&'static str),
-    /// No field covers the byte at this offset.
-    #[error("no field covers byte {0} of the record; list every field")]
-    Gap(usize),
 }
 
 pub(crate) const fn count_columns(fields: &[Field]) -> usize {
@@ -91,17 +88,12 @@ pub struct Schema {
 }
 
 impl Schema {
-    /// For a record that is known only at run time. The fields must cover every byte.
-    pub fn new(record_bytes: usize, fields: &[Field]) -> Result<Self, SchemaError> {
-        Self::checked(record_bytes, fields, false)
-    }
-
     /// For a record type.
     pub fn of<T: Record>() -> Result<Self, SchemaError> {
-        Self::checked(size_of::<T>(), T::FIELDS, true)
+        Self::new(size_of::<T>(), T::FIELDS)
     }
 
-    fn checked(record_bytes: usize, fields: &[Field], may_have_padding: bool) -> Result<Self, SchemaError> {
+    pub(crate) fn new(record_bytes: usize, fields: &[Field]) -> Result<Self, SchemaError> {
         if !(1..=MAX_RECORD_BYTES).contains(&record_bytes) {
             return Err(SchemaError::Size(record_bytes));
         }
@@ -114,11 +106,7 @@ impl Schema {
             }
             covered = column.offset + column.bytes;
         }
-        let schema = Self { record_bytes, columns };
-        match schema.first_gap() {
-            Some(gap) if !may_have_padding || schema.columns.is_empty() => Err(SchemaError::Gap(gap)),
-            _ => Ok(schema),
-        }
+        if columns.is_empty() { Err(SchemaError::Size(0)) } else { Ok(Self { record_bytes, columns }) }
     }
 
     /// The size of the plain record, padding included.
@@ -129,12 +117,5 @@ impl Schema {
     /// In order of offset.
     pub fn columns(&self) -> &[ColumnInfo] {
         &self.columns
-    }
-
-    /// The first byte that is padding.
-    pub(crate) fn first_gap(&self) -> Option<usize> {
-        let starts = self.columns.iter().map(|column| column.offset).chain([self.record_bytes]);
-        let ends = [0].into_iter().chain(self.columns.iter().map(|column| column.offset + column.bytes));
-        ends.zip(starts).find(|(end, start)| end < start).map(|(end, _)| end)
     }
 }

@@ -1,0 +1,34 @@
+//! What can go wrong with a user's code.
+
+use std::io;
+
+use crate::compilers::REQUIREMENTS;
+
+#[derive(Debug, thiserror::Error)]
+pub enum AdviseError {
+    #[error("cannot run the compiler `{program}` (${variable} names another): {error}. `advise` needs {REQUIREMENTS}")]
+    NoCompiler { program: String, variable: &'static str, error: io::Error },
+    #[error("cannot load libclang ($LIBCLANG_PATH names its folder). `advise` needs {REQUIREMENTS}")]
+    NoLibclang,
+    #[error("`advise` needs {REQUIREMENTS}")]
+    Unsupported,
+    #[error("the code does not compile:\n{0}")]
+    Compile(String),
+    /// The code or its struct file must change.
+    #[error("{0}")]
+    Refused(String),
+    #[error(transparent)]
+    TooMany(#[from] stridelab_memory::TooMany),
+    #[error("cannot build or start the timed program: {0}")]
+    Io(#[from] io::Error),
+    #[error("the folder for temporary files, {} (TMPDIR), cannot be used: {}", std::env::temp_dir().display(), .0.kind())]
+    NoTemporaryFolder(io::Error),
+    #[error("stopped")]
+    Stopped,
+}
+
+pub type Advised<T> = Result<T, AdviseError>;
+
+pub fn refusal<T>(reason: impl Into<String>) -> Advised<T> {
+    Err(AdviseError::Refused(reason.into()))
+}

@@ -1,0 +1,92 @@
+//! What a timed program writes about its run, a line for each event.
+//!
+//! | line | means |
+//! |---|---|
+//! | `enter STAGE NANOSECONDS` | a timed function is entered, so long after the first was |
+//! | `call STAGE NANOSECONDS RECORDS DIGEST…` | it has returned. A digest is a hash and the bits of two `f64` |
+//! | `stopped` | there have been enough frames |
+//! | `missed`, `crashed` or `memory`, then addresses | the program was ended there |
+//! | `threads`, `limit`, `unbounded`, `unmovable` | it did something that cannot be timed |
+
+use std::time::Duration;
+
+/// Sums up one member of all records.
+#[derive(Clone, Copy, Debug)]
+pub struct Digest {
+    pub hash: u64,
+    /// Weighted sums of its floating-point numbers, and of their magnitudes.
+    pub sum: f64,
+    pub magnitude: f64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub stage: usize,
+    pub ms: f64,
+    pub records: u64,
+    pub digests: Vec<Digest>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum LastWord {
+    Stopped,
+    Missed,
+    Crashed,
+    Memory,
+    Threads,
+    Limit,
+    /// Nothing says how many records a pointer leads to.
+    Unbounded,
+    /// The array is constant, or shorter than `length`.
+    Unmovable,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Log {
+    pub calls: Vec<Call>,
+    /// The stage that was entered and has not returned.
+    pub unfinished: Option<usize>,
+    /// From the first call to the start of the last.
+    pub span: Duration,
+    pub last_word: Option<LastWord>,
+    /// The stack at the last word, innermost first.
+    pub addresses: Vec<u64>,
+}
+
+impl Log {
+    pub fn parse(text: &str) -> Self {
+        let mut log = Self::default();
+        for line in text.lines() {
+            let mut words = line.split(' ');
+            let kind = words.next().unwrap_or_default();
+            let numbers = Vec::from_iter(words.filter_map(|word| word.parse::<i128>().ok()).map(|it| it as u64));
+            match (kind, &numbers[..]) {
+                ("enter", &[stage, since]) => {
+                    (log.unfinished, log.span) = (Some(stage as usize), Duration::from_nanos(since))
+                }
+                ("call", &[stage, nanoseconds, records, ref digests @ ..]) => {
+                    let digest = |&[hash, sum, magnitude]: &[u64; 3]| Digest {
+                        hash,
+                        sum: f64::from_bits(sum),
+                        magnitude: f64::from_bits(magnitude),
+                    };
+                    let digests = digests.as_chunks().0.iter().map(digest).collect();
+                    log.calls.push(Call { stage: stage as usize, ms: nanoseconds as f64 / 1e6, records, digests });
+                    log.unfinished = None;
+                }
+                _ => {
+                    if let Ok(word) = kind.parse() {
+                        (log.last_word, log.addresses) = (Some(word), numbers);
+                    }
+                }
+            }
+        }
+        log
+    }
+
+    /// A frame starts with each call of the function that was called first.
+    pub fn frames(&self) -> impl Iterator<Item = &[Call]> {
+        self.calls.chunk_by(|_, next| next.stage != self.calls[0].stage)
+    }
+}

@@ -1,0 +1,78 @@
+//! All that is known of a program before it runs: its flat files, its record and its sites.
+
+use std::collections::HashMap;
+
+use super::discovery::{Fit, fits};
+use super::finder::find;
+use super::flatten::Flat;
+use super::parse::{find_record, parse, question_for, with_libclang};
+use super::project::Project;
+use super::record::{self, NativeRecord};
+use super::sites::Findings;
+use crate::error::{Advised, refusal};
+use crate::process::GoOn;
+use crate::runner::Runner;
+use crate::shape::RecordShape;
+use crate::subject::Subject;
+
+pub struct Analysis {
+    /// These two have an entry for each unit of the project.
+    pub flats: Vec<Flat>,
+    pub findings: Vec<Findings>,
+    pub record: NativeRecord,
+    pub site_count: usize,
+}
+
+impl Analysis {
+    pub fn new(project: &Project, type_name: &str, lists_arrays: bool, runner: &Runner, go_on: GoOn) -> Advised<Self> {
+        let (flats, units) = (project.flatten(runner, go_on)?, &project.units);
+        let found = with_libclang(|index| {
+            let (mut record, mut findings) = (None, Vec::new());
+            // The files before the first that defines the record are read again once it is known.
+            let mut order = std::collections::VecDeque::from_iter(0..units.len());
+            let mut skipped = Vec::new();
+            while let Some(number) = order.pop_front() {
+                let (unit, flat) = (&units[number], &flats[number]);
+                let parsed = parse(index, unit, flat, &question_for(type_name))?;
+                let record_type = find_record(&parsed, type_name, unit.language)?;
+                if let Some(record_type) = record_type.filter(|_| record.is_none()) {
+                    record = Some(record::read(index, unit, flat, record_type)?);
+                    order.extend(skipped.drain(..));
+                }
+                match &record {
+                    Some(record) => findings.push((
+                        number,
+                        find(parsed.get_entity(), flat, unit.language, record, record_type, lists_arrays),
+                    )),
+                    None => skipped.push(number),
+                }
+            }
+            findings.sort_by_key(|&(number, _)| number);
+            Ok(record.map(|record| (record, Vec::from_iter(findings.into_iter().map(|(_, found)| found)))))
+        })?;
+        let Some((record, mut findings)) = found else {
+            project.check_syntax(go_on)?;
+            return refusal(format!("the source defines no struct `{type_name}`"));
+        };
+        let mut numbers = HashMap::new();
+        for (found, flat) in findings.iter_mut().zip(&flats) {
+            let mut repeats = HashMap::<_, usize>::new();
+            for site in &mut found.sites {
+                let key = (site.line.clone(), std::mem::discriminant(&site.form), &flat.text[site.span.clone()]);
+                let repeat = *repeats.entry(key.clone()).and_modify(|it| *it += 1).or_default();
+                let next = numbers.len();
+                site.number = *numbers.entry((key, repeat)).or_insert(next);
+            }
+        }
+        let site_count = numbers.len();
+        Ok(Self { flats, findings, record, site_count })
+    }
+}
+
+/// The record, the compiler, and the functions that could be timed.
+pub fn discover(subject: &Subject, runner: &Runner, go_on: GoOn) -> Advised<(RecordShape, String, Vec<Fit>)> {
+    let project = Project::new(subject, None, &[], go_on)?;
+    let analysis = Analysis::new(&project, &subject.record_type.text, true, runner, go_on)?;
+    project.check_syntax(go_on)?;
+    Ok((analysis.record.shape, project.describe(), fits(&analysis.findings)))
+}

@@ -1,0 +1,253 @@
+//! Writes a flat file again, with its sites wrapped in the calls of `harness/access.h` and `access.hpp`.
+
+use super::constants::Constants;
+use super::flatten::{Flat, line_directive};
+use super::modes::Mode;
+use super::record::NativeRecord;
+use super::sites::{Detour, Findings, Form, Site, Span};
+use crate::subject::{Language, TimedFunction};
+
+/// Changes of a text. Wrappers that start or end together nest in the order in which they were added.
+#[derive(Default)]
+struct Edits(Vec<(usize, isize, usize, String)>);
+
+impl Edits {
+    fn replace(&mut self, span: Span, text: impl Into<String>) {
+        self.0.push((
+            span.start,
+            if span.is_empty() { self.0.len() as isize } else { isize::MAX },
+            span.end,
+            text.into(),
+        ));
+    }
+
+    fn open(&mut self, at: usize, text: impl Into<String>) {
+        self.replace(at..at, text);
+    }
+
+    fn close(&mut self, at: usize, text: impl Into<String>) {
+        self.0.push((at, -1 - self.0.len() as isize, at, text.into()));
+    }
+
+    fn wrap(&mut self, span: &Span, before: impl Into<String>, after: impl Into<String>) {
+        self.open(span.start, before);
+        self.close(span.end, after);
+    }
+
+    fn apply(mut self, text: &str, mut changed: String) -> String {
+        self.0.sort_by_key(|&(start, order, ..)| (start, order));
+        let mut done = 0;
+        for (start, _, end, new) in self.0 {
+            changed += text.get(done..start).unwrap_or_default();
+            changed += &new;
+            done = done.max(end);
+        }
+        changed + &text[done..]
+    }
+}
+
+/// One build's choices.
+pub struct Rewrite<'a> {
+    pub constants: Constants<'a>,
+    pub record: &'a NativeRecord,
+    /// By site. The last is the follower's.
+    pub modes: &'a [Mode],
+    pub functions: &'a [TimedFunction],
+    pub struct_file: String,
+}
+
+impl Rewrite<'_> {
+    /// `timed` has a stage's number and its function's, for those in this file.
+    pub fn file(&self, flat: &Flat, language: Language, found: &Findings, timed: &[(usize, usize)]) -> String {
+        let (mut edits, is_c) = (Edits::default(), language == Language::C);
+        for &(stage, function) in timed {
+            let (TimedFunction { array, length, .. }, start) =
+                (&self.functions[stage], found.functions[function].body.start + 1);
+            let (array_text, length) =
+                (format!("({})", array.text), length.as_ref().map(|it| format!("({})", it.text)));
+            let enter = match is_c {
+                true => format!(
+                    "ADVISE_ENTER({stage}, {array_text}, {})",
+                    length.unwrap_or(format!("ADVISE_LENGTH_OF({array_text})"))
+                ),
+                false => format!(
+                    "::advise_::Timed advise_timed{{::advise_::enter({stage}, {array_text}{})}};",
+                    length.map(|it| format!(", {it}")).unwrap_or_default()
+                ),
+            };
+            edits.open(
+                start,
+                format!("{}{enter}{}", line_directive(array.line, &self.struct_file), flat.directive_at(start)),
+            );
+        }
+        for detour in &found.detours {
+            match detour {
+                Detour::Library { span, name } => edits.replace(span.clone(), format!("advise_{name}")),
+                Detour::Room { span, is_pointer: false, adds_one } => {
+                    edits.wrap(span, format!("::advise_::room({adds_one}, "), ").get()")
+                }
+                Detour::Room { span, adds_one, .. } => {
+                    edits.wrap(span, format!("(&::advise_::room({adds_one}, *("), ")).get())")
+                }
+            }
+        }
+        for (index, site) in found.sites.iter().enumerate() {
+            let copy = found.sites.get(index + 1).filter(|_| matches!(site.form, Form::Range { copies: true }));
+            if self.modes[site.number] != Mode::Plain || copy.is_some_and(|copy| self.modes[copy.number] != Mode::Plain)
+            {
+                self.direct(site, &flat.text, &mut edits).or_else(|| self.site(site, copy, is_c, &mut edits));
+            }
+        }
+        // These come last, since they lie inside every other site's text.
+        for site in found.sites.iter().filter(|site| self.modes[site.number] != Mode::Plain) {
+            let Form::Stepped(stepped) = &site.form else { continue };
+            let (name, mode) =
+                (if is_c { "ADVISE_COUNTED" } else { "::advise_::counted" }, self.modes[site.number] as u8);
+            let start = format!("{name}({mode}, {0}, advise_step{0}, ", site.number);
+            stepped.uses.iter().for_each(|used| edits.wrap(used, &start, ")"));
+        }
+        if let Some((brace, name)) = found.record_end.as_ref().filter(|_| self.constants.has_follower && !is_c) {
+            let (site, mode) = (self.modes.len() - 1, self.modes[self.modes.len() - 1]);
+            edits.open(
+                *brace,
+                format!(" public: [[no_unique_address]] ::advise_::Follower<{}, {site}> advise_follower; ", mode as u8),
+            );
+            if mode != Mode::Probe && self.record.is_plain && !self.record.has_own_assignment && !name.is_empty() {
+                // So that an assignment does not copy the user's array as well.
+                let copy = "if (sizeof *this == ADVISE_BYTES) advise_copy_anywhere(this, &from); else __builtin_memmove(this, &from, sizeof from);";
+                edits.open(
+                    *brace,
+                    format!("{name}& operator=(const {name}& from) noexcept {{ {copy} return *this; }} "),
+                );
+            }
+        }
+        edits.apply(&flat.text, self.constants.prelude() + if is_c { "" } else { include_str!("harness/access.hpp") })
+    }
+
+    /// The arguments `offset, first, tile_bytes, bytes`. `None` if this layout does not hold those bytes in one piece.
+    fn place(&self, offset: usize, bytes: usize) -> Option<String> {
+        let piece = self.constants.arrangement.holding(offset, bytes).map(|it| self.constants.place(it, offset));
+        Some(format!("{offset}, {}", piece.or(self.constants.is_probe.then(|| "0, 0, 0".into()))?))
+    }
+
+    fn field(&self, key: &str, span: &Span, offset: usize, bytes: usize, is_c: bool, edits: &mut Edits) -> Option<()> {
+        let place = self.place(offset, bytes)?;
+        // gcc binds no reference to a field of a packed struct.
+        match is_c || self.record.is_packed {
+            true => edits.wrap(span, format!("ADVISE_MEMBER({key}, {place}, ("), "))"),
+            false => edits.wrap(span, format!("::advise_::member<{bytes}>({key}, {place}, "), ")"),
+        }
+        Some(())
+    }
+
+    /// A field that always lies in the array is found from its record's address, which compilers see through best.
+    fn direct(&self, site: &Site, text: &str, edits: &mut Edits) -> Option<()> {
+        let (mode, Constants { shape, arrangement, .. }) = (self.modes[site.number], &self.constants);
+        let (number, part, bracket) = match site.form {
+            Form::Field { member, part, .. } => (member, part, None),
+            Form::Element { member, bracket } => (member, None, Some(bracket)),
+            _ => return None,
+        };
+        let (member, record) =
+            (&shape.members[number], site.record.clone().unwrap_or(site.span.start..site.span.start));
+        let path = record.end..bracket.unwrap_or(site.span.end);
+        let is_simple =
+            self.record.starts_at_its_bases && !self.record.is_packed && !text[path.clone()].contains([':', '#', ')']);
+        if !matches!(mode, Mode::Inside | Mode::WhileActive) || !is_simple {
+            return None;
+        }
+        let offset = member.offset + part.unwrap_or(0) * member.part_bytes();
+        let (array, piece) = arrangement.holding(offset, 1)?;
+        let is_split = bracket.is_some() && piece.part.is_some();
+        let start = match is_split {
+            true => format!(
+                "ADVISE_PART({}, advise_parts{number}, {}, {}",
+                mode as u8, arrangement.arrays[array].tile_bytes, piece.bytes
+            ),
+            false => format!("ADVISE_FIELD({}, {}", mode as u8, self.constants.place((array, piece), offset)),
+        };
+        let (opening, closing) = match text[path.clone()].trim_start().starts_with("->") {
+            _ if record.is_empty() => ("*this", ""),
+            true => ("*(", ")"),
+            false => ("", ""),
+        };
+        edits.open(site.span.start, format!("{start}, ({opening}"));
+        let (suffix, line_breaks) =
+            (part.map_or("", |part| &member.parts[part]), text[path.clone()].matches('\n').count());
+        let named = format!("{closing}), {}.{}{suffix}", "\n".repeat(line_breaks), member.name);
+        if is_split {
+            edits.replace(path.start..path.end + 1, named + ", (");
+            edits.replace(site.span.end - 1..site.span.end, "))");
+        } else {
+            edits.replace(path, named + ")");
+        }
+        Some(())
+    }
+
+    fn site(&self, site: &Site, copy: Option<&Site>, is_c: bool, edits: &mut Edits) -> Option<()> {
+        let key_of = |site: &Site| format!("{}, {}", self.modes[site.number] as u8, site.number);
+        let (key, span, members) = (key_of(site), &site.span, &self.constants.shape.members);
+        let call = |in_c: &str, in_cpp: &str| {
+            if is_c { format!("ADVISE_{in_c}({key}, ") } else { format!("::advise_::{in_cpp}({key}, ") }
+        };
+        let subscript = |edits: &mut Edits, start: String, bracket: usize| {
+            edits.open(span.start, start + "(");
+            edits.replace(bracket..bracket + 1, "), (");
+            edits.replace(span.end - 1..span.end, "))");
+        };
+        match &site.form {
+            &Form::Field { member, part, .. } => {
+                let member = &members[member];
+                let (offset, bytes) = part.map_or((member.offset, member.bytes), |part| {
+                    (member.offset + part * member.part_bytes(), member.part_bytes())
+                });
+                self.field(&key, span, offset, bytes, is_c, edits)?;
+            }
+            &Form::Element { member: number, bracket } => {
+                let member = &members[number];
+                match self.constants.arrangement.holding(member.offset, 1).filter(|(_, piece)| piece.part.is_some()) {
+                    Some((array, piece)) => {
+                        let tile_bytes = self.constants.arrangement.arrays[array].tile_bytes;
+                        let start = call("ELEMENT", "element")
+                            + &format!("{}, advise_parts{number}, {tile_bytes}, {}, ", member.offset, piece.bytes);
+                        subscript(edits, start, bracket);
+                    }
+                    None => self.field(&key, &(span.start..bracket), member.offset, member.bytes, is_c, edits)?,
+                }
+            }
+            &Form::Shared { member, is_pointer, class_offset } => {
+                let piece = self.constants.arrangement.holding(members[member].offset, 1);
+                let place = piece
+                    .map(|it| self.constants.place(it, class_offset))
+                    .or(self.constants.is_probe.then(|| "0, 0, 0".into()))?;
+                let start = format!("ADVISE_MEMBER({key}, {class_offset}, {place}, (");
+                match (span.is_empty(), is_pointer) {
+                    (true, _) => edits.open(span.start, format!("{start}*this)).")),
+                    (_, true) => edits.wrap(span, format!("(&{start}*("), "))))"),
+                    _ => edits.wrap(span, start, "))"),
+                }
+            }
+            Form::Load => edits.wrap(span, call("LOAD", "load") + "(", "))"),
+            &Form::Store { equals, end } if is_c => {
+                edits.wrap(&(span.start..end), call("STORE", "") + "(", "))");
+                edits.replace(equals..equals + 1, "), (");
+            }
+            Form::Store { .. } => edits.wrap(span, call("", "into"), ")"),
+            &Form::Subscript { bracket } => subscript(edits, call("AT", "at"), bracket),
+            Form::Range { .. } => {
+                edits.wrap(span, format!("::advise_::range<{key}, {}>(0, (", copy.map_or("0, 0".into(), key_of)), "))")
+            }
+            Form::LoopCopy => {}
+            Form::Stepped(stepped) => {
+                let ([open, started, close], counter) = (stepped.marks, format!("advise_step{}", site.number));
+                let address =
+                    if is_c { stepped.variable.clone() } else { format!("::advise_::address({})", stepped.variable) };
+                edits.replace(span.start..open, "{ ");
+                edits.close(started, format!(" advise_int {counter} = advise_index({address}); for (;"));
+                edits.close(close, format!(", ++{counter}"));
+                edits.close(span.end, " }");
+            }
+        }
+        Some(())
+    }
+}

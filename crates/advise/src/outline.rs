@@ -1,0 +1,168 @@
+//! `advise --type`: a type's bytes and holes, and a struct file for it.
+
+use std::cmp::Reverse;
+use std::path::Path;
+use std::time::Duration;
+
+use serde::Serialize;
+use stridelab_measure::{FORMAT, Progress};
+use stridelab_report::units::names;
+use stridelab_report::{Block, ByteKind, ByteMap, ByteSpan, Document, Table};
+
+use crate::error::Advised;
+use crate::native::{Fit, discover};
+use crate::runner::Runner;
+use crate::shape::{Member, RecordShape};
+use crate::subject::{Language, Subject};
+
+#[derive(Serialize)]
+pub struct RecordFacts {
+    compiler: String,
+    record_bytes: usize,
+    padding_bytes: usize,
+    /// With the fields in falling order of alignment.
+    reordered_bytes: usize,
+    fields: Vec<Member>,
+}
+
+impl RecordFacts {
+    pub fn new(shape: &RecordShape, compiler: &str) -> Self {
+        Self {
+            compiler: compiler.to_owned(),
+            record_bytes: shape.bytes,
+            padding_bytes: shape.holes().iter().map(ExactSizeIterator::len).sum(),
+            reordered_bytes: shape.reordered_bytes(),
+            fields: shape.members.clone(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Outline {
+    format: u32,
+    #[serde(flatten)]
+    record: RecordFacts,
+    /// The functions that could be timed, the likeliest first.
+    functions: Vec<Fit>,
+    #[serde(skip)]
+    shape: RecordShape,
+    #[serde(skip)]
+    subject: Subject,
+}
+
+impl Outline {
+    /// `source` is relative to the current directory. This runs none of its code.
+    pub fn new(
+        source: &Path,
+        language: Language,
+        record_type: &str,
+        flags: Vec<String>,
+        progress: &mut dyn Progress,
+    ) -> Advised<Self> {
+        let subject = Subject::of_type(source, language, record_type, flags);
+        let runner = Runner::new(&subject.directory, Vec::new(), Duration::MAX, None)?;
+        let go_on = &mut || progress.report("reading", 0, 1);
+        let (shape, compiler, functions) = match language {
+            Language::Rust => crate::rust::shape_of(&subject, &runner, go_on)
+                .map(|(shape, compiler)| (shape, compiler, Vec::new()))?,
+            _ => discover(&subject, &runner, go_on)?,
+        };
+        Ok(Self { format: FORMAT, record: RecordFacts::new(&shape, &compiler), functions, shape, subject })
+    }
+
+    /// Whether the struct file can be run as it is.
+    pub fn is_filled_in(&self) -> bool {
+        !self.functions.is_empty()
+    }
+
+    pub fn document(&self) -> Document {
+        let (shape, RecordFacts { record_bytes, padding_bytes, reordered_bytes, .. }) = (&self.shape, &self.record);
+        let (holes, name, align) = (shape.holes(), &self.subject.record_type.text, shape.align);
+        let padding =
+            if *padding_bytes > 0 { format!("{padding_bytes} of them padding") } else { "with no padding".into() };
+        let mut blocks =
+            vec![Block::Finding(format!("`{name}` has {record_bytes} bytes, {padding}, and is aligned to {align}."))];
+        let kinds = [ByteKind::Field, ByteKind::NextField].into_iter().cycle();
+        let spans = shape.members.iter().zip(kinds).map(|(it, kind)| ByteSpan {
+            label: it.name.clone(),
+            bytes: it.span(),
+            kind,
+        });
+        blocks.push(Block::Bytes(ByteMap::new(shape.bytes, spans.collect(), &holes)));
+        let rows = shape.members.iter().map(|it| {
+            let hole = holes.iter().find(|hole| hole.start == it.span().end).map(|hole| hole.len().to_string());
+            vec![
+                it.name.clone(),
+                format!("{:.40}", it.type_name),
+                it.offset.to_string(),
+                it.bytes.to_string(),
+                hole.unwrap_or_default(),
+            ]
+        });
+        blocks.push(Block::Table(Table::new(2, &["field", "type", "offset", "bytes", "padding"], rows)));
+        if reordered_bytes < record_bytes {
+            let mut order = Vec::from_iter(&shape.members);
+            order.sort_by_key(|member| Reverse(member.align));
+            blocks.push(Block::Text(format!(
+                "In this order it has {reordered_bytes} bytes: {}.",
+                names(order.iter().map(|it| &it.name))
+            )));
+        }
+        if self.is_filled_in() {
+            let rows = self
+                .functions
+                .iter()
+                .map(|it| vec![it.function.clone(), it.array.clone(), it.length.clone().unwrap_or_default()]);
+            blocks.push(Block::Table(Table::new(3, &["function", "array", "length"], rows)));
+        }
+        Document { title: format!("stridelab advise: {name}"), blocks }
+    }
+
+    /// The name of the struct file, without its extension.
+    pub fn file_stem(&self) -> String {
+        let name = self.subject.record_type.text.split('<').next().unwrap_or_default();
+        let mut words = name.rsplit(|letter: char| !letter.is_alphanumeric() && letter != '_');
+        words.find(|word| !word.is_empty()).unwrap_or("struct").to_lowercase()
+    }
+
+    /// A struct file for the current directory. JSON's strings and lists are TOML's too.
+    pub fn struct_file(&self) -> String {
+        use serde_json::json;
+        let Subject { sources, record_type, flags, language, .. } = &self.subject;
+        let start = format!(
+            "# `stridelab advise` compiles and runs the code that this file names.\nformat = 1\nsource = {}\ntype = {}\nflags = {}\n",
+            json!(sources[0].to_string_lossy()),
+            json!(record_type.text),
+            json!(flags)
+        );
+        let chosen = Vec::from_iter(self.functions.iter().filter(|fit| fit.is_chosen));
+        let line = |key: &str, value: fn(&Fit) -> &str| {
+            let values = Vec::from_iter(chosen.iter().map(|fit| value(fit)));
+            match values.iter().all(|other| *other == values[0]) {
+                true if values[0].is_empty() => String::new(),
+                true => format!("{key} = {}\n", json!(values[0])),
+                false => format!("{key} = {}\n", json!(values)),
+            }
+        };
+        if self.is_filled_in() {
+            let keys = line("function", |it| &it.function)
+                + &line("array", |it| &it.array)
+                + &line("length", |it| it.length.as_deref().unwrap_or_default());
+            return format!("{start}{keys}arguments = []    # for the program's own main\n");
+        }
+        let (p, each) = match language {
+            Language::C => ("a pointer to it", "each(other, j, sum += other->mass);"),
+            Language::Cpp => ("a reference to it", "each([&](const auto& other, size_t j) { … });"),
+            Language::Rust => ("a `&mut` to it", "each(|other, j| { … });"),
+        };
+        format!(
+            "{start}count = 1_000_000\n\n\
+            # An expression that makes record i of n, such as \"spawn(i, n)\". at(j) is the address of record j.\n\
+            setup = \"\"\n\n\
+            # One [[pass]] for each loop of a frame. Its code runs for record i of n, and p is {p}.\n\
+            # get(j) copies another record out, and set(j, copy) puts it back.\n\
+            # To visit all records: {each}\n\
+            [[pass]]\nname = \"update\"\ncode = \"\"    # such as \"integrate(p, 0.016);\"\n"
+        )
+    }
+}

@@ -1,0 +1,244 @@
+//! Runs a timed program once, in a folder of its own.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+use tempfile::TempDir;
+
+use crate::engine::Executable;
+use crate::error::{AdviseError, Advised, refusal};
+use crate::log::{LastWord, Log};
+use crate::process::{GoOn, ProcessGroup, printable, read_start, run_all};
+
+const MAX_PAUSE: Duration = Duration::from_millis(20);
+const MAX_COMPARED_FILES: usize = 64;
+
+/// How to run.
+#[derive(Clone, Copy)]
+pub struct Orders {
+    pub frames: usize,
+    /// It stops at the first frame that starts this long after the first.
+    pub patience: Duration,
+    /// It is ended inside a call this long after its first call began.
+    pub cut_off: Duration,
+    /// How much to read before each call, to empty the caches.
+    pub flush_bytes: usize,
+    /// Whether to protect the user's array.
+    pub is_guarded: bool,
+}
+
+impl Orders {
+    pub fn frames(frames: usize) -> Self {
+        Self {
+            frames,
+            patience: Duration::from_secs(1 << 30),
+            cut_off: Duration::MAX,
+            flush_bytes: 0,
+            is_guarded: false,
+        }
+    }
+}
+
+/// What one run left behind.
+#[derive(Clone)]
+pub struct Transcript {
+    pub log: Log,
+    /// Its standard output, and then the text files that it wrote.
+    pub output: String,
+    pub took: Duration,
+    /// Why it did not end well.
+    pub failure: Option<String>,
+}
+
+pub struct Runner {
+    folder: TempDir,
+    /// The user's folder, as an absolute path.
+    directory: PathBuf,
+    stage_names: Vec<String>,
+    timeout: Duration,
+    threads: Option<usize>,
+}
+
+impl Runner {
+    pub fn new(directory: &Path, stage_names: Vec<String>, timeout: Duration, threads: Option<usize>) -> Advised<Self> {
+        let folder = tempfile::Builder::new().prefix("stridelab-").tempdir().map_err(AdviseError::NoTemporaryFolder)?;
+        Ok(Self { folder, directory: directory.canonicalize()?, stage_names, timeout, threads })
+    }
+
+    /// A path in the temporary folder.
+    pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    /// As [`Self::attempt`], but a failure is an error.
+    pub fn run(&self, executable: &Executable, orders: Orders, go_on: GoOn) -> Advised<Transcript> {
+        let transcript = self.attempt(executable, orders, go_on)?;
+        transcript.failure.clone().map_or(Ok(transcript), refusal)
+    }
+
+    pub fn attempt(&self, executable: &Executable, orders: Orders, go_on: GoOn) -> Advised<Transcript> {
+        let root = tempfile::tempdir_in(self.folder.path().canonicalize()?)?;
+        let twin = root.path().join(self.directory.strip_prefix("/").unwrap_or(&self.directory));
+        fs::create_dir_all(&twin)?;
+        let [log, output, errors] = ["log", "output", "errors"].map(|name| self.path(name));
+        File::create(&log)?;
+        let mut command = Command::new(&executable.path);
+        command.args(&executable.arguments).current_dir(&twin).env("PWD", &twin).env("LD_BIND_NOW", "1");
+        command.stdin(executable.input.as_ref().map_or(Ok(Stdio::null()), |path| File::open(path).map(Stdio::from))?);
+        command.stdout(File::create(&output)?).stderr(File::create(&errors)?);
+        command.env("ADVISE_LOG", &log).env("ADVISE_PROBE", self.path("probe-file")).env("ADVISE_ROOT", root.path());
+        command
+            .env("ADVISE_FRAMES", orders.frames.to_string())
+            .env("ADVISE_NANOSECONDS", orders.patience.as_nanos().to_string());
+        command
+            .env("ADVISE_FLUSH", orders.flush_bytes.to_string())
+            .env("ADVISE_GUARD", u8::from(orders.is_guarded).to_string());
+        command.envs(self.threads.map(|threads| ("OMP_NUM_THREADS", threads.to_string())));
+
+        let start = Instant::now();
+        let status = self.await_end(ProcessGroup::spawn(&mut command)?, &log, orders.cut_off, go_on)?;
+        let (took, log) = (start.elapsed(), Log::parse(&fs::read_to_string(log)?));
+        let failure = match status {
+            Ok(status) => self.failure(status, &log, executable, &read_start(File::open(errors)?)?, go_on)?,
+            Err(Waited::CutOff) => None,
+            Err(Waited::TimedOut) => Some(format!(
+                "{} did not end within {} s; if it is only slow, raise --timeout",
+                self.place_of(&log),
+                self.timeout.as_secs_f64()
+            )),
+        };
+        let mut output = read_start(File::open(output)?)?;
+        append_text_files(root.path(), &mut output, &mut { MAX_COMPARED_FILES });
+        Ok(Transcript { log, output, took, failure })
+    }
+
+    /// Adds up its own pauses and not the clock, so that time spent suspended does not count.
+    fn await_end(
+        &self,
+        mut process: ProcessGroup,
+        log: &Path,
+        cut_off: Duration,
+        go_on: GoOn,
+    ) -> Advised<Result<ExitStatus, Waited>> {
+        let (mut pause, mut logged_bytes) = (Duration::from_millis(1), 0);
+        let (mut silent, mut timed) = (Duration::ZERO, Duration::ZERO);
+        loop {
+            if let Some(status) = process.poll(pause)? {
+                return Ok(Ok(status));
+            }
+            let has_logged = std::mem::replace(&mut logged_bytes, log.metadata()?.len()) != logged_bytes;
+            silent = if has_logged { Duration::ZERO } else { silent + pause };
+            timed += if logged_bytes > 0 { pause } else { Duration::ZERO };
+            pause = MAX_PAUSE.min(pause.mul_f64(1.2));
+            match () {
+                _ if !go_on() => return Err(AdviseError::Stopped),
+                _ if timed > cut_off => return Ok(Err(Waited::CutOff)),
+                _ if silent > self.timeout => return Ok(Err(Waited::TimedOut)),
+                _ => {}
+            }
+        }
+    }
+
+    fn place_of(&self, log: &Log) -> String {
+        match log.unfinished {
+            Some(stage) => format!("`{}`", self.stage_names[stage]),
+            None if log.calls.is_empty() => "the program's set-up".into(),
+            None => "the code between the timed calls".into(),
+        }
+    }
+
+    fn failure(
+        &self,
+        status: ExitStatus,
+        log: &Log,
+        executable: &Executable,
+        errors: &str,
+        go_on: GoOn,
+    ) -> Advised<Option<String>> {
+        let place = self.place_of(log);
+        let start = log.unfinished.and_then(|stage| executable.stage_lines.get(stage));
+        let start = start.map(|line| format!(", at {line},")).unwrap_or_default();
+        let at =
+            self.line_of(&log.addresses, executable, go_on)?.map(|line| format!(", at {line}")).unwrap_or_default();
+        let lines = Vec::from_iter(errors.lines().filter(|line| !line.trim().is_empty()));
+        let said = String::from_iter(lines[lines.len().saturating_sub(8)..].iter().map(|it| format!("\n  {it:.300}")));
+        let lacked_memory = ["bad_alloc", "memory allocation of"].iter().any(|sign| errors.contains(sign));
+        #[cfg(unix)]
+        let lacked_memory = lacked_memory || std::os::unix::process::ExitStatusExt::signal(&status) == Some(9);
+        let problem = match log.last_word {
+            word if lacked_memory || word == Some(LastWord::Memory) => {
+                format!("{place} ran out of memory; try fewer records")
+            }
+            Some(LastWord::Missed) => format!(
+                "{place} reaches the records' bytes without naming a field{at}. That cannot be rewritten: use the field by \
+                its name there, or copy the record out first"
+            ),
+            Some(LastWord::Threads) => {
+                format!("{place}{start} runs on several threads at once; name the function that starts them")
+            }
+            Some(LastWord::Unbounded) => {
+                format!("in {place}{start} `array` is a pointer to no block of its own; give `length`")
+            }
+            Some(LastWord::Unmovable) => format!(
+                "in {place}{start} `array` has fewer records than `length` says, or is constant. Its records must be \
+                writable, since they are moved"
+            ),
+            Some(LastWord::Limit) => {
+                format!("{place} has more records than in the first run; the program must do the same each time")
+            }
+            Some(LastWord::Crashed) => format!("{place} crashed{at}{said}"),
+            _ if status.code().is_none() => format!("{place} crashed ({status}){said}"),
+            _ if log.unfinished.is_some() && !status.success() => format!("{place} failed ({status}){said}"),
+            _ if log.calls.is_empty() => {
+                format!("the program ended ({status}) without a whole call of a timed function{said}")
+            }
+            _ => return Ok(None),
+        };
+        Ok(Some(printable(&problem)))
+    }
+
+    /// The innermost of these addresses that is in the user's own code.
+    fn line_of(&self, addresses: &[u64], executable: &Executable, go_on: GoOn) -> Advised<Option<String>> {
+        if addresses.is_empty() {
+            return Ok(None);
+        }
+        let mut command = Command::new("addr2line");
+        command.arg("-ie").arg(&executable.path).args(addresses.iter().map(|address| format!("{address:x}")));
+        let Ok(printed) = run_all([command], AdviseError::Io, go_on) else { return Ok(None) };
+        let lines = printed[0].text.lines().filter_map(|line| line.split(" (discriminator").next());
+        let mut own = lines.filter(|line| {
+            let is_foreign = line.starts_with("/usr/") || line.contains("/include/c++/") || line.contains("<advise>");
+            !(is_foreign
+                || line.contains('?')
+                || line.ends_with(":0")
+                || Path::new(line).starts_with(self.folder.path()))
+        });
+        Ok(own
+            .next()
+            .map(|line| Path::new(line).strip_prefix(&self.directory).unwrap_or(line.as_ref()).display().to_string()))
+    }
+}
+
+/// Why a program was ended.
+enum Waited {
+    CutOff,
+    TimedOut,
+}
+
+fn append_text_files(folder: &Path, output: &mut String, room: &mut usize) {
+    let mut entries = Vec::from_iter(fs::read_dir(folder).into_iter().flatten().flatten());
+    entries.sort_by_key(fs::DirEntry::file_name);
+    for entry in entries {
+        match entry.file_type() {
+            Ok(kind) if kind.is_dir() => append_text_files(&entry.path(), output, room),
+            Ok(kind) if kind.is_file() && *room > 0 => {
+                *room -= 1;
+                let text = File::open(entry.path()).and_then(read_start);
+                output.extend(text.ok().filter(|text| !text.contains(['\0', '\u{fffd}'])));
+            }
+            _ => {}
+        }
+    }
+}
