@@ -7,6 +7,7 @@ use crate::arrangement::{Arrangement, Candidate, Usage};
 use crate::error::Advised;
 use crate::process::GoOn;
 use crate::shape::RecordShape;
+use crate::subject::Subject;
 
 /// A line of the user's code.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -72,7 +73,7 @@ pub struct Executable {
 }
 
 pub trait Engine {
-    fn survey(&self) -> &Survey;
+    fn survey(&self, subject: &Subject) -> Advised<Survey>;
 
-    fn build(&mut self, arrangements: &[Arrangement], go_on: GoOn) -> Advised<Vec<Executable>>;
+    fn build(&mut self, survey: &Survey, arrangements: &[Arrangement], go_on: GoOn) -> Advised<Vec<Executable>>;
 }

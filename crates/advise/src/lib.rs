@@ -17,6 +17,7 @@ mod judge;
 mod log;
 mod native;
 mod outline;
+mod plan;
 mod process;
 mod race;
 mod runner;

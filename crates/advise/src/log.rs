@@ -10,6 +10,8 @@
 
 use std::time::Duration;
 
+use stridelab_measure::Lap;
+
 /// Sums up one member of all records.
 #[derive(Clone, Copy, Debug)]
 pub struct Digest {
@@ -83,6 +85,18 @@ impl Log {
             }
         }
         log
+    }
+
+    /// Each frame's time in each stage, and in all.
+    pub fn lap(&self, stages: usize) -> Lap {
+        let mut frames = Vec::new();
+        for calls in self.frames() {
+            let times = frames.push_mut(vec![None; stages + 1]);
+            for call in calls {
+                [call.stage, stages].into_iter().for_each(|at| *times[at].get_or_insert(0.0) += call.ms);
+            }
+        }
+        Lap(frames)
     }
 
     /// A frame starts with each call of the function that was called first.

@@ -3,16 +3,19 @@
 use std::time::Duration;
 
 use serde::Serialize;
-use stridelab_measure::{Case, CaseSettings, Comparison, Lap, Laps, Machine, Progress, Ratio, Stat, Verdict, median};
+use stridelab_measure::{Case, CaseSettings, Comparison, Lap, Laps, Machine, Progress, Ratio, Stat, Verdict};
 use stridelab_memory::Budget;
-use stridelab_report::units::{ms, names};
+use stridelab_report::units::names;
 
 use crate::arrangement::{Arrangement, Candidate};
 use crate::choice::leaders;
 use crate::engine::{Engine, Executable, Survey};
 use crate::error::{AdviseError, Advised, refusal};
 use crate::judge::{Difference, Unsteady, rule};
+use crate::log::Log;
 use crate::native::Rewriter;
+use crate::outline::RecordFacts;
+use crate::plan::{Plan, brevity, unevenness};
 use crate::process::{GoOn, printable};
 use crate::runner::{Orders, Runner, Transcript};
 use crate::rust::PassBuilder;
@@ -22,12 +25,6 @@ use crate::subject::{Language, Subject, TOTAL, Work};
 pub const MARGIN: f64 = 1.05;
 /// However few seconds are asked for, the rounds that a verdict needs may take this long.
 const LEAST_DURATION: Duration = Duration::from_secs(5);
-/// Laps are made so long that about this many rounds fit.
-const PLANNED_ROUNDS: f64 = 9.0;
-/// Frames whose times differ by more than this factor get a warning.
-const UNEVEN: f64 = 3.0;
-/// Calls that are shorter than this cannot be told from reading the clock.
-const BRIEFEST_MS: f64 = 0.000_5;
 
 pub struct Race {
     pub subject: Subject,
@@ -52,7 +49,7 @@ pub struct Advice {
     /// The layouts that lead the user's array, and tie with the fastest.
     pub leaders: Vec<Candidate>,
     #[serde(flatten)]
-    pub(crate) record: crate::outline::RecordFacts,
+    pub(crate) record: RecordFacts,
     pub(crate) passes: Vec<StageFacts>,
     #[serde(skip)]
     pub(crate) arrangements: Vec<Arrangement>,
@@ -134,12 +131,12 @@ impl Race {
             |count, bytes: usize| budget.admit(count, "records", |count| 2 * count * bytes as u64 + flush_bytes as u64);
         let mut engine: Box<dyn Engine> = match subject.language {
             Language::Rust => Box::new(PassBuilder::new(subject, &runner, progress)?),
-            _ => Box::new(Rewriter::new(subject, &runner, self.threads.is_some(), &admit, duration / 8, progress)?),
+            _ => Box::new(Rewriter::new(subject, &runner, &admit, duration / 8, progress)?),
         };
-        let survey = engine.survey().clone();
+        let survey = engine.survey(subject)?;
         admit(survey.records as u64, survey.shape.bytes)?;
         let mut arrangements = self.arrangements(&survey)?;
-        let mut executables = engine.build(&arrangements[..2], &mut || progress.report("compiling", 1, 3))?;
+        let mut executables = engine.build(&survey, &arrangements[..2], &mut || progress.report("compiling", 1, 3))?;
         let mut referee =
             Referee { runner: &runner, survey, stage_names, unsteady: Unsteady::default(), rounds_differently: false };
 
@@ -157,77 +154,62 @@ impl Race {
             let lead = if suspects.is_empty() { "" } else { ". These lines may be the cause:" };
             return refusal(format!("in `{}`, {objection}{lead}{suspects}", arrangements[1].candidate));
         }
-        let flush = Duration::from_secs_f64(flush_bytes as f64 / 1e10);
-        let plan = Plan::new(&unchanged, &guarded, flush, duration, arrangements.len(), is_generated);
+        let plan = Plan::new([&unchanged, &guarded], flush_bytes, duration, arrangements.len(), is_generated);
         let left_out = Vec::from_iter(arrangements.drain(plan.layouts..).map(|it| it.candidate));
-        executables.extend(engine.build(&arrangements[2..], &mut || progress.report("compiling", 2, 3))?);
+        executables
+            .extend(engine.build(&referee.survey, &arrangements[2..], &mut || progress.report("compiling", 2, 3))?);
+        let mut built = Vec::from_iter(arrangements.into_iter().zip(executables));
+        built.sort_by_key(|(arrangement, _)| arrangement.candidate);
 
         let orders = Orders { flush_bytes, ..Orders::frames(plan.frames) };
-        let (mut expected, mut objections) = (None, vec![None; executables.len()]);
-        let laps = Laps::interleave_within(
-            executables.len(),
-            self.duration,
-            duration.mul_f64(1.25),
-            progress,
-            |case, go_on| {
-                if objections[case].is_some() {
-                    return Ok(Lap::default());
-                }
-                let found = runner.attempt(&executables[case], orders, go_on)?;
-                objections[case] =
-                    referee.objection(&executables[0], expected.as_ref().unwrap_or(&unchanged), &found, go_on)?;
-                if case == 0 {
-                    objections[0].clone().map_or(Ok(()), refusal)?;
-                    expected.get_or_insert_with(|| found.clone());
-                }
-                Ok::<_, AdviseError>(lap_of(&found, referee.stage_names.len()))
-            },
-        )?;
-        let mut entries = Vec::from_iter(
-            arrangements.into_iter().zip(executables).zip(laps.ok_or(AdviseError::Stopped)?.0).zip(objections),
-        );
-        entries.sort_by_key(|(((arrangement, _), _), _)| arrangement.candidate);
+        let (mut expected, mut objections) = (None, vec![None; built.len()]);
+        let lap = |case: usize, go_on: GoOn| -> Advised<Lap> {
+            if objections[case].is_some() {
+                return Ok(Lap::default());
+            }
+            let found = runner.attempt(&built[case].1, orders, go_on)?;
+            objections[case] =
+                referee.objection(&built[0].1, expected.as_ref().unwrap_or(&unchanged), &found, go_on)?;
+            if case == 0 {
+                objections[0].clone().map_or(Ok(()), refusal)?;
+                expected.get_or_insert_with(|| found.clone());
+            }
+            Ok(found.log.lap(referee.stage_names.len()))
+        };
+        let laps = Laps::interleave_within(plan.layouts, self.duration, duration.mul_f64(1.25), progress, lap)?;
+        let mut laps = laps.ok_or(AdviseError::Stopped)?;
 
-        let brevity = brevity(&unchanged);
-        let doubts = brevity.clone().into_iter().chain(unevenness(&unchanged, plan.frames));
+        let brevity = brevity(&unchanged.log);
+        let doubts = brevity.clone().into_iter().chain(unevenness(&unchanged.log, plan.frames));
         let mut warnings = Vec::from_iter(doubts.chain(referee.warnings()));
         if !left_out.is_empty() {
             let seconds = plan.seconds_for_all;
             warnings.push(format!("There was no time for {}. `--seconds {seconds}` takes them in.", names(&left_out)));
         }
-        let (mut arrangements, mut executables, mut laps) = (Vec::new(), Vec::new(), Laps::default());
-        for (((arrangement, executable), rounds), objection) in entries {
-            if let Some(objection) = objection {
-                warnings.push(format!("`{}` has no verdict: {objection}.", arrangement.candidate));
-                continue;
-            }
-            arrangements.push(arrangement);
-            executables.push(executable);
-            laps.0.push(rounds);
+        for (case, objection) in objections.into_iter().enumerate().rev() {
+            let Some(objection) = objection else { continue };
+            warnings.push(format!("`{}` has no verdict: {objection}.", built.remove(case).0.candidate));
+            laps.0.remove(case);
         }
-        let is_complete = left_out.is_empty() && arrangements.len() == plan.layouts;
-        let expected = expected.unwrap_or(unchanged);
-        let mut comparison = self.comparison(&machine, &referee, &arrangements, &expected, laps);
+        let Referee { survey, stage_names, .. } = referee;
+        let cases = self.cases(&built, &survey, &expected.unwrap_or(unchanged).log);
+        let stages = Vec::from_iter(stage_names.iter().map(String::as_str).chain([TOTAL]));
+        let mut comparison = Comparison::new(&subject.name, &machine, Stat::Mean, &stages, cases, laps);
         comparison.warnings.extend(warnings);
-        let (survey, stage_names) = (referee.survey, referee.stage_names);
-        let passes = stage_names.into_iter().enumerate().map(|(stage, name)| {
-            let built = arrangements.iter().zip(&executables).filter(|(_, it)| it.is_vectorised[stage]);
+        let passes = Vec::from_iter(stage_names.into_iter().enumerate().map(|(stage, name)| {
+            let vectorised = built.iter().filter(|(_, it)| it.is_vectorised[stage]).map(|(it, _)| it.candidate);
             let uses = survey.uses[stage].iter().map(|&member| survey.shape.members[member].name.clone());
-            StageFacts { name, uses: uses.collect(), vectorised: built.map(|(it, _)| it.candidate).collect() }
-        });
-        let passes = passes.collect();
-        let ratios = arrangements
-            .iter()
-            .zip(&comparison.cases)
-            .filter_map(|(it, case)| Some((it.candidate, case.total().ratio?)));
-        let ratios = Vec::from_iter(ratios.skip(1));
-        let leaders = leaders(ratios.iter().copied().filter(|(_, ratio)| ratio.verdict == Verdict::Faster), MARGIN);
-        let none_leads =
-            comparison.rounds >= Ratio::MIN_ROUNDS && ratios.iter().all(|(_, ratio)| ratio.low * MARGIN >= 1.0);
-        let best = leaders.first().copied().or((is_complete && none_leads).then_some(Candidate::Aos));
-        let best = best.filter(|_| brevity.is_none());
-        let (count, record) =
-            (comparison.cases[0].live, crate::outline::RecordFacts::new(&survey.shape, &survey.compiler));
+            StageFacts { name, uses: uses.collect(), vectorised: vectorised.collect() }
+        }));
+        let arrangements = Vec::from_iter(built.into_iter().map(|(arrangement, _)| arrangement));
+        let rivals = arrangements.iter().zip(&comparison.cases).skip(1);
+        let mut ratios = rivals.filter_map(|(it, case)| Some((it.candidate, case.total().ratio?)));
+        let leaders = leaders(ratios.clone().filter(|(_, ratio)| ratio.verdict == Verdict::Faster), MARGIN);
+        let is_complete =
+            left_out.is_empty() && arrangements.len() == plan.layouts && comparison.rounds >= Ratio::MIN_ROUNDS;
+        let none_leads = is_complete && ratios.all(|(_, ratio)| ratio.low * MARGIN >= 1.0);
+        let best = leaders.first().copied().or(none_leads.then_some(Candidate::Aos)).filter(|_| brevity.is_none());
+        let (count, record) = (comparison.cases[0].live, RecordFacts::new(&survey.shape, &survey.compiler));
         Ok(Advice { comparison, count, best, leaders, record, passes, arrangements, survey, subject: subject.clone() })
     }
 
@@ -254,118 +236,19 @@ impl Race {
         Ok(all)
     }
 
-    fn comparison(
-        &self,
-        machine: &Machine,
-        referee: &Referee,
-        arrangements: &[Arrangement],
-        expected: &Transcript,
-        laps: Laps,
-    ) -> Comparison {
-        let calls = &expected.log.calls;
-        let checksum =
-            calls.last().into_iter().flat_map(|call| &call.digests).fold(0u64, |sum, it| sum.rotate_left(7) ^ it.hash);
-        let live = calls.iter().map(|call| call.records).max().unwrap_or(0);
-        let cases = arrangements.iter().map(|arrangement| {
-            let (label, tile) = (arrangement.candidate.to_string(), arrangement.tile as u64);
-            let moved = arrangement
-                .arrays
-                .iter()
-                .map(|array| live.div_ceil(tile) * array.tile_bytes as u64)
-                .reduce(|a, b| a + b);
-            let committed_bytes = moved.unwrap_or(live * referee.survey.shape.bytes as u64);
-            let settings = CaseSettings(vec![
-                ("layout", label.clone()),
-                ("cache", if self.is_cold { "cold" } else { "warm" }.into()),
-            ]);
-            let checksum = format!("{checksum:016x}");
-            Case {
-                label,
-                settings,
-                checksum,
-                live,
-                committed_bytes,
-                working_set_bytes: committed_bytes,
-                ..Case::default()
-            }
+    fn cases(&self, built: &[(Arrangement, Executable)], survey: &Survey, log: &Log) -> Vec<Case> {
+        let digests = log.calls.last().into_iter().flat_map(|call| &call.digests);
+        let checksum = format!("{:016x}", digests.fold(0u64, |sum, it| sum.rotate_left(7) ^ it.hash));
+        let live = log.calls.iter().map(|call| call.records).max().unwrap_or(0);
+        let cache = if self.is_cold { "cold" } else { "warm" };
+        let cases = built.iter().map(|(Arrangement { candidate, tile, arrays }, _)| {
+            let moved =
+                arrays.iter().map(|array| live.div_ceil(*tile as u64) * array.tile_bytes as u64).reduce(|a, b| a + b);
+            let (label, bytes) = (candidate.to_string(), moved.unwrap_or(live * survey.shape.bytes as u64));
+            let settings = CaseSettings(vec![("layout", label.clone()), ("cache", cache.into())]);
+            let case = Case { label, settings, checksum: checksum.clone(), live, ..Case::default() };
+            Case { committed_bytes: bytes, working_set_bytes: bytes, ..case }
         });
-        let names = Vec::from_iter(referee.stage_names.iter().map(String::as_str).chain([TOTAL]));
-        Comparison::new(&self.subject.name, machine, Stat::Mean, &names, cases.collect(), laps)
+        cases.collect()
     }
-}
-
-/// How much fits into the time.
-struct Plan {
-    frames: usize,
-    layouts: usize,
-    seconds_for_all: u64,
-}
-
-impl Plan {
-    fn new(
-        unchanged: &Transcript,
-        moved: &Transcript,
-        flush: Duration,
-        duration: Duration,
-        layouts: usize,
-        is_whole: bool,
-    ) -> Self {
-        let known = unchanged.log.frames().count();
-        let calls_per_frame = unchanged.log.calls.len() as f64 / known as f64;
-        // The log's span ends where the last call starts.
-        let [unchanged, moved] = [unchanged, moved].map(|run| {
-            let running = run.log.span.as_secs_f64() + run.log.calls.last().map_or(0.0, |call| call.ms / 1e3);
-            [(run.took.as_secs_f64() - running).max(0.0), running / run.log.frames().count().max(1) as f64]
-        });
-        let set_up = unchanged[0].midpoint(moved[0]) + 6.0 * flush.as_secs_f64();
-        let frame = unchanged[1].midpoint(moved[1]) + calls_per_frame * flush.as_secs_f64();
-        let lap = duration.as_secs_f64() / (PLANNED_ROUNDS * layouts as f64);
-        let frames = if is_whole { known } else { (((lap - set_up) / frame) as usize).clamp(1, known) };
-        let one_layout = Ratio::MIN_ROUNDS as f64 * (set_up + frames as f64 * frame);
-        let fitting = ((duration.as_secs_f64() / one_layout) as usize).clamp(2, layouts);
-        Self { frames, layouts: fitting, seconds_for_all: (1.2 * one_layout * layouts as f64).ceil() as u64 }
-    }
-}
-
-/// Each frame's time in each stage, and in all.
-fn lap_of(run: &Transcript, stages: usize) -> Lap {
-    let frames = run.log.frames().map(|calls| {
-        let mut times = vec![None; stages + 1];
-        calls
-            .iter()
-            .for_each(|call| [call.stage, stages].into_iter().for_each(|at| *times[at].get_or_insert(0.0) += call.ms));
-        times
-    });
-    Lap(frames.collect())
-}
-
-/// A warning, if the frames of the unchanged program differ greatly in cost.
-fn unevenness(run: &Transcript, timed_frames: usize) -> Option<String> {
-    let times = Vec::from_iter(run.log.frames().map(|calls| calls.iter().map(|call| call.ms).sum::<f64>()));
-    // Among many frames, the slowest few may only have been interrupted.
-    let mut sorted = times.clone();
-    sorted.sort_by(f64::total_cmp);
-    let (least, most) = (sorted[sorted.len() / 10], sorted[sorted.len() - 1 - sorted.len() / 10]);
-    (most > UNEVEN * least && most > 0.05).then(|| {
-        format!(
-            "The timed calls differ greatly in cost: {} frames took from {} to {}. The figures are means over the first \
-            {timed_frames}, whose median took {}; more --seconds times more of them.",
-            times.len(),
-            ms(least),
-            ms(most),
-            ms(median(times.iter().take(timed_frames).copied()).unwrap_or_default())
-        )
-    })
-}
-
-/// A warning, if the calls are too short to be timed one by one.
-fn brevity(run: &Transcript) -> Option<String> {
-    let typical =
-        median(run.log.frames().map(|calls| calls.iter().map(|call| call.ms).sum::<f64>() / calls.len() as f64))?;
-    (typical < BRIEFEST_MS).then(|| {
-        format!(
-            "A call takes only {:.0} ns, which is too short to time. Name the function that loops over such calls.",
-            1e6 * typical
-        )
-    })
 }

@@ -58,7 +58,7 @@ pub struct Runner {
     directory: PathBuf,
     stage_names: Vec<String>,
     timeout: Duration,
-    threads: Option<usize>,
+    pub threads: Option<usize>,
 }
 
 impl Runner {

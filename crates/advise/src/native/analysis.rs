@@ -71,7 +71,7 @@ impl Analysis {
 
 /// The record, the compiler, and the functions that could be timed.
 pub fn discover(subject: &Subject, runner: &Runner, go_on: GoOn) -> Advised<(RecordShape, String, Vec<Fit>)> {
-    let project = Project::new(subject, None, &[], go_on)?;
+    let project = Project::new(subject, None, go_on)?;
     let analysis = Analysis::new(&project, &subject.record_type.text, true, runner, go_on)?;
     project.check_syntax(go_on)?;
     Ok((analysis.record.shape, project.describe(), fits(&analysis.findings)))

@@ -2,117 +2,105 @@
 
 use std::fmt::Write;
 
+use super::modes::Mode;
+use super::record::NativeRecord;
 use crate::arrangement::{Arrangement, Piece};
-use crate::shape::RecordShape;
+use crate::shape::Numbers;
 
 /// How many times the records may move into the layout in one run.
 pub const MAX_MOVES: usize = 1 << 18;
 /// Arrays start an odd number of cache lines apart, so that they do not compete for the same sets.
 const STAGGER_BYTES: usize = 5 * 64;
 
+/// One build's choices.
 pub struct Constants<'a> {
-    pub shape: &'a RecordShape,
+    pub record: &'a NativeRecord,
     pub arrangement: &'a Arrangement,
+    /// By site. The last is the follower's.
+    pub modes: &'a [Mode],
     /// The members that a run sums up.
     pub used: &'a [usize],
-    pub capacity: usize,
-    pub sites: usize,
-    pub stages: usize,
-    pub is_probe: bool,
-    pub is_plain: bool,
-    pub has_follower: bool,
+    /// `None` in the probe, which moves no record.
+    pub capacity: Option<usize>,
 }
 
 impl Constants<'_> {
+    pub fn name(&self) -> String {
+        self.capacity.map_or("probe".into(), |_| self.arrangement.candidate.to_string())
+    }
+
+    pub fn follower_mode(&self) -> Mode {
+        self.modes[self.modes.len() - 1]
+    }
+
+    /// Room for a pointer to a whole record, through which bit-fields are reached.
     fn lead_bytes(&self, array: usize) -> usize {
-        // Room for a pointer to a whole record, through which bit-fields are reached.
-        (self.shape.bytes.next_multiple_of(4096) + array * STAGGER_BYTES % 4096).next_multiple_of(self.shape.align)
+        let shape = &self.record.shape;
+        (shape.bytes.next_multiple_of(4096) + array * STAGGER_BYTES % 4096).next_multiple_of(shape.align)
     }
 
     /// The arguments `first, tile_bytes, bytes` for what lies `offset` bytes into the record, in a piece of an array.
     pub fn place(&self, (array, piece): (usize, &Piece), offset: usize) -> String {
-        format!(
-            "{}, {}, {}",
-            self.first((array, piece), offset),
-            self.arrangement.arrays[array].tile_bytes,
-            piece.bytes
-        )
+        let tile_bytes = self.arrangement.arrays[array].tile_bytes;
+        format!("{}, {tile_bytes}, {}", self.first((array, piece), offset), piece.bytes)
     }
 
     fn first(&self, (array, piece): (usize, &Piece), offset: usize) -> String {
         format!("advise_array{array} + {}", self.lead_bytes(array) + piece.start + offset - piece.offset)
     }
 
-    pub fn static_bytes(&self) -> usize {
-        (0..self.arrangement.arrays.len()).map(|array| self.array_bytes(array)).sum()
-    }
-
-    fn array_bytes(&self, array: usize) -> usize {
-        2 * self.lead_bytes(array)
-            + self.capacity.div_ceil(self.arrangement.tile) * self.arrangement.arrays[array].tile_bytes
-    }
-
-    fn column(&self, (array, piece): (usize, &Piece)) -> String {
-        format!(
-            " X({}, {}, {}, {})",
-            piece.offset,
-            piece.bytes,
-            self.first((array, piece), piece.offset),
-            self.arrangement.arrays[array].tile_bytes
-        )
+    pub fn array_bytes(&self) -> impl Iterator<Item = usize> {
+        let tiles = self.capacity.unwrap_or(0).div_ceil(self.arrangement.tile);
+        self.arrangement
+            .arrays
+            .iter()
+            .zip(0..)
+            .map(move |(it, array)| 2 * self.lead_bytes(array) + tiles * it.tile_bytes)
     }
 
     /// What comes before the user's code, and before `timing.c`.
-    pub fn prelude(&self) -> String {
-        let Self { shape, arrangement, .. } = self;
-        let arrays =
-            (0..arrangement.arrays.len()).map(|array| format!(" X(advise_array{array}, {})", self.array_bytes(array)));
-        let used_columns = match arrangement.arrays.is_empty() {
-            true => String::from_iter(
-                self.used.iter().map(|&it| format!(" X({}, 1, (char *)0, 0)", shape.members[it].offset)),
-            ),
-            false => arrangement
-                .pieces()
-                .filter(|(_, it)| self.used.contains(&it.member))
-                .map(|it| self.column(it))
-                .collect(),
-        };
-        let digests = self.used.iter().enumerate().flat_map(|(number, &member)| {
-            shape.members[member]
-                .numbers
-                .iter()
-                .map(move |it| format!(" DIGEST_{}({number}, {}, {})", it.kind, it.bytes.start, it.bytes.len()))
-        });
-        let number = |value: usize| format!(" {value}");
-        let defines = [
-            ("BYTES", number(shape.bytes)),
-            ("TILE_SHIFT", number(arrangement.tile.ilog2() as usize)),
-            ("CAPACITY", number(self.capacity)),
-            ("SITES", number(self.sites)),
-            ("STAGES", number(self.stages)),
-            ("MAX_MOVES", number(MAX_MOVES)),
-            ("DIGESTS", number(self.used.len())),
-            ("IS_PROBE", number(self.is_probe.into())),
-            ("ALL_MOVE", number(self.is_plain.into())),
-            ("HAS_FOLLOWER", number(self.has_follower.into())),
-            ("HAS_COLUMNS", number((!arrangement.arrays.is_empty()).into())),
+    pub fn prelude(&self, stages: usize) -> String {
+        let (shape, arrangement) = (&self.record.shape, self.arrangement);
+        let column = |it: (usize, &Piece)| format!(" X({}, {})", it.1.offset, self.place(it, it.1.offset));
+        let (mut used_columns, mut digests) = (String::new(), String::new());
+        for (number, &used) in self.used.iter().enumerate() {
+            used_columns.extend(arrangement.pieces().filter(|(_, it)| it.member == used).map(column));
+            if arrangement.arrays.is_empty() {
+                _ = write!(used_columns, " X({}, (char *)0, 0, 1)", shape.members[used].offset);
+            }
+            for Numbers { kind, bytes } in &shape.members[used].numbers {
+                _ = write!(digests, " DIGEST_{kind}({number}, {}, {})", bytes.start, bytes.len());
+            }
+        }
+        let numbers = [
+            ("BYTES", shape.bytes),
+            ("TILE_SHIFT", arrangement.tile.ilog2() as usize),
+            ("CAPACITY", self.capacity.unwrap_or(0)),
+            ("SITES", self.modes.len()),
+            ("STAGES", stages),
+            ("MAX_MOVES", MAX_MOVES),
+            ("DIGESTS", self.used.len()),
+            ("IS_PROBE", self.capacity.is_none().into()),
+            ("ALL_MOVE", self.record.is_plain.into()),
+            ("HAS_FOLLOWER", (self.follower_mode() != Mode::Plain).into()),
+            ("HAS_COLUMNS", (!arrangement.arrays.is_empty()).into()),
+        ];
+        let arrays = self.array_bytes().enumerate().map(|(array, bytes)| format!(" X(advise_array{array}, {bytes})"));
+        let lists = [
             ("ARRAYS(X)", arrays.collect()),
-            ("COLUMNS(X)", arrangement.pieces().map(|it| self.column(it)).collect()),
+            ("COLUMNS(X)", arrangement.pieces().map(column).collect()),
             ("USED_COLUMNS(X)", used_columns),
-            ("DIGEST_RECORD", digests.collect()),
+            ("DIGEST_RECORD", digests),
         ];
         let mut text = "#line 1 \"<advise>\"\n".to_owned();
-        defines.iter().for_each(|(name, value)| _ = writeln!(text, "#define ADVISE_{name}{value}"));
+        for (name, value) in numbers.map(|(name, value)| (name, value.to_string())).into_iter().chain(lists) {
+            _ = writeln!(text, "#define ADVISE_{name} {value}");
+        }
         text += include_str!("harness/access.h");
         for (number, member) in shape.members.iter().enumerate().filter(|(_, it)| !it.parts.is_empty()) {
-            let offsets = member.span().step_by(member.part_bytes());
-            let firsts =
-                offsets.map(|offset| arrangement.holding(offset, 1).map_or("0".into(), |it| self.first(it, offset)));
-            _ = writeln!(
-                text,
-                "static char *const advise_parts{number}[] __attribute__((unused)) = {{{}}};",
-                Vec::from_iter(firsts).join(", ")
-            );
+            let first = |offset| arrangement.holding(offset, 1).map_or("0".into(), |it| self.first(it, offset)) + ", ";
+            let firsts = String::from_iter(member.span().step_by(member.part_bytes()).map(first));
+            _ = writeln!(text, "static char *const advise_parts{number}[] __attribute__((unused)) = {{{firsts}}};");
         }
         text
     }

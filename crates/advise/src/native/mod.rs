@@ -9,6 +9,7 @@
 
 mod adoption;
 mod analysis;
+mod builder;
 mod constants;
 mod discovery;
 mod finder;

@@ -40,9 +40,11 @@ impl Sightings {
         self.rows[stage + 1][site] & SAW_INSIDE != 0
     }
 
-    /// By the number of each site.
+    /// By the number of each site. The last is the follower's.
     pub fn modes(&self, findings: &[Findings]) -> Vec<Mode> {
         let mut modes = vec![Mode::Plain; self.rows[0].len()];
+        let follower = modes.len() - 1;
+        modes[follower] = if self.reached_the_array(follower) { Mode::Checked } else { Mode::Plain };
         for found in findings {
             // A site on a branch that was never taken goes with those that reach a record in the same words.
             let mut alike = HashMap::<_, u8>::new();

@@ -6,6 +6,7 @@ use std::process::Command;
 use serde::Deserialize;
 
 use super::flatten::Flat;
+use super::generate::Generated;
 use crate::compilers::Compiler;
 use crate::error::{AdviseError, Advised, refusal};
 use crate::process::{GoOn, Printed, printable};
@@ -46,7 +47,7 @@ pub struct Project {
     pub units: Vec<Unit>,
     /// For the link, after the objects.
     flags: Vec<Vec<String>>,
-    directory: PathBuf,
+    pub directory: PathBuf,
     /// The compiler of C, and that of C++, where they are needed.
     compilers: [Option<Compiler>; 2],
 }
@@ -113,14 +114,15 @@ const NATIVE: &str = if cfg!(target_arch = "aarch64") { "-mcpu=native" } else { 
 
 impl Project {
     /// A `generated` file includes the first source, and takes its place.
-    pub fn new(subject: &Subject, generated: Option<PathBuf>, more_flags: &[&str], go_on: GoOn) -> Advised<Self> {
+    pub fn new(subject: &Subject, generated: Option<&Generated>, go_on: GoOn) -> Advised<Self> {
         let directory = subject.directory.canonicalize()?;
+        let more_flags = generated.map_or(&[][..], |it| it.flags);
         let words = Vec::from_iter(more_flags.iter().map(ToString::to_string).chain(subject.flags.iter().cloned()));
         let is_source = |flag: &Vec<String>| !flag[0].starts_with('-') && Language::of(flag[0].as_ref()).is_some();
         let (more_sources, flags): (Vec<_>, Vec<_>) = paired(&words).into_iter().partition(is_source);
         let mut sources = subject.sources.clone();
         if let Some(generated) = generated {
-            sources.splice(..sources.len().min(1), [generated]);
+            sources.splice(..sources.len().min(1), [generated.path.clone()]);
         }
         sources.extend(more_sources.iter().map(|flag| PathBuf::from(&flag[0])));
         let mut units = Vec::new();
@@ -215,6 +217,10 @@ impl Project {
             command.arg("-fsyntax-only").arg(&unit.path);
             command
         });
+        self.run(commands, go_on)
+    }
+
+    pub fn run(&self, commands: impl IntoIterator<Item = Command>, go_on: GoOn) -> Advised<()> {
         self.check(&self.compiler().run(commands, go_on)?)
     }
 

@@ -24,7 +24,14 @@ pub struct NativeRecord {
     pub has_own_assignment: bool,
     pub is_packed: bool,
     /// Whether a pointer to any of its base classes is also its own address.
-    pub starts_at_its_bases: bool,
+    starts_at_its_bases: bool,
+}
+
+impl NativeRecord {
+    /// Whether a field's place follows from the address of whatever it is named in.
+    pub fn has_direct_fields(&self) -> bool {
+        self.starts_at_its_bases && !self.is_packed
+    }
 }
 
 fn fields(record: Type) -> Vec<Entity> {

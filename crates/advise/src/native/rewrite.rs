@@ -1,9 +1,8 @@
 //! Writes a flat file again, with its sites wrapped in the calls of `harness/access.h` and `access.hpp`.
 
 use super::constants::Constants;
-use super::flatten::{Flat, line_directive};
+use super::flatten::Flat;
 use super::modes::Mode;
-use super::record::NativeRecord;
 use super::sites::{Detour, Findings, Form, Site, Span};
 use crate::subject::{Language, TimedFunction};
 
@@ -13,12 +12,8 @@ struct Edits(Vec<(usize, isize, usize, String)>);
 
 impl Edits {
     fn replace(&mut self, span: Span, text: impl Into<String>) {
-        self.0.push((
-            span.start,
-            if span.is_empty() { self.0.len() as isize } else { isize::MAX },
-            span.end,
-            text.into(),
-        ));
+        let order = if span.is_empty() { self.0.len() as isize } else { isize::MAX };
+        self.0.push((span.start, order, span.end, text.into()));
     }
 
     fn open(&mut self, at: usize, text: impl Into<String>) {
@@ -46,40 +41,21 @@ impl Edits {
     }
 }
 
-/// One build's choices.
-pub struct Rewrite<'a> {
-    pub constants: Constants<'a>,
-    pub record: &'a NativeRecord,
-    /// By site. The last is the follower's.
-    pub modes: &'a [Mode],
-    pub functions: &'a [TimedFunction],
-    pub struct_file: String,
+/// What starts the clock at the top of a stage's function.
+pub fn entrance(stage: usize, function: &TimedFunction, language: Language) -> String {
+    let (array, length) = (format!("({})", function.array.text), function.length.as_ref());
+    let length = length.map(|it| format!(", ({})", it.text));
+    if language == Language::C {
+        return format!("ADVISE_ENTER({stage}, {array}{})", length.unwrap_or(format!(", ADVISE_LENGTH_OF({array})")));
+    }
+    format!("::advise_::Timed advise_timed{{::advise_::enter({stage}, {array}{})}};", length.unwrap_or_default())
 }
 
-impl Rewrite<'_> {
-    /// `timed` has a stage's number and its function's, for those in this file.
-    pub fn file(&self, flat: &Flat, language: Language, found: &Findings, timed: &[(usize, usize)]) -> String {
-        let (mut edits, is_c) = (Edits::default(), language == Language::C);
-        for &(stage, function) in timed {
-            let (TimedFunction { array, length, .. }, start) =
-                (&self.functions[stage], found.functions[function].body.start + 1);
-            let (array_text, length) =
-                (format!("({})", array.text), length.as_ref().map(|it| format!("({})", it.text)));
-            let enter = match is_c {
-                true => format!(
-                    "ADVISE_ENTER({stage}, {array_text}, {})",
-                    length.unwrap_or(format!("ADVISE_LENGTH_OF({array_text})"))
-                ),
-                false => format!(
-                    "::advise_::Timed advise_timed{{::advise_::enter({stage}, {array_text}{})}};",
-                    length.map(|it| format!(", {it}")).unwrap_or_default()
-                ),
-            };
-            edits.open(
-                start,
-                format!("{}{enter}{}", line_directive(array.line, &self.struct_file), flat.directive_at(start)),
-            );
-        }
+impl Constants<'_> {
+    /// `entrances` are inserted at their offsets.
+    pub fn rewritten(&self, flat: &Flat, is_c: bool, found: &Findings, entrances: &[(usize, String)]) -> String {
+        let mut edits = Edits::default();
+        entrances.iter().for_each(|(at, text)| edits.open(*at, text.clone() + &flat.directive_at(*at)));
         for detour in &found.detours {
             match detour {
                 Detour::Library { span, name } => edits.replace(span.clone(), format!("advise_{name}")),
@@ -106,32 +82,25 @@ impl Rewrite<'_> {
             let start = format!("{name}({mode}, {0}, advise_step{0}, ", site.number);
             stepped.uses.iter().for_each(|used| edits.wrap(used, &start, ")"));
         }
-        if let Some((brace, name)) = found.record_end.as_ref().filter(|_| self.constants.has_follower && !is_c) {
-            let (site, mode) = (self.modes.len() - 1, self.modes[self.modes.len() - 1]);
-            edits.open(
-                *brace,
-                format!(" public: [[no_unique_address]] ::advise_::Follower<{}, {site}> advise_follower; ", mode as u8),
-            );
+        let (site, mode) = (self.modes.len() - 1, self.follower_mode());
+        if let Some((brace, name)) = found.record_end.as_ref().filter(|_| mode != Mode::Plain && !is_c) {
+            let follower = format!("::advise_::Follower<{}, {site}>", mode as u8);
+            edits.open(*brace, format!(" public: [[no_unique_address]] {follower} advise_follower; "));
             if mode != Mode::Probe && self.record.is_plain && !self.record.has_own_assignment && !name.is_empty() {
-                // So that an assignment does not copy the user's array as well.
-                let copy = "if (sizeof *this == ADVISE_BYTES) advise_copy_anywhere(this, &from); else __builtin_memmove(this, &from, sizeof from);";
-                edits.open(
-                    *brace,
-                    format!("{name}& operator=(const {name}& from) noexcept {{ {copy} return *this; }} "),
-                );
+                edits.open(*brace, format!("ADVISE_ASSIGNMENT({name}) "));
             }
         }
-        edits.apply(&flat.text, self.constants.prelude() + if is_c { "" } else { include_str!("harness/access.hpp") })
+        edits.apply(&flat.text, if is_c { "" } else { include_str!("harness/access.hpp") }.into())
     }
 
-    /// The arguments `offset, first, tile_bytes, bytes`. `None` if this layout does not hold those bytes in one piece.
-    fn place(&self, offset: usize, bytes: usize) -> Option<String> {
-        let piece = self.constants.arrangement.holding(offset, bytes).map(|it| self.constants.place(it, offset));
-        Some(format!("{offset}, {}", piece.or(self.constants.is_probe.then(|| "0, 0, 0".into()))?))
+    /// The arguments `offset, first, tile_bytes, bytes`, in the piece that holds the bytes `held` of the record.
+    fn arguments(&self, offset: usize, held: Span) -> Option<String> {
+        let piece = self.arrangement.holding(held.start, held.len()).map(|it| self.place(it, offset));
+        Some(format!("{offset}, {}", piece.or(self.capacity.is_none().then(|| "0, 0, 0".into()))?))
     }
 
     fn field(&self, key: &str, span: &Span, offset: usize, bytes: usize, is_c: bool, edits: &mut Edits) -> Option<()> {
-        let place = self.place(offset, bytes)?;
+        let place = self.arguments(offset, offset..offset + bytes)?;
         // gcc binds no reference to a field of a packed struct.
         match is_c || self.record.is_packed {
             true => edits.wrap(span, format!("ADVISE_MEMBER({key}, {place}, ("), "))"),
@@ -142,7 +111,7 @@ impl Rewrite<'_> {
 
     /// A field that always lies in the array is found from its record's address, which compilers see through best.
     fn direct(&self, site: &Site, text: &str, edits: &mut Edits) -> Option<()> {
-        let (mode, Constants { shape, arrangement, .. }) = (self.modes[site.number], &self.constants);
+        let (mode, shape, arrangement) = (self.modes[site.number], &self.record.shape, self.arrangement);
         let (number, part, bracket) = match site.form {
             Form::Field { member, part, .. } => (member, part, None),
             Form::Element { member, bracket } => (member, None, Some(bracket)),
@@ -151,8 +120,7 @@ impl Rewrite<'_> {
         let (member, record) =
             (&shape.members[number], site.record.clone().unwrap_or(site.span.start..site.span.start));
         let path = record.end..bracket.unwrap_or(site.span.end);
-        let is_simple =
-            self.record.starts_at_its_bases && !self.record.is_packed && !text[path.clone()].contains([':', '#', ')']);
+        let is_simple = self.record.has_direct_fields() && !text[path.clone()].contains([':', '#', ')']);
         if !matches!(mode, Mode::Inside | Mode::WhileActive) || !is_simple {
             return None;
         }
@@ -164,7 +132,7 @@ impl Rewrite<'_> {
                 "ADVISE_PART({}, advise_parts{number}, {}, {}",
                 mode as u8, arrangement.arrays[array].tile_bytes, piece.bytes
             ),
-            false => format!("ADVISE_FIELD({}, {}", mode as u8, self.constants.place((array, piece), offset)),
+            false => format!("ADVISE_FIELD({}, {}", mode as u8, self.place((array, piece), offset)),
         };
         let (opening, closing) = match text[path.clone()].trim_start().starts_with("->") {
             _ if record.is_empty() => ("*this", ""),
@@ -186,14 +154,9 @@ impl Rewrite<'_> {
 
     fn site(&self, site: &Site, copy: Option<&Site>, is_c: bool, edits: &mut Edits) -> Option<()> {
         let key_of = |site: &Site| format!("{}, {}", self.modes[site.number] as u8, site.number);
-        let (key, span, members) = (key_of(site), &site.span, &self.constants.shape.members);
+        let (key, span, members) = (key_of(site), &site.span, &self.record.shape.members);
         let call = |in_c: &str, in_cpp: &str| {
             if is_c { format!("ADVISE_{in_c}({key}, ") } else { format!("::advise_::{in_cpp}({key}, ") }
-        };
-        let subscript = |edits: &mut Edits, start: String, bracket: usize| {
-            edits.open(span.start, start + "(");
-            edits.replace(bracket..bracket + 1, "), (");
-            edits.replace(span.end - 1..span.end, "))");
         };
         match &site.form {
             &Form::Field { member, part, .. } => {
@@ -203,24 +166,12 @@ impl Rewrite<'_> {
                 });
                 self.field(&key, span, offset, bytes, is_c, edits)?;
             }
-            &Form::Element { member: number, bracket } => {
-                let member = &members[number];
-                match self.constants.arrangement.holding(member.offset, 1).filter(|(_, piece)| piece.part.is_some()) {
-                    Some((array, piece)) => {
-                        let tile_bytes = self.constants.arrangement.arrays[array].tile_bytes;
-                        let start = call("ELEMENT", "element")
-                            + &format!("{}, advise_parts{number}, {tile_bytes}, {}, ", member.offset, piece.bytes);
-                        subscript(edits, start, bracket);
-                    }
-                    None => self.field(&key, &(span.start..bracket), member.offset, member.bytes, is_c, edits)?,
-                }
+            &Form::Element { member, bracket } => {
+                self.field(&key, &(span.start..bracket), members[member].offset, members[member].bytes, is_c, edits)?
             }
             &Form::Shared { member, is_pointer, class_offset } => {
-                let piece = self.constants.arrangement.holding(members[member].offset, 1);
-                let place = piece
-                    .map(|it| self.constants.place(it, class_offset))
-                    .or(self.constants.is_probe.then(|| "0, 0, 0".into()))?;
-                let start = format!("ADVISE_MEMBER({key}, {class_offset}, {place}, (");
+                let start =
+                    format!("ADVISE_MEMBER({key}, {}, (", self.arguments(class_offset, members[member].span())?);
                 match (span.is_empty(), is_pointer) {
                     (true, _) => edits.open(span.start, format!("{start}*this)).")),
                     (_, true) => edits.wrap(span, format!("(&{start}*("), "))))"),
@@ -233,7 +184,11 @@ impl Rewrite<'_> {
                 edits.replace(equals..equals + 1, "), (");
             }
             Form::Store { .. } => edits.wrap(span, call("", "into"), ")"),
-            &Form::Subscript { bracket } => subscript(edits, call("AT", "at"), bracket),
+            &Form::Subscript { bracket } => {
+                edits.open(span.start, call("AT", "at") + "(");
+                edits.replace(bracket..bracket + 1, "), (");
+                edits.replace(span.end - 1..span.end, "))");
+            }
             Form::Range { .. } => {
                 edits.wrap(span, format!("::advise_::range<{key}, {}>(0, (", copy.map_or("0, 0".into(), key_of)), "))")
             }

@@ -100,17 +100,17 @@ impl<'a> PassBuilder<'a> {
 }
 
 impl Engine for PassBuilder<'_> {
-    fn survey(&self) -> &Survey {
-        &self.survey
+    fn survey(&self, _: &Subject) -> Advised<Survey> {
+        Ok(self.survey.clone())
     }
 
-    fn build(&mut self, arrangements: &[Arrangement], go_on: GoOn) -> Advised<Vec<Executable>> {
-        let Survey { shape, usages, .. } = &self.survey;
+    fn build(&mut self, survey: &Survey, arrangements: &[Arrangement], go_on: GoOn) -> Advised<Vec<Executable>> {
+        let Survey { shape, usages, .. } = survey;
         let all = CANDIDATES.map(|candidate| Arrangement::new(candidate, shape, usages));
         let built = match self.timed.take() {
             Some(built) => built,
             None => self.package.build(
-                &program::for_timing(self.package.record_type(), self.passes, shape, &self.survey.used(), &all),
+                &program::for_timing(self.package.record_type(), self.passes, shape, &survey.used(), &all),
                 false,
                 go_on,
             )?,

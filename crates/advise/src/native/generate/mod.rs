@@ -11,32 +11,26 @@ use crate::subject::{Language, Passes, Program, Snippet, Subject, TimedFunction,
 
 pub struct Generated {
     pub path: PathBuf,
-    pub program: Program,
     pub count: usize,
+    pub flags: &'static [&'static str],
 }
 
-/// `None` for a program of the user's own.
-pub fn program(subject: &Subject, uses_threads: bool, runner: &Runner) -> Advised<Option<Generated>> {
+/// What to time, and the file that holds it unless the program is the user's own.
+pub fn program(subject: &Subject, runner: &Runner) -> Advised<(Program, Option<Generated>)> {
     let path = runner.path(if subject.language == Language::C { "generated.c" } else { "generated.cpp" });
-    let (text, count) = match &subject.work {
-        Work::Program(_) => return Ok(None),
-        Work::Passes(passes) => (passes::text(subject, passes, &path)?, passes.count),
-        Work::Model(model) => (model::text(model, uses_threads), model.count),
+    let (text, count, flags): (_, _, &[&str]) = match &subject.work {
+        Work::Program(program) => return Ok((program.clone(), None)),
+        Work::Passes(passes) => (passes::text(subject, passes, &path)?, passes.count, &[]),
+        Work::Model(model) if runner.threads.is_some() => {
+            (model::text(model), model.count, &["-ffp-contract=off", "-fopenmp"])
+        }
+        Work::Model(model) => (model::text(model), model.count, &["-ffp-contract=off"]),
     };
-    let stages = subject.stage_names().len();
-    let calls = String::from_iter((0..stages).map(|stage| format!(" advise_stage{stage}(advise_records, {count});")));
-    let frames = Passes::FRAMES;
-    std::fs::write(
-        &path,
-        format!(
-            "{text}\nint main(void) {{\n advise_set_up({count});\n for (int frame = 0; frame < {frames}; frame++) {{{calls} }}\n return 0;\n}}\n"
-        ),
-    )?;
+    let names = (0..subject.stage_names().len()).map(|stage| format!("advise_stage{stage}"));
+    let calls = String::from_iter(names.clone().map(|name| format!("{name}(advise_records, {count}); ")));
+    let frames = format!("for (int frame = 0; frame < {}; frame++) {{ {calls}}}", Passes::FRAMES);
+    std::fs::write(&path, format!("{text}\nint main(void) {{ advise_set_up({count}); {frames} return 0; }}\n"))?;
     let snippet = |text: &str| Snippet { text: text.into(), line: subject.record_type.line.max(1) };
-    let functions = (0..stages).map(|stage| TimedFunction {
-        name: format!("advise_stage{stage}"),
-        array: snippet("records"),
-        length: Some(snippet("n")),
-    });
-    Ok(Some(Generated { path, program: Program { functions: functions.collect(), ..Program::default() }, count }))
+    let functions = names.map(|name| TimedFunction { name, array: snippet("records"), length: Some(snippet("n")) });
+    Ok((Program { functions: functions.collect(), ..Program::default() }, Some(Generated { path, count, flags })))
 }

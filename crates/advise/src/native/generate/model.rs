@@ -30,7 +30,7 @@ fn for_each_element(model: &Model, record: &str, statement: impl Fn(usize, bool)
     statements.map(|line| line + "\n").collect()
 }
 
-fn stage(model: &Model, number: usize, pass: &ModelPass, uses_threads: bool) -> String {
+fn stage(model: &Model, number: usize, pass: &ModelPass) -> String {
     let has = |wanted: &[Access], is_float: bool| {
         model
             .fields
@@ -73,13 +73,12 @@ fn stage(model: &Model, number: usize, pass: &ModelPass, uses_threads: bool) -> 
     );
     let (visits, repeat) = ((model.count as f64 * pass.share).round() as usize, pass.repeat);
     let index = if pass.at_random { "advise_order[first + visit]" } else { "first + visit" };
-    let pragma = if uses_threads { "#pragma omp parallel for reduction(+: sunk)" } else { "" };
     format!(
         "static __attribute__((noinline)) void advise_stage{number}(Record *records, long n) {{
             unsigned *restrict output = advise_output, sunk = 0;
             for (int sweep = 0; sweep < {repeat}; sweep++) {{
                 long first = {visits} < n ? advise_mix(advise_turn++) % (n - {visits}) : 0;
-                {pragma}
+                #pragma omp parallel for reduction(+: sunk)
                 for (long visit = 0; visit < {visits}; visit++) {{ long i = {index}; {body} }}
                 __asm__ volatile(\"\" ::: \"memory\");
             }}
@@ -88,7 +87,7 @@ fn stage(model: &Model, number: usize, pass: &ModelPass, uses_threads: bool) -> 
     )
 }
 
-pub fn text(model: &Model, uses_threads: bool) -> String {
+pub fn text(model: &Model) -> String {
     // A field may be named as one of the compiler's macros is, such as `linux`.
     let mut text = String::from_iter(
         model.fields.iter().filter(|it| it.identifier() != "defined").map(|it| format!("#undef {}\n", it.identifier())),
@@ -119,7 +118,7 @@ pub fn text(model: &Model, uses_threads: bool) -> String {
         }}\n",
         String::from_iter(fields)
     );
-    text.extend(model.passes.iter().enumerate().map(|(number, pass)| stage(model, number, pass, uses_threads)));
+    text.extend(model.passes.iter().enumerate().map(|(number, pass)| stage(model, number, pass)));
     let (number, churned) = (model.passes.len(), (model.count as f64 * model.churn).ceil() as usize);
     _ = write!(
         text,

@@ -114,7 +114,7 @@ ADVISE_INLINE void *advise_indexed(int mode, int site, const void *origin, advis
 
 #define ADVISE_EITHER(is_moved, record, offset, bytes, first, tile_bytes) \
     (is_moved ? advise_cell(first, tile_bytes, bytes, advise_index(record)) : (char *)record + offset)
-#define ADVISE_COPY_COLUMN(offset, bytes, first, tile_bytes) \
+#define ADVISE_COPY_COLUMN(offset, first, tile_bytes, bytes) \
     __builtin_memcpy(ADVISE_EITHER(to_moved, to, offset, bytes, first, tile_bytes), \
                      ADVISE_EITHER(from_moved, from, offset, bytes, first, tile_bytes), bytes);
 
@@ -159,10 +159,6 @@ ADVISE_INLINE void advise_store(int mode, int site, void *record, const void *co
 #else
 #define ADVISE_AT_RUN_TIME 1
 #define ADVISE_ADDRESS(value) (&value)
-#define ADVISE_ELEMENT(mode, site, offset, firsts, tile_bytes, bytes, array, index) \
-    (*({ advise_int advise_k##site = index; \
-         (__typeof__(&array[0]))advise_place(mode, site, offset + advise_k##site * bytes, firsts[advise_k##site], \
-                                             tile_bytes, bytes, &array[advise_k##site]); }))
 #define ADVISE_AT(mode, site, array, index) \
     (*({ __typeof__(&array[0]) advise_p##site = array; advise_int advise_k##site = index; \
          (__typeof__(&array[0]))advise_indexed(mode, site, advise_p##site, advise_k##site, advise_p##site + advise_k##site); }))

@@ -29,16 +29,6 @@ constexpr ADVISE_METHOD V&& member(int mode, int site, advise_int offset, char* 
         : (V&&)field;
 }
 
-template <class V, advise_size N>
-constexpr ADVISE_METHOD V& element(int mode, int site, advise_int offset, char* const* firsts, advise_int tile_bytes, advise_int bytes,
-                                   V (&array)[N], advise_int k) {
-    return ADVISE_AT_RUN_TIME ? *(V*)advise_place(mode, site, offset + k * bytes, firsts[k], tile_bytes, bytes, array + k) : array[k];
-}
-template <class X, class I, typename Only<__is_class(typename Bare<X>::type)>::type = 0>
-constexpr ADVISE_METHOD auto element(int, int, advise_int, char* const*, advise_int, advise_int, X&& other, I k) -> decltype(other[k]) {
-    return other[k];
-}
-
 template <class V> ADVISE_METHOD const void* origin(V* pointer, int) { return pointer; }
 template <class X> ADVISE_METHOD const void* origin(X&, long) { return 0; }
 
@@ -158,5 +148,10 @@ template <int MODE, int SITE> struct Follower {
         if (advise_guarding) advise_excuse(to), advise_excuse(from);
     }
 };
+
+// Added to a plain record that has a follower, so that an assignment does not copy the user's array as well.
+#define ADVISE_ASSIGNMENT(Record) Record& operator=(const Record& from) noexcept { \
+    if (sizeof *this == ADVISE_BYTES) advise_copy_anywhere(this, &from); else __builtin_memmove(this, &from, sizeof from); \
+    return *this; }
 
 }  // namespace advise_

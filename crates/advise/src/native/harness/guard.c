@@ -51,7 +51,7 @@ static void stop(void) {
     end_with("stopped", 0, 0);
 }
 
-#define HOLDS_BYTE(offset, bytes, first, tile_bytes) || byte - offset < bytes
+#define HOLDS_BYTE(offset, first, tile_bytes, bytes) || byte - offset < bytes
 
 static void on_fault(int signal_number, siginfo_t *info, void *context) {
     int lacked_memory = errno == ENOMEM;
@@ -100,7 +100,7 @@ static void guard(void) {
     mprotect(guarded_start, guarded_end - guarded_start, PROT_NONE);
 }
 
-#define CHECK_POISON(offset, bytes, first, tile_bytes) \
+#define CHECK_POISON(offset, first, tile_bytes, bytes) \
     for (size_t byte = 0; byte < bytes; byte++) if ((unsigned char)record[offset + byte] != POISON) give_up("missed");
 
 static void unguard(void) {

@@ -54,7 +54,7 @@ __attribute__((constructor(101))) static void start(void) {
 #endif
 }
 
-#define POISON_COLUMN(offset, bytes, first, tile_bytes) memset(record + offset, POISON, bytes);
+#define POISON_COLUMN(offset, first, tile_bytes, bytes) memset(record + offset, POISON, bytes);
 
 static void move_in(const void *base, advise_size new_length, advise_size new_capacity) {
     if (moves == ADVISE_MAX_MOVES) give_up("limit");
@@ -94,7 +94,7 @@ void advise_extend(advise_size distance) {
     if (capacity == ADVISE_UNKNOWN) advise_reach = advise_span + ADVISE_BYTES;
 }
 
-#define TOUCH(offset, bytes, first, tile_bytes) \
+#define TOUCH(offset, first, tile_bytes, bytes) \
     sum += *(volatile char *)ADVISE_EITHER(ADVISE_HAS_COLUMNS, record, offset, bytes, first, tile_bytes);
 
 /* Moving has filled the caches, in a way that differs between layouts. Empties them, or else loads the fields in use. */

@@ -3,6 +3,9 @@
 //! A template is rewritten once, as text. Where a type depends on its arguments, a member that has a field's name counts
 //! as a site, and the probe run tells whether it ever is one.
 
+mod copies;
+mod loops;
+
 use std::collections::HashSet;
 
 use clang::{Entity, EntityKind as Kind, Type, TypeKind};
@@ -12,13 +15,9 @@ use super::discovery::arrays_in_reach;
 use super::flatten::Flat;
 use super::parse::{Holding, bare, full_name, holding, is_reference, is_same_record, referent, span_of, type_of};
 use super::record::{NativeRecord, classes, named_fields};
-use super::sites::{Detour, Findings, Form, Function, Site, Span, SteppedLoop};
+use super::sites::{Findings, Form, Function, Site, Span};
 use crate::engine::Remark;
 use crate::subject::Language;
-
-const LIBRARY: [&str; 9] = ["memcpy", "memmove", "memset", "memcmp", "qsort", "fwrite", "fread", "realloc", "free"];
-const ADD_ONE: [&str; 2] = ["push_back", "emplace_back"];
-const REALLOCATE: [&str; 7] = ["insert", "emplace", "resize", "reserve", "assign", "shrink_to_fit", "operator="];
 
 struct Finder<'a, 'u> {
     flat: &'a Flat,
@@ -316,185 +315,5 @@ impl<'a, 'u> Finder<'a, 'u> {
             self.add(Form::Subscript { bracket }, span, None, context);
         }
         None
-    }
-
-    fn load(&mut self, source: Entity, context: Context) {
-        if let Some(span) = span_of(source)
-            .filter(|_| self.record.is_plain && self.is_record(bare(source)) && self.may_be_in_the_array(source))
-            && bare(source).get_kind() != Kind::ConditionalOperator
-            && self.visited.insert((span.clone(), Kind::NotImplemented))
-        {
-            self.add(Form::Load, span, Some(source), context);
-        }
-    }
-
-    fn store(&mut self, target: Entity, end: usize, context: Context) -> Option<()> {
-        let span = span_of(target)?;
-        let equals = self.flat.text.len() - self.after(span.end).len();
-        let is_assignment = self.flat.text[equals..].starts_with('=') && !self.flat.text[equals..].starts_with("==");
-        (is_assignment && self.record.is_plain && self.is_record(target) && self.may_be_in_the_array(target))
-            .then(|| self.add(Form::Store { equals, end }, span, Some(target), context))
-    }
-
-    fn binary(&mut self, span: Span, children: &[Entity], context: Context) {
-        let Some((&left, left_span)) = children.first().and_then(|left| Some((left, span_of(*left)?))) else { return };
-        if self.language == Language::C {
-            self.store(left, span.end, context);
-        } else if (self.is_record(left) || self.holds(left).is_some())
-            && [".*", "->*"].iter().any(|it| self.after(left_span.end).starts_with(it))
-        {
-            self.found.suspects.push(self.remark(span.start, "it uses a pointer to a member"));
-        }
-    }
-
-    fn call(&mut self, call: Entity<'u>, span: Span, children: &[Entity<'u>], context: Context) {
-        let (callee, arguments) = (call.get_reference(), call.get_arguments().unwrap_or_default());
-        let name = callee
-            .and_then(|it| it.get_name())
-            .unwrap_or_else(|| children.first().map_or("", |&it| trailing_word(self.text(it))).into());
-        if let Some(function) = context.function {
-            self.found.functions[function].calls.push(name.clone());
-        }
-        let is_copy = callee.is_some_and(|it| it.is_copy_constructor() || it.is_move_constructor());
-        if !is_copy && !self.visited.insert((span.clone(), Kind::CallExpr)) {
-            return;
-        }
-        let is_records = |&argument: &Entity| {
-            let uncast = Some(bare(argument))
-                .filter(|it| it.get_kind() == Kind::CStyleCastExpr)
-                .and_then(|it| it.get_children().pop());
-            matches!(self.holds(bare(uncast.unwrap_or(argument))), Some(Holding::Pointer | Holding::Array))
-        };
-        match (&*name, &arguments[..]) {
-            (_, &[source]) if is_copy && self.is_record(call) => self.load(source, context),
-            ("operator[]", &[array, index]) if self.is_record(call) => {
-                _ = self.subscript(call, span, &[array, index], context)
-            }
-            ("operator=", &[target, source]) if self.is_record(target) => {
-                self.store(target, span.end, context);
-                self.load(source, context);
-            }
-            ("operator=", &[target, _]) if self.holds(target) == Some(Holding::Vector) => self.room(target, false),
-            (name, _) if ADD_ONE.contains(&name) || REALLOCATE.contains(&name) => {
-                let object =
-                    children.first().and_then(|method| method.get_children().into_iter().find(Entity::is_expression));
-                object.into_iter().for_each(|object| self.room(object, ADD_ONE.contains(&name)));
-            }
-            (name, _)
-                if callee.is_some_and(|it| it.is_in_system_header() || it.get_definition().is_none())
-                    && arguments.iter().any(is_records) =>
-            {
-                let Some((&name, span)) =
-                    LIBRARY.iter().find(|&&known| known == name).zip(children.first().and_then(|&it| span_of(it)))
-                else {
-                    return;
-                };
-                if !name.starts_with("mem") && name != "free" {
-                    self.found.caveats.push(self.remark(span.start, "this call runs on your array in every layout"));
-                }
-                self.found
-                    .detours
-                    .push(Detour::Library { span, name: if name == "memcpy" { "memmove" } else { name } });
-            }
-            _ => {}
-        }
-    }
-
-    fn room(&mut self, object: Entity, adds_one: bool) {
-        let (Some(span), Some(own_type), Some(record)) = (span_of(object), type_of(object), self.record_type) else {
-            return;
-        };
-        let pointee = own_type.get_pointee_type().filter(|_| own_type.get_kind() == TypeKind::Pointer);
-        if holding(pointee.unwrap_or(own_type), record) == Some(Holding::Vector) && !self.text(object).ends_with("->") {
-            self.found.detours.push(Detour::Room { span, is_pointer: pointee.is_some(), adds_one });
-        }
-    }
-
-    fn range_for(&mut self, children: &[Entity<'u>], context: Context) {
-        let variable = children.iter().find(|it| it.is_declaration());
-        let range = children.iter().find(|it| it.is_expression()).and_then(|&it| Some((it, span_of(it)?)));
-        if let Some((&variable, (range, span))) =
-            variable.zip(range).filter(|(_, (range, _))| !self.text(*range).starts_with('{'))
-        {
-            let is_copy = !self
-                .before(span_of(variable).map_or(span.start, |_| span.start))
-                .rsplit('(')
-                .next()
-                .unwrap_or_default()
-                .contains('&');
-            if self.is_record(variable) || is_dependent(range) {
-                let copies = is_copy && self.record.is_plain && self.is_record(variable);
-                self.add(Form::Range { copies }, span.clone(), None, context);
-                copies.then(|| self.add(Form::LoopCopy, span.clone(), None, context));
-            }
-            if self.is_record(variable) && !is_copy && !self.text(variable).contains("auto&&") {
-                self.found.changes.push(self.remark(span.start, "declare the loop's variable `auto&&`"));
-            }
-        }
-        self.visit_all(
-            children.iter().copied().filter(|it| !it.is_declaration()),
-            Context { is_in_loop: true, ..context },
-        );
-    }
-
-    fn plain_for(&mut self, span: Span, children: Vec<Entity<'u>>, context: Context) {
-        let (depth, body) = (self.stepped.len(), children.last().copied());
-        let stepped = self.stepped_loop(span, &children).map(|(variable, form, span)| {
-            self.add(Form::Stepped(form), span, None, context);
-            (variable, self.found.sites.len() - 1)
-        });
-        let context = Context { is_in_loop: true, ..context };
-        self.visit_all(children.iter().copied().filter(|&it| Some(it) != body), context);
-        self.stepped.extend(stepped);
-        self.visit_all(body, context);
-        self.stepped.truncate(depth);
-    }
-
-    /// A loop whose last clause is `++p` or `p++`, where `p` points to records. OpenMP would not take it changed.
-    fn stepped_loop(&self, span: Span, children: &[Entity<'u>]) -> Option<(Entity<'u>, SteppedLoop, Span)> {
-        let &[.., condition, step, body] = children else { return None };
-        let name = self.text(step).strip_prefix("++").or(self.text(step).strip_suffix("++"))?.trim();
-        let used = bare(step)
-            .get_children()
-            .into_iter()
-            .map(bare)
-            .find(|&it| it.get_kind() == Kind::DeclRefExpr && self.text(it) == name)?;
-        let iterated = type_of(used)?.get_template_argument_types().and_then(|it| *it.first()?);
-        let is_iterator =
-            iterated.is_some_and(|it| holding(it, self.record_type.expect("it is known")) == Some(Holding::Pointer));
-        let (condition, step, body_end) = (span_of(condition)?, span_of(step)?, span_of(body)?.end);
-        let marks =
-            [span.start + self.flat.text[span.clone()].find('(')? + 1, self.before(condition.start).len(), step.end];
-        let end = match self.before(body_end).ends_with(['}', ';']) && !body.is_expression() {
-            true => body_end,
-            false => self.flat.text.len() - self.after(body_end).strip_prefix(';')?.len(),
-        };
-        let is_under_pragma = self
-            .before(span.start)
-            .lines()
-            .rev()
-            .find(|it| !it.starts_with("#line"))
-            .is_some_and(|it| it.trim_start().starts_with('#'));
-        let is_whole = self.before(condition.start).ends_with(';') && self.after(condition.end).starts_with(';');
-        ((is_iterator || self.holds(used) == Some(Holding::Pointer)) && is_whole && !is_under_pragma).then_some((
-            used.get_reference()?,
-            SteppedLoop { variable: name.into(), marks, uses: Vec::new() },
-            span.start..end,
-        ))
-    }
-
-    fn variable(&mut self, used: Entity<'u>, span: Span) {
-        let Some(&(_, site)) = self.stepped.iter().find(|(variable, _)| Some(*variable) == used.get_reference()) else {
-            return;
-        };
-        let (before, after) = (self.before(span.start), self.after(span.end));
-        let is_argument = self.holds(used).is_some() && before.ends_with(['(', ',']) && after.starts_with([')', ',']);
-        if let Form::Stepped(stepped) = &mut self.found.sites[site].form
-            && (after.starts_with("->")
-                || is_argument
-                || before.ends_with('*') && !after.starts_with(['+', '-', '[', '.']))
-        {
-            stepped.uses.push(span);
-        }
     }
 }
