@@ -16,3 +16,6 @@ pub const SCENES: &[BuiltIn] = built_in!("scenes": "fountain", "drift", "orbits"
 pub const STRUCTS: &[BuiltIn] = built_in!("structs": "particle", "rigid-body", "entity", "voice");
 pub const EXPERIMENTS: &[BuiltIn] = built_in!("experiments":
     "one-field", "tiles", "lanes", "growing", "deletion", "handles", "scratch", "cache-sets", "sorts", "expiry", "order", "indices");
+/// The experiments that end the lessons.
+#[cfg_attr(not(feature = "gui"), allow(dead_code))]
+pub const LESSONS: &[BuiltIn] = built_in!("lessons": "layouts", "deletion", "handles", "growth", "radix");

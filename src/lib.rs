@@ -4,7 +4,7 @@
 #[doc(inline)]
 pub use stridelab_memory::{Lease, TooMany};
 #[doc(inline)]
-pub use stridelab_sort::{SortKey, Sorter};
+pub use stridelab_sort::{DigitPass, SortKey, Sorter, digit_passes, ordered_bits};
 #[doc(inline)]
 pub use stridelab_store::{
     Allocation, Aos, Aosoa8, Aosoa16, BlockSize, Budget, Chunk, ChunkMut, Column, ColumnInfo, ColumnMut, ColumnRef,

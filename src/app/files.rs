@@ -1,26 +1,52 @@
 //! The window's dealings with files: choosing one, noticing that one has changed, and saving.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant, SystemTime};
 
 use stridelab_input::toml_file::has_extension;
-use stridelab_raster::Image;
 use stridelab_report::output::{OutputFile, WriteError};
 use stridelab_sim::Simulation;
 
 use super::tasks::Fallible;
-use crate::pictures::{open_screen, write_png};
+use crate::pictures::{open_screen, write_png, write_slide};
 use crate::ui::Keepsake;
 
-const SLIDE_PIXELS: u32 = 1920;
 const LOOK_PERIOD: Duration = Duration::from_millis(250);
 
+const NO_DIALOG: &str = "No file dialog could be opened. Install zenity or an XDG desktop portal, or else drop the file on the \
+                         window, or name it on the command line.";
+
+/// rfd answers a dialog that could not open as it does one that was cancelled, and only logs the difference.
+struct DialogLog(AtomicBool);
+
+static DIALOG_LOG: DialogLog = DialogLog(AtomicBool::new(false));
+
+impl log::Log for DialogLog {
+    fn enabled(&self, about: &log::Metadata) -> bool {
+        about.target().starts_with("rfd")
+    }
+
+    fn log(&self, record: &log::Record) {
+        self.0.fetch_or(self.enabled(record.metadata()), Relaxed);
+    }
+
+    fn flush(&self) {}
+}
+
 /// Call it on the main thread, as macOS demands. The answer is awaited on another, so the window goes on.
-pub fn browse(chosen: impl FnOnce(&Path) + Send + 'static) {
+pub fn browse(answer: impl FnOnce(Result<&Path, &'static str>) + Send + 'static) {
+    _ = log::set_logger(&DIALOG_LOG);
+    log::set_max_level(log::LevelFilter::Error);
     let kinds = ["toml", "ply", "csv", "TOML", "PLY", "CSV"];
     let dialog =
         rfd::AsyncFileDialog::new().add_filter("Scenes, point clouds, experiments and recordings", &kinds).pick_file();
-    std::thread::spawn(move || pollster::block_on(dialog).map(|file| chosen(file.path())));
+    std::thread::spawn(move || match (pollster::block_on(dialog), DIALOG_LOG.0.swap(false, Relaxed)) {
+        (Some(file), _) => answer(Ok(file.path())),
+        (None, true) => answer(Err(NO_DIALOG)),
+        (None, false) => {}
+    });
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -84,13 +110,8 @@ pub fn save(keepsake: Keepsake, simulation: &mut Simulation, adapter: Option<&st
     let (suffix, extension, bytes) = match keepsake {
         Keepsake::Screenshot => ("", "png", screenshot(simulation, adapter)?),
         Keepsake::Scene => ("", "toml", simulation.scene().to_text()?.into_bytes()),
-        Keepsake::Svg(chart) => ("-graph", "svg", chart.on_a_slide().to_svg().into_bytes()),
-        Keepsake::Png(chart) => {
-            let ([width, height], pixels) = chart.on_a_slide().to_pixels(SLIDE_PIXELS);
-            let mut image = Image::new(stridelab_sim::Size { width, height }, simulation.budget())?;
-            image.set_rgb(pixels);
-            ("-graph", "png", png_bytes(&image)?)
-        }
+        Keepsake::Svg(slide) => ("-slide", "svg", slide.to_svg().into_bytes()),
+        Keepsake::Png(slide) => ("-slide", "png", bytes_of(|out| write_slide(&slide, out))?),
         Keepsake::Page(document) => ("-result", "html", document.to_html(stridelab_lab::timers::about).into_bytes()),
     };
     let [file] =
@@ -98,9 +119,9 @@ pub fn save(keepsake: Keepsake, simulation: &mut Simulation, adapter: Option<&st
     Ok(file.save(|out| out.write_all(&bytes))?)
 }
 
-fn png_bytes(image: &Image) -> Fallible<Vec<u8>> {
+fn bytes_of(write: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) -> Fallible<Vec<u8>> {
     let mut bytes = Vec::new();
-    write_png(image, &mut bytes)?;
+    write(&mut bytes)?;
     Ok(bytes)
 }
 
@@ -108,5 +129,6 @@ fn png_bytes(image: &Image) -> Fallible<Vec<u8>> {
 fn screenshot(simulation: &mut Simulation, adapter: Option<&str>) -> Fallible<Vec<u8>> {
     let mut screen = open_screen(&[simulation.resolved_settings()], adapter, simulation.budget())?;
     simulation.redraw(&mut screen)?;
-    png_bytes(screen.read()?.ok_or("nothing was drawn")?)
+    let image = screen.read()?.ok_or("nothing was drawn")?;
+    bytes_of(|out| write_png(image, out))
 }

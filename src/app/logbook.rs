@@ -1,5 +1,6 @@
 //! Where the window's frames end up: in the recording, if one is running, and in the summary of `--frames`.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -82,17 +83,19 @@ impl Logbook {
         self.recorder = Some(recorder);
     }
 
-    pub fn stop_recording(&mut self, simulation: &mut Simulation, ending: Ending) -> Result<(), WriteError> {
+    /// Returns the file and how many frames it has, if one was being written.
+    pub fn stop_recording(
+        &mut self,
+        simulation: &mut Simulation,
+        ending: Ending,
+    ) -> Result<Option<(PathBuf, u64)>, WriteError> {
         self.release_rows(None)?;
-        let Some(recorder) = self.recorder.take() else { return Ok(()) };
+        let Some(recorder) = self.recorder.take() else { return Ok(None) };
         let (state, checksums) = (std::mem::take(&mut self.state), simulation.checksums().ok());
         let replaced = recorder.spared().filter(|_| ending == Ending::Complete).map(|spared| spared.older);
         recorder.finish(ending, |recording| Summary::of_run(recording, simulation, checksums, &self.machine))?;
-        if let RecordingState::Writing { path, frames } = state {
-            let path = replaced.unwrap_or(path);
-            self.state = RecordingState::Saved { path, frames };
-        }
-        Ok(())
+        let RecordingState::Writing { path, frames } = state else { return Ok(None) };
+        Ok(Some((replaced.unwrap_or(path), frames)))
     }
 
     /// Of every frame, if they were kept.

@@ -7,8 +7,8 @@ use crate::render::DrawLimit;
 
 pub struct Options {
     pub plan: RunPlan,
-    /// The path of an experiment to show at the start.
-    pub experiment: Option<String>,
+    /// The paths of an experiment, or of recordings, to show at the start.
+    pub opened: Vec<String>,
     /// A part of the name of the adapter to use.
     pub adapter: Option<String>,
     pub record: Option<RecordingFiles>,

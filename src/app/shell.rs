@@ -198,9 +198,8 @@ impl Open {
         match command {
             Command::Cancel => self.cancelled.store(true, Relaxed),
             Command::Browse => {
-                files::browse(move |path| {
-                    _ = messages.send(Message::Command(Command::Open(path.display().to_string())))
-                });
+                let open = |path: &std::path::Path| Message::Command(Command::Open(path.display().to_string()));
+                files::browse(move |answer| _ = messages.send(answer.map_or_else(Message::Problem, open)));
             }
             _ => {}
         }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use stridelab_lab::command::CommandLine;
 use stridelab_lab::compare::{self, Compare, DEFAULT_DURATION, DEFAULT_FRAMES, Variant, Vary};
-use stridelab_lab::experiment::Experiment;
+use stridelab_lab::experiment::{Experiment, Results};
 use stridelab_measure::{Progress, Stat};
 use stridelab_memory::Budget;
 use stridelab_report::Document;
@@ -14,7 +14,7 @@ use stridelab_scene::{Loading, Scene, Up};
 use stridelab_sim::Simulation;
 use stridelab_sim::settings::Key;
 
-use crate::built_in::{EXPERIMENTS, SCENES};
+use crate::built_in::{EXPERIMENTS, LESSONS, SCENES};
 use crate::pictures::screen_if_named;
 use crate::ui::{Event, Task};
 
@@ -22,6 +22,7 @@ pub type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
 
 /// Each report costs a paint, which could disturb what is being timed.
 const REPORT_PERIOD: Duration = Duration::from_millis(500);
+const LESSON_DURATION: Duration = Duration::from_secs(4);
 
 /// Shows a task in the window until it is dropped.
 pub struct Watched<'a> {
@@ -95,4 +96,10 @@ pub fn experiment(
     let screen = screen_if_named(false, &Variant::settings_of(&experiment.variants), adapter, budget)?;
     let results = experiment.run(DEFAULT_DURATION, screen, budget, progress)?;
     Ok(experiment.document(&results, CommandLine::new(["experiment"]).scene(name).finish()))
+}
+
+pub fn lesson(name: &str, budget: &Budget, progress: &mut dyn Progress) -> Fallible<(Experiment, Results)> {
+    let experiment = Experiment::open(name, LESSONS, SCENES)?;
+    let results = experiment.run(LESSON_DURATION, None, budget, progress)?;
+    Ok((experiment, results))
 }

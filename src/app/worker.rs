@@ -7,15 +7,20 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
+use stridelab_advise::Subject;
 use stridelab_input::toml_file::has_extension;
+use stridelab_lab::command::struct_file_hint;
 use stridelab_lab::experiment::Experiment;
-use stridelab_lab::recording::{Recorder, Recording, RecordingFiles, Summary};
+use stridelab_lab::recording::document::Named;
+use stridelab_lab::recording::{Recorder, RecordingFiles, Summary};
 use stridelab_lab::run::RunError;
 use stridelab_measure::Bandwidth;
 use stridelab_report::output::{Ending, Spared};
+use stridelab_report::units::counted;
 use stridelab_scene::{ParameterId, Scene};
 use stridelab_sim::settings::{Renderer, Setting, Settings};
 use stridelab_sim::{Setup, SimError, Simulation, View};
+use stridelab_sort::Sort;
 use stridelab_store::Handle;
 
 use super::files::{self, SceneWatch};
@@ -34,7 +39,12 @@ const IDLE_PERIOD: Duration = Duration::from_millis(30);
 pub enum Message {
     Command(Command),
     View(View),
-    Fate { serial: u64, fate: Fate },
+    Fate {
+        serial: u64,
+        fate: Fate,
+    },
+    /// Something failed on another thread.
+    Problem(&'static str),
     Quit,
 }
 
@@ -115,7 +125,7 @@ impl Worker {
 
     fn serve(&mut self, messages: &Receiver<Message>) -> Result<(), RunError> {
         let mut pacer = Pacer::new(Instant::now());
-        if let Some(name) = self.options.experiment.take() {
+        for name in std::mem::take(&mut self.options.opened) {
             let outcome = self.obey(Command::Open(name));
             self.complain(outcome);
         }
@@ -134,6 +144,10 @@ impl Worker {
                         (self.tell)(Event::Refused(setting));
                     }
                     self.complain(outcome);
+                    self.publish();
+                }
+                Ok(Message::Problem(text)) => {
+                    self.complain(Err(text));
                     self.publish();
                 }
                 Ok(Message::View(view)) => {
@@ -188,10 +202,10 @@ impl Worker {
             Command::Adjust(id, value) => self.adjust(id, value)?,
             Command::Open(name) if has_extension(&name, "csv") => {
                 let path = std::path::Path::new(&name);
-                let (name, recording) =
-                    (path.file_name().unwrap_or_default().display().to_string(), Recording::read(path)?);
-                (self.tell)(Event::Overlay { name, recording: Box::new(recording) });
+                let recording = Named::read(path, path.file_name().unwrap_or_default().display().to_string())?;
+                (self.tell)(Event::Recording(Box::new(recording)));
             }
+            Command::Open(name) if Subject::is_file(&name) => return Err(struct_file_hint(&name).into()),
             Command::Open(name) if Experiment::is_file(&name) => {
                 let experiment = tasks::open_experiment(&name, &self.simulation.budget().whole(), &mut self.watched())?;
                 (self.tell)(Event::Experiment(Box::new(experiment)));
@@ -210,7 +224,13 @@ impl Worker {
                 self.logbook.start_recording(Recorder::start(files)?, false);
             }
             Command::Record(true) | Command::Browse => {}
-            Command::Record(false) => self.logbook.stop_recording(&mut self.simulation, Ending::Complete)?,
+            Command::Record(false) => {
+                if let Some((path, frames)) = self.logbook.stop_recording(&mut self.simulation, Ending::Complete)? {
+                    let text =
+                        format!("Saved {} to {}, with a summary beside it", counted(frames, "frame"), path.display());
+                    (self.tell)(Event::Notice(Notice::Done(text)));
+                }
+            }
             Command::LimitDrawing(limit) => self.output.draw_limit = limit,
             Command::Pick { pixel, reach } => self.followed = self.simulation.pick(pixel, reach),
             Command::Unfollow => self.followed = None,
@@ -237,6 +257,7 @@ impl Worker {
                 )?;
                 (self.tell)(Event::Result(document));
             }
+            Command::Measure(name) => self.measure(name)?,
             // It is read only once the task has ended.
             Command::Cancel => self.cancelled.store(false, Relaxed),
             Command::Save(keepsake) => {
@@ -245,6 +266,21 @@ impl Worker {
             }
         }
         Ok(())
+    }
+
+    /// Leaves the lesson's scene running, in the case that its claim is held against.
+    fn measure(&mut self, name: &str) -> Fallible<()> {
+        let (mut experiment, results) = tasks::lesson(name, &self.simulation.budget().whole(), &mut self.watched())?;
+        let claim = experiment.claims.remove(0);
+        let variant = experiment.variants.swap_remove(claim.against);
+        // These suit the measurement, but would spoil the picture.
+        let is_kept =
+            |it: &Setting| matches!(it, Setting::Threads(_) | Setting::Renderer(_) | Setting::Sort(Sort::None));
+        let settings =
+            variant.settings.iter().filter(|it| !is_kept(it)).fold(self.simulation.settings(), Settings::with);
+        (self.tell)(Event::Measured(Box::new((claim, results.comparison))));
+        (self.watch, self.paused) = (None, false);
+        Ok(self.restart(variant.scene, settings, Event::Restarted)?)
     }
 
     /// Refuses `gpu` if there is no adapter.
@@ -362,6 +398,7 @@ impl Worker {
             warmup_is_given: self.options.plan.warmup.is_some(),
             recording: self.logbook.state().clone(),
             followed: self.followed.map(|handle| self.simulation.follow(handle)),
+            machine: machine.to_string(),
             adapter: adapter.map_or("none in use".into(), |(name, staging)| format!("{name}, {staging} staging")),
             draw_limit: self.output.draw_limit,
             max_drawn: self.output.max_drawn(&self.simulation) as u64,

@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use clap::{Args, Parser, Subcommand};
-use stridelab_advise::Candidate;
+use stridelab_advise::{Candidate, Subject};
 use stridelab_input::toml_file::has_extension;
+use stridelab_lab::command::struct_file_hint;
 use stridelab_lab::compare::{DEFAULT_FRAMES, MAX_FRAMES, Vary};
 use stridelab_lab::experiment::Experiment;
 use stridelab_lab::run::{RunPlan, Switch};
@@ -145,6 +146,9 @@ pub struct WindowArgs {
     pub switches: Switches,
     #[command(flatten)]
     pub scene: SceneArgs,
+    /// If SCENE is a recording, a second one to hold against it
+    #[arg(value_name = "OTHER.csv")]
+    pub other: Option<String>,
 }
 
 #[derive(Args)]
@@ -305,8 +309,8 @@ impl CacheArg {
 
 #[derive(Args)]
 pub struct PageArgs {
-    /// Also write the result, with its graphs, as one page
-    #[arg(long, value_name = "FILE.html", value_parser = ending_in(&["html"]))]
+    /// Also write the result: FILE.html is one page with its graphs, and FILE.svg or FILE.png a slide
+    #[arg(long, value_name = "FILE", value_parser = ending_in(&["html", "svg", "png"]))]
     out: Option<PathBuf>,
     #[command(flatten)]
     pub format: Format,
@@ -324,8 +328,8 @@ impl PageArgs {
 
 #[derive(Args)]
 pub struct ResultArgs {
-    /// Also write the result: FILE.html is one page with its graphs, and FILE.csv a row for each case and stage
-    #[arg(long, value_name = "FILE", value_parser = ending_in(&["html", "csv"]))]
+    /// Also write the result: FILE.html is one page with its graphs, FILE.svg or FILE.png a slide, and FILE.csv a row for each case and stage
+    #[arg(long, value_name = "FILE", value_parser = ending_in(&["html", "svg", "png", "csv"]))]
     pub out: Option<PathBuf>,
     #[command(flatten)]
     pub format: Format,
@@ -387,6 +391,9 @@ impl SceneArgs {
 
     /// The same, with another scene than the one that was named.
     pub fn plan_of(&self, scene: &str, switches: &Switches, frames: Option<u64>) -> Result<RunPlan, Failure> {
+        if Subject::is_file(scene) {
+            return Err(Failure::Input(struct_file_hint(scene)));
+        }
         let mut switches = switches.list.clone();
         switches.sort_by_key(|switch| switch.frame);
         if let Some((last, frames)) = switches.last().zip(frames).filter(|(last, frames)| last.frame >= *frames) {

@@ -2,23 +2,34 @@
 
 use std::io::{ErrorKind, Write};
 
+use stridelab_input::toml_file::has_extension;
 use stridelab_report::Document;
 use stridelab_report::output::{Ending, OutputFile, Spared};
 
 use super::Failure;
+use crate::pictures::write_slide;
 
-/// Prints `result` as JSON, or else `document` as text, after saving `document` as a page if one is wanted.
+/// Prints `result` as JSON, or else `document` as text, after saving `document` if a file is wanted.
 pub fn publish(
     result: &impl serde::Serialize,
     document: &Document,
     json: bool,
     page: Option<OutputFile>,
 ) -> Result<(), Failure> {
-    let saved = page.map_or(Ok(()), |page| {
-        save(page, |out| out.write_all(document.to_html(stridelab_lab::timers::about).as_bytes()))
-    });
+    let saved = page.map_or(Ok(()), |page| save_document(page, document));
     let json = json.then(|| serde_json::to_string(result).expect("results have only text keys") + "\n");
     print(&json.unwrap_or_else(|| document.to_text())).and(saved)
+}
+
+/// As a page, or its main chart as a slide, by the file's extension.
+fn save_document(file: OutputFile, document: &Document) -> Result<(), Failure> {
+    if has_extension(file.path(), "html") {
+        return save(file, |out| out.write_all(document.to_html(stridelab_lab::timers::about).as_bytes()));
+    }
+    let slide =
+        document.on_a_slide().ok_or_else(|| Failure::Input("this result has no chart; write it as .html".into()))?;
+    let is_svg = has_extension(file.path(), "svg");
+    save(file, |out| if is_svg { out.write_all(slide.to_svg().as_bytes()) } else { write_slide(&slide, out) })
 }
 
 pub fn print(text: &str) -> Result<(), Failure> {

@@ -1,10 +1,8 @@
 //! `stridelab report`, and its check against a baseline.
 
-use std::path::Path;
-
 use serde::Serialize;
 use stridelab_lab::recording::document::{self, Named};
-use stridelab_lab::recording::{Recording, Summary, Timings};
+use stridelab_lab::recording::{Summary, Timings};
 use stridelab_measure::FORMAT;
 use stridelab_report::Block;
 use stridelab_report::units::{count, ms};
@@ -101,15 +99,10 @@ struct RecordingJson<'a> {
     ratios: Timings<f64>,
 }
 
-fn read(path: &Path) -> Result<Named, Failure> {
-    let recording = Recording::read(path)?;
-    Ok(Named { name: path.display().to_string(), summary: Summary::of(&recording), recording })
-}
-
 pub fn report(args: &ReportArgs) -> Result<(), Failure> {
     let paths = args.baseline.iter().chain(&args.recordings);
     let page = args.page.claim(paths.clone().map(AsRef::as_ref))?;
-    let all: Vec<Named> = paths.map(|path| read(path)).collect::<Result<_, _>>()?;
+    let all: Vec<Named> = paths.map(|path| Named::read(path, path.display().to_string())).collect::<Result<_, _>>()?;
     let checks =
         all[1..].iter().flat_map(|named| args.fail_slower.iter().map(|&limit| Check::new(&all[0], named, limit)));
     let checks: Vec<Check> = checks.collect::<Result<_, _>>()?;

@@ -36,16 +36,27 @@ pub fn run(args: &RunArgs) -> Result<(), Failure> {
 
 #[cfg(feature = "gui")]
 pub fn window(args: &super::args::WindowArgs) -> Result<(), Failure> {
-    // An experiment opens over the default scene.
-    let named = &args.scene.scene;
-    let experiment = stridelab_lab::experiment::Experiment::is_file(named).then(|| named.clone());
-    let scene = if experiment.is_some() { crate::built_in::SCENES[0].name } else { named };
+    use stridelab_input::toml_file::has_extension;
+
+    let (named, mut opened) = (&args.scene.scene, Vec::new());
+    if let Some(other) =
+        args.other.as_ref().filter(|other| !has_extension(named, "csv") || !has_extension(other, "csv"))
+    {
+        return Err(Failure::Input(format!("`{other}` is one file too many: only two recordings open together")));
+    }
+    if has_extension(named, "csv") {
+        opened.extend([named].into_iter().chain(&args.other).cloned());
+        opened.iter().try_for_each(|path| stridelab_lab::recording::Recording::read(path.as_ref()).map(drop))?;
+    }
+    opened.extend(stridelab_lab::experiment::Experiment::is_file(named).then(|| named.clone()));
+    // Those open over the default scene.
+    let scene = if opened.is_empty() { named } else { crate::built_in::SCENES[0].name };
     let plan = args.scene.plan_of(scene, &args.switches, args.frames)?;
-    let mut claims = Claims::new(plan.scene.files());
+    let mut claims = Claims::new(plan.scene.files().chain(opened.iter().map(AsRef::as_ref)));
     let summary = crate::app::open(crate::app::Options {
         record: args.record.as_deref().map(|path| RecordingFiles::claim(path, &mut claims)).transpose()?,
         plan,
-        experiment,
+        opened,
         adapter: args.adapter.name.clone(),
         draw_limit: args.draw_limit,
         color_by: args.color_by,

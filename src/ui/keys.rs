@@ -4,16 +4,18 @@ use egui::os::OperatingSystem;
 use egui::{Key as Keyboard, Ui};
 use stridelab_scene::Up;
 use stridelab_sim::ColorBy;
-use stridelab_sim::settings::{Key, Setting};
+use stridelab_sim::settings::Setting;
 use stridelab_store::Layout;
 use strum::VariantArray;
 
-use super::panel::switches::choices;
+use super::panel::switches::{CYCLES, choices};
 use super::{Command, Keepsake, RecordingState, Snapshot};
 
 pub const LIST: &[(&str, &str)] = &[
     ("1 to 8", "layouts"),
-    ("K S T D A E", "the next kernel, sort, threads, deletion, allocation, expiry"),
+    ("K S T D A E", "the next kernel, sort, threads, deletion, allocation, expiry; with Shift, the one before"),
+    ("Ctrl and 1 to 5", "the tabs"),
+    ("L", "the lessons; in one, Left and Right step, and the digits act"),
     ("C", "colour by the scene, speed, age or storage slot"),
     ("G", "show colliders and attractors"),
     ("F5", "present: full screen, large type, the picture and one graph"),
@@ -25,7 +27,7 @@ pub const LIST: &[(&str, &str)] = &[
     ("O", "open a scene, a point cloud, an experiment or a recording; or drop one on the window"),
     ("W", "swirl a point cloud"),
     ("U", "turn a point cloud: the next of its axes points up"),
-    ("Page Up, Page Down", "step through the experiments; Enter runs one"),
+    ("Page Up, Page Down", "the next lesson or experiment; Enter runs it"),
     ("Ctrl and + or -", "zoom the interface"),
     ("Tab", "move among the controls; Enter presses one"),
     ("Esc", "close this page, stop presenting, cancel, or let go of a particle"),
@@ -40,16 +42,6 @@ pub const LIST: &[(&str, &str)] = &[
 pub fn for_system(text: &str, system: OperatingSystem) -> String {
     text.replace("Ctrl", if system.is_mac() { "Cmd" } else { "Ctrl" })
 }
-
-/// The settings whose key steps to the next value.
-pub const CYCLES: [(Keyboard, Key); 6] = [
-    (Keyboard::K, Key::Kernel),
-    (Keyboard::S, Key::Sort),
-    (Keyboard::T, Key::Threads),
-    (Keyboard::D, Key::Deletion),
-    (Keyboard::A, Key::Allocation),
-    (Keyboard::E, Key::Expiry),
-];
 
 /// `refused` is the latest switch that did not happen, if nothing was switched since. Pressing the key again skips
 /// the refused value.
@@ -67,14 +59,19 @@ pub fn read(ui: &Ui, snapshot: &mut Snapshot, refused: &mut Option<Setting>, com
             {
                 // On some keyboards the digits need Shift, so their place counts too.
                 let digit = physical_key.filter(|key| layout_for(*key).is_some());
-                let command = command_for(digit.unwrap_or(key), snapshot, refused);
+                let command = command_for(digit.unwrap_or(key), modifiers.shift, snapshot, refused);
                 commands.extend(command.inspect(|command| snapshot.anticipate(command)));
             }
         }
     });
 }
 
-fn command_for(pressed: Keyboard, snapshot: &Snapshot, refused: &mut Option<Setting>) -> Option<Command> {
+fn command_for(
+    pressed: Keyboard,
+    is_backwards: bool,
+    snapshot: &Snapshot,
+    refused: &mut Option<Setting>,
+) -> Option<Command> {
     Some(match pressed {
         Keyboard::Space => Command::Pause(!snapshot.paused),
         Keyboard::Period => Command::Step,
@@ -83,25 +80,46 @@ fn command_for(pressed: Keyboard, snapshot: &Snapshot, refused: &mut Option<Sett
         Keyboard::P => Command::Save(Keepsake::Screenshot),
         Keyboard::O => Command::Browse,
         Keyboard::W => Command::Swirl(!snapshot.swirling),
-        Keyboard::U => Command::Up(next(Up::VARIANTS, snapshot.scene.cloud.as_ref()?.up)),
-        Keyboard::C => Command::ColorBy(next(ColorBy::VARIANTS, snapshot.color_by)),
-        Keyboard::Escape => Command::Unfollow,
-        _ => Command::Switch(switch_for(pressed, snapshot, refused)?),
+        Keyboard::U => Command::Up(next(Up::VARIANTS, snapshot.scene.cloud.as_ref()?.up, is_backwards)),
+        Keyboard::C => Command::ColorBy(next(ColorBy::VARIANTS, snapshot.color_by, is_backwards)),
+        _ => Command::Switch(switch_for(pressed, is_backwards, snapshot, refused)?),
     })
+}
+
+/// From 0 for the key 1.
+fn place_of(digit: Keyboard) -> Option<usize> {
+    digit.name().parse::<usize>().ok()?.checked_sub(1)
+}
+
+/// The digit that was just pressed with these modifiers, from 0 for the key 1.
+pub fn digit(ui: &Ui, wanted: egui::Modifiers) -> Option<usize> {
+    let place = |event: &egui::Event| match *event {
+        egui::Event::Key { key, physical_key, pressed: true, modifiers, .. } if modifiers.matches_logically(wanted) => {
+            physical_key.and_then(place_of).or(place_of(key))
+        }
+        _ => None,
+    };
+    ui.input(|input| input.events.iter().find_map(place)).filter(|_| !ui.ctx().text_edit_focused())
 }
 
 fn layout_for(pressed: Keyboard) -> Option<Layout> {
-    Layout::VARIANTS.get(pressed.name().parse::<usize>().ok()?.checked_sub(1)?).copied()
+    Layout::VARIANTS.get(place_of(pressed)?).copied()
 }
 
-fn switch_for(pressed: Keyboard, snapshot: &Snapshot, refused: &mut Option<Setting>) -> Option<Setting> {
+fn switch_for(
+    pressed: Keyboard,
+    is_backwards: bool,
+    snapshot: &Snapshot,
+    refused: &mut Option<Setting>,
+) -> Option<Setting> {
     layout_for(pressed).map(Setting::Layout).or_else(|| {
         let &(_, key) = CYCLES.iter().find(|&&(shortcut, _)| shortcut == pressed)?;
         let latest = refused.take_if(|refused| refused.key() == key).unwrap_or(snapshot.settings.get(key));
-        Some(next(&choices(key, snapshot), latest))
+        Some(next(&choices(key, snapshot), latest, is_backwards))
     })
 }
 
-fn next<T: Copy + PartialEq>(all: &[T], current: T) -> T {
-    all.iter().copied().skip_while(|&one| one != current).nth(1).unwrap_or(all[0])
+fn next<T: Copy + PartialEq>(all: &[T], current: T, is_backwards: bool) -> T {
+    let step = if is_backwards { all.len() - 1 } else { 1 };
+    all[all.iter().position(|&one| one == current).map_or(0, |place| (place + step) % all.len())]
 }

@@ -15,12 +15,12 @@ mod theme;
 
 use egui::{Panel, Rect, Ui};
 use stridelab_sim::View;
+use stridelab_sim::cost::Timer;
 use stridelab_sim::settings::Setting;
 use strum::{EnumMessage, VariantArray};
 
 use self::compare::CompareTab;
 use self::cost::history::{Change, History, Sample};
-use self::cost::overlay::Overlay;
 use self::cost::{CostGraph, spread};
 use self::memory::MemoryView;
 use self::page::Sheet;
@@ -37,6 +37,10 @@ const MIN_PANEL_WIDTH: f32 = 250.0;
 const MIN_DOCK_HEIGHT: f32 = 120.0;
 /// In a lower window, a page takes the dock's room too.
 const MIN_HEIGHT_FOR_PAGE_AND_DOCK: f32 = 900.0;
+const HINTS: [&str; 2] = [
+    "Try this: press 2 for AoS, then 3 for SoA. The particles stay the same; watch what age costs in the graph.",
+    "Press L for the lessons, which show why. For your own program, run “stridelab advise” in a terminal.",
+];
 
 #[derive(Clone, Copy, Default, PartialEq, strum::IntoStaticStr, EnumMessage, VariantArray)]
 enum Tab {
@@ -49,8 +53,8 @@ enum Tab {
     Spread,
     /// A fair comparison of settings, with 95% intervals.
     Compare,
-    /// Claims from textbooks, tested on this machine.
-    Experiments,
+    /// How each mechanism works, and claims from textbooks, tested on this machine.
+    Lessons,
 }
 
 /// What one pass of the interface asks for.
@@ -80,8 +84,8 @@ pub struct Interface {
     sheet: Sheet,
     viewport: Viewport,
     presentation: Presentation,
-    /// After the first switch, or a click on it.
-    is_hint_done: bool,
+    /// How many of the hints have been acted on or dismissed.
+    hints_done: usize,
 }
 
 impl Interface {
@@ -95,9 +99,13 @@ impl Interface {
                 self.task = task;
             }
             Event::Result(document) => self.sheet.show_result(document),
-            Event::Overlay { name, recording } => {
-                (self.graph.overlay, self.tab) = (Some(Overlay::new(name, *recording, &self.history)), Tab::Cost);
+            Event::Measured(result) => {
+                let (claim, comparison) = *result;
+                self.graph.show_only(Timer::all().filter(|timer| claim.stages.contains(&timer.index())));
+                self.tab = Tab::Cost;
+                self.sheet.take_measurement(claim, comparison);
             }
+            Event::Recording(recording) => self.sheet.open_recording(*recording),
             Event::Restarted => (self.history, self.notice) = (History::default(), None),
             Event::Reloaded => {
                 self.notice = None;
@@ -119,7 +127,8 @@ impl Interface {
             self.read_input(ui, &mut snapshot, &mut commands);
         }
         self.presentation.keep_zoom(ui.ctx());
-        let is_page_alone = self.sheet.is_open() && ui.available_height() < MIN_HEIGHT_FOR_PAGE_AND_DOCK;
+        let is_page_alone =
+            self.sheet.wants_all_room() || self.sheet.is_open() && ui.available_height() < MIN_HEIGHT_FOR_PAGE_AND_DOCK;
         if !self.presentation.is_on() {
             self.show_panel(ui, &snapshot, &mut commands);
             if !is_page_alone {
@@ -131,21 +140,40 @@ impl Interface {
         }
         let central = egui::CentralPanel::no_frame().show(ui, |ui| self.show_centre(ui, &snapshot, &mut commands));
         self.refused.take_if(|_| commands.iter().any(|command| matches!(command, Command::Switch(_))));
-        self.is_hint_done |= !self.history.marks().is_empty();
+        self.hints_done = self.hints_done.max(usize::from(!self.history.marks().is_empty()));
+        self.graph.follow(&self.history);
         self.snapshot = Some(snapshot);
         Response { commands, scene: central.inner }
     }
 
     fn read_input(&mut self, ui: &Ui, snapshot: &mut Snapshot, commands: &mut Vec<Command>) {
-        keys::read(ui, snapshot, &mut self.refused, commands);
-        let pressed = |key| ui.input(|input| input.key_pressed(key));
-        if pressed(egui::Key::F5) || pressed(egui::Key::Escape) && self.presentation.is_on() && !self.sheet.is_open() {
+        let pressed = |key| ui.input(|input| input.key_pressed(key)) && !ui.ctx().text_edit_focused();
+        // A lesson takes the digits for itself.
+        if !self.sheet.is_lesson() {
+            keys::read(ui, snapshot, &mut self.refused, commands);
+        }
+        // Each Esc undoes one thing.
+        match pressed(egui::Key::Escape) {
+            true if self.sheet.is_open() => self.sheet.close(),
+            true if self.presentation.is_on() => self.presentation.toggle(ui.ctx()),
+            true => commands.push(Command::Unfollow),
+            false => {}
+        }
+        if pressed(egui::Key::F5) {
             self.presentation.toggle(ui.ctx());
         }
-        self.viewport.shows_guides ^= pressed(egui::Key::G) && !ui.ctx().text_edit_focused();
+        if pressed(egui::Key::L) {
+            (self.tab, self.hints_done) = (Tab::Lessons, HINTS.len());
+            self.sheet.resume_lessons();
+        }
+        if let Some(&tab) = keys::digit(ui, egui::Modifiers::COMMAND).and_then(|place| Tab::VARIANTS.get(place)) {
+            self.tab = tab;
+            self.sheet.close();
+        }
+        self.viewport.shows_guides ^= pressed(egui::Key::G);
         self.sheet.read_keys(ui);
-        let dropped = ui.input(|input| input.raw.dropped_files.first().map(|file| file.path().display().to_string()));
-        commands.extend(dropped.map(Command::Open));
+        let dropped = ui.input(|input| Vec::from_iter(input.raw.dropped_files.iter().map(|it| it.path().to_owned())));
+        commands.extend(dropped.iter().take(2).map(|path| Command::Open(path.display().to_string())));
     }
 
     fn show_panel(&mut self, ui: &mut Ui, snapshot: &Snapshot, commands: &mut Vec<Command>) {
@@ -172,6 +200,7 @@ impl Interface {
             });
             egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
                 self.panel.show(ui, snapshot, &mut self.viewport.shows_guides, commands);
+                theme::scroll_to_focus(ui);
             });
         });
     }
@@ -192,13 +221,14 @@ impl Interface {
             }
             let shown = self.tab;
             ui.horizontal_wrapped(|ui| {
-                for &tab in Tab::VARIANTS {
+                for (&tab, number) in Tab::VARIANTS.iter().zip(1..) {
                     let label = ui.selectable_value(&mut self.tab, tab, <&str>::from(tab));
-                    label.on_hover_text(tab.get_documentation().unwrap_or_default());
+                    let key = keys::for_system(&format!("Ctrl and {number}"), ui.ctx().os());
+                    label.on_hover_text(format!("{}\n{key}", tab.get_documentation().unwrap_or_default()));
                 }
                 ui.separator();
                 match shown {
-                    Tab::Cost => self.graph.show_controls(ui, &self.history, &snapshot.scene.title(), commands),
+                    Tab::Cost => self.graph.show_controls(ui, &self.history, snapshot, commands),
                     Tab::Memory => self.memory.show_controls(ui, snapshot),
                     _ => {}
                 }
@@ -208,7 +238,7 @@ impl Interface {
                 Tab::Spread => spread::show(ui, &self.history, snapshot, &mut self.graph.spread_of),
                 Tab::Memory => self.memory.show(ui, snapshot),
                 Tab::Compare => self.compare.show(ui, snapshot, commands),
-                Tab::Experiments => self.sheet.show_menu(ui),
+                Tab::Lessons => self.sheet.show_menu(ui),
             }
         });
         // Any other change of its size is a drag, unless the window is too small to hold it at all.
@@ -226,8 +256,8 @@ impl Interface {
         }
         if self.presentation.is_on() {
             cards::show_title(ui, snapshot);
-        } else if !self.is_hint_done && snapshot.followed.is_none() {
-            self.is_hint_done = cards::show_hint(ui);
+        } else if let Some(hint) = HINTS.get(self.hints_done).filter(|_| snapshot.followed.is_none()) {
+            self.hints_done += usize::from(cards::show_hint(ui, hint));
         }
         self.viewport.show(ui, snapshot, self.pictures_per_second, commands)
     }

@@ -7,11 +7,12 @@ use std::time::Duration;
 
 use stridelab_lab::command::CommandLine;
 use stridelab_lab::compare::Vary;
-use stridelab_lab::experiment::Experiment;
-use stridelab_lab::recording::Recording;
-use stridelab_measure::{Bandwidth, Stat};
+use stridelab_lab::experiment::{Claim, Experiment};
+use stridelab_lab::recording::document::Named;
+use stridelab_measure::{Bandwidth, Comparison, Stat};
 use stridelab_memory::SweptBytes;
-use stridelab_report::{Chart, Document};
+use stridelab_report::Document;
+use stridelab_report::figure::Figure;
 use stridelab_scene::{ParameterId, Scene, Up};
 use stridelab_sim::cost::{FrameCost, Timer};
 use stridelab_sim::settings::{Key, Setting, Settings};
@@ -27,7 +28,7 @@ pub enum Command {
     Switch(Setting),
     /// Changes a number of the scene, and keeps the particles.
     Adjust(ParameterId, f64),
-    /// A built-in name, a scene file, a point cloud, an experiment, or a recording to lay over the graphs.
+    /// A built-in name, a scene file, a point cloud, an experiment or a recording.
     Open(String),
     /// Asks which file to open.
     Browse,
@@ -50,6 +51,8 @@ pub enum Command {
     Compare(Vary, Stat),
     /// Runs an experiment, by its built-in name or its path.
     Experiment(String),
+    /// Runs the experiment that ends the lesson of this name, and then its scene.
+    Measure(&'static str),
     /// Stops the task that is running.
     Cancel,
     Save(Keepsake),
@@ -62,9 +65,9 @@ pub enum Keepsake {
     Screenshot,
     /// The scene as it has been adjusted.
     Scene,
-    /// These two are 16:9.
-    Svg(Chart),
-    Png(Chart),
+    /// These two are slides.
+    Svg(Figure),
+    Png(Figure),
     Page(Document),
 }
 
@@ -84,10 +87,10 @@ pub enum Event {
     /// `None` when it has ended.
     Task(Option<Task>),
     Result(Document),
-    Overlay {
-        name: String,
-        recording: Box<Recording>,
-    },
+    /// A lesson's claim, and the figures for it.
+    Measured(Box<(Claim, Comparison)>),
+    /// A recording was opened.
+    Recording(Box<Named>),
     /// The frames that follow belong to a new run.
     Restarted,
     /// They belong to a new run of the same file, and go on in the same graph.
@@ -133,10 +136,6 @@ pub enum RecordingState {
         path: PathBuf,
         frames: u64,
     },
-    Saved {
-        path: PathBuf,
-        frames: u64,
-    },
 }
 
 /// The simulation as it stood after its latest frame or command.
@@ -146,6 +145,8 @@ pub struct Snapshot {
     pub settings: Settings,
     pub resolved: Settings,
     pub counts: FrameCost,
+    /// The factor on each of the scene's rates.
+    pub birth_scale: f64,
     pub warmup_left: u32,
     /// By `--warmup`, in place of the scene's own.
     pub warmup_is_given: bool,
@@ -160,6 +161,7 @@ pub struct Snapshot {
     pub paused: bool,
     pub recording: RecordingState,
     pub followed: Option<Followed>,
+    pub machine: String,
     pub adapter: String,
     pub draw_limit: DrawLimit,
     /// What the draw limit comes to on this adapter.
@@ -178,6 +180,7 @@ impl Snapshot {
             settings: simulation.settings(),
             resolved: simulation.resolved_settings(),
             counts: simulation.counts(),
+            birth_scale: simulation.birth_scale(),
             warmup_left: simulation.warmup_left(),
             warmup_is_given: false,
             mapping: simulation.store().slots().mapping().clone(),
@@ -190,6 +193,7 @@ impl Snapshot {
             paused: false,
             recording: RecordingState::Idle,
             followed: None,
+            machine: String::new(),
             adapter: String::new(),
             draw_limit: DrawLimit::default(),
             max_drawn: u64::MAX,

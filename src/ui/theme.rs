@@ -86,3 +86,11 @@ pub fn facts<'a>(ui: &mut Ui, facts: impl IntoIterator<Item = (&'a str, String)>
         }
     });
 }
+
+/// Call it at the end of a scroll area's contents, so that the keyboard's focus stays in sight.
+pub fn scroll_to_focus(ui: &Ui) {
+    let focused = ui.memory(|memory| memory.focused()).and_then(|id| ui.ctx().read_response(id));
+    if let Some(widget) = focused.filter(|it| it.gained_focus() && ui.min_rect().contains(it.rect.center())) {
+        ui.scroll_to_rect(widget.rect.expand(12.0), None);
+    }
+}

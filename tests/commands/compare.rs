@@ -60,7 +60,7 @@ fn a_teachers_experiment_is_judged_by_its_figures() {
     let result = here.json("experiment mine.toml --seconds 0.01 --out page.html");
     let outcomes: Vec<&Value> = result["claims"].as_array().unwrap().iter().map(|it| &it["outcome"]).collect();
     assert_eq!(outcomes, ["held", "not_held"]);
-    assert!(here.read("page.html").to_lowercase().contains("did not hold"));
+    assert!(here.read("page.html").to_lowercase().contains("worse than predicted"));
     assert_eq!(here.json("experiment")["experiments"].as_array().unwrap().len(), 12);
 }
 

@@ -147,3 +147,24 @@ fn a_warm_up_is_marked_and_counts_only_when_there_is_nothing_else() {
     let text = here.text("report whole.csv");
     assert!(text.contains("-2 to -1, warm-up") && text.contains("After `layout=soa` at frame -2"), "{text}");
 }
+
+#[test]
+fn a_report_and_a_comparison_are_written_as_slides_that_name_the_machine() {
+    let here = Workspace::new();
+    let machine = here.json("run --particles 2k --warmup 2 --frames 5 --record run.csv")["machine"]["name"].clone();
+    let compare = "compare --particles 2k --warmup 2 --frames 1 --seconds 0.01 --cache warm --vary layout=aos,soa";
+    for command in ["report run.csv", compare] {
+        here.text(&format!("{command} --out slide.svg"));
+        assert!(here.read("slide.svg").contains(machine.as_str().unwrap()), "{command}");
+    }
+    here.text("report run.csv --out slide.PNG");
+    let size = [1920u32, 1080].map(u32::to_be_bytes).concat();
+    assert_eq!(std::fs::read(here.path("slide.PNG")).unwrap()[16..24], size);
+}
+
+#[test]
+fn a_struct_file_in_place_of_a_scene_gives_the_command_to_run() {
+    let here = Workspace::new();
+    here.write("my unit.toml", "source = 'game.cpp'");
+    here.refuses("run 'my unit.toml' --frames 1", 2, "stridelab advise ");
+}

@@ -75,6 +75,12 @@ fn is_plain(word: &str, signs: &str) -> bool {
     !word.is_empty() && word.chars().all(|letter| letter.is_ascii_alphanumeric() || signs.contains(letter))
 }
 
+/// What to say to someone who opens a struct file as a scene.
+pub fn struct_file_hint(name: &str) -> String {
+    let command = CommandLine::new(["advise"]).scene(name).finish();
+    format!("{name} is a struct file, which compiles and runs code. To time it, run this in a terminal: {command}")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

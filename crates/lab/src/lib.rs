@@ -1,9 +1,13 @@
-//! The jobs that simulate particles without a window: [`run`], [`compare`] and [`experiment`], and the
-//! [`recording`]s that a run leaves.
+//! The jobs that simulate particles without a window: [`run`], [`compare`] and [`experiment`], the
+//! [`recording`]s that a run leaves, and the [`lesson`]s.
 
+pub mod cache_lines;
 pub mod command;
 pub mod compare;
 pub mod experiment;
+pub mod layouts;
+pub mod lesson;
+pub mod listing;
 pub mod recording;
 pub mod run;
 pub mod screen;

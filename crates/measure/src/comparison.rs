@@ -75,6 +75,8 @@ pub struct Case {
     pub checksum: String,
     pub live: u64,
     pub committed_bytes: u64,
+    /// What the store copied to grow, in one round.
+    pub copied_bytes: u64,
     /// The store and the frame's buffers.
     pub working_set_bytes: u64,
     /// The part of that memory that one frame reads or writes. It decides which cache can hold the frame.

@@ -108,6 +108,7 @@ pub struct Blocks {
     bases: Vec<NonNull<u8>>,
     regions: Vec<Region>,
     budget: Budget,
+    copied_bytes: usize,
 }
 
 // SAFETY: `bases` point into `regions`, which this value owns and never reads through a shared reference.
@@ -117,7 +118,8 @@ unsafe impl Sync for Blocks {}
 
 impl Blocks {
     pub fn new(allocation: Allocation, plan: BlockPlan, budget: &Budget) -> Result<Self, MemoryError> {
-        let mut row = Self { allocation, plan, bases: Vec::new(), regions: Vec::new(), budget: budget.clone() };
+        let mut row =
+            Self { allocation, plan, bases: Vec::new(), regions: Vec::new(), budget: budget.clone(), copied_bytes: 0 };
         let whole_row = plan.bytes_for(plan.max_blocks);
         match allocation {
             Allocation::Fixed => row.append(whole_row)?,
@@ -166,6 +168,7 @@ impl Blocks {
         if let Some(old) = self.regions.pop() {
             // SAFETY: both regions have committed this many bytes, and they are separate mappings.
             unsafe { old.base().copy_to_nonoverlapping(larger.base(), self.plan.bytes_for(self.bases.len())) };
+            self.copied_bytes += self.bases.len() * self.plan.payload_bytes;
         }
         self.bases.clear();
         self.regions.push(larger);
@@ -176,12 +179,14 @@ impl Blocks {
     /// Adds the committed blocks of the newest region to the row, from its block `first` on.
     fn list_last_region(&mut self, first: usize) {
         let region = self.regions.last().expect("a region was just added");
-        let blocks = (first..self.plan.blocks_in(region.committed_bytes())).take(self.plan.max_blocks - self.len());
+        let blocks =
+            (first..self.plan.blocks_in(region.committed_bytes())).take(self.plan.max_blocks - self.allocated());
         // SAFETY: each of these blocks lies in the committed part of the region.
         self.bases.extend(blocks.map(|block| unsafe { region.base().add(self.plan.bytes_for(block)) }));
     }
 
-    fn len(&self) -> usize {
+    /// How many blocks it has memory for, which may be more than were asked for.
+    pub fn allocated(&self) -> usize {
         self.bases.len()
     }
 
@@ -193,6 +198,11 @@ impl Blocks {
 
     pub fn plan(&self) -> &BlockPlan {
         &self.plan
+    }
+
+    /// The bytes of records that growing has copied so far.
+    pub fn copied_bytes(&self) -> usize {
+        self.copied_bytes
     }
 
     pub fn committed_bytes(&self) -> usize {

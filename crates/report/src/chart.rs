@@ -35,6 +35,8 @@ pub struct Lines {
     pub marks: Vec<Mark>,
     /// The top of the scale, if rare spikes are to go off it.
     pub ceiling: Option<f64>,
+    /// The horizontal axis, if it is not just that of the points.
+    pub across: Option<Range<f64>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -88,7 +90,7 @@ pub struct Bar {
 impl Chart {
     pub fn of_lines(title: impl ToString, axes: Axes, mut series: Vec<Series>, marks: Vec<Mark>) -> Self {
         series.retain(|series| !series.points.is_empty());
-        Self { title: title.to_string(), body: Body::Lines(Lines { axes, series, marks, ceiling: None }) }
+        Self { title: title.to_string(), body: Body::Lines(Lines { axes, series, marks, ceiling: None, across: None }) }
     }
 
     pub fn of_times(title: impl ToString, bars: impl IntoIterator<Item = Bar>) -> Self {

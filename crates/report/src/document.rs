@@ -1,6 +1,5 @@
 //! What a result says, apart from how it is shown.
 
-use super::palette::{self, Color};
 use super::{ByteMap, Chart};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -14,8 +13,11 @@ pub struct Document {
 pub enum Block {
     /// The result in a sentence.
     Finding(String),
-    /// What became of a claim, in large, and the claim with its figures.
-    Verdict(Outcome, String),
+    /// Who won and by how much, in large, and what there is to say of that.
+    Verdict {
+        headline: String,
+        text: String,
+    },
     Heading(String),
     Text(String),
     Warning(String),
@@ -25,35 +27,6 @@ pub enum Block {
     Chart(Chart),
     Bytes(ByteMap),
     Code(String),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, strum::Display)]
-#[serde(rename_all = "snake_case")]
-pub enum Outcome {
-    #[strum(to_string = "held")]
-    Held,
-    #[strum(to_string = "did not hold")]
-    NotHeld,
-    #[strum(to_string = "unclear")]
-    Unclear,
-}
-
-impl Outcome {
-    pub fn headline(self) -> &'static str {
-        match self {
-            Self::Held => "The claim held",
-            Self::NotHeld => "The claim did not hold",
-            Self::Unclear => "Unclear",
-        }
-    }
-
-    pub fn color(self) -> Color {
-        match self {
-            Self::Held => palette::GREEN,
-            Self::NotHeld => palette::VERMILION,
-            Self::Unclear => palette::GREY,
-        }
-    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

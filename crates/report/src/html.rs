@@ -33,11 +33,7 @@ fn markup(block: &Block, glossary: Glossary) -> Markup {
     html! {
         @match block {
             Block::Finding(text) => p.finding { (prose(text)) },
-            Block::Verdict(outcome, text) => p.verdict {
-                @let [red, green, blue] = outcome.color();
-                strong style={ "color: rgb(" (red) " " (green) " " (blue) ")" } { (outcome.headline()) }
-                (prose(text))
-            },
+            Block::Verdict { headline, text } => p.verdict { strong { (prose(headline)) } (prose(text)) },
             Block::Heading(text) => h2 { (text) },
             Block::Text(text) => p { (prose(text)) },
             Block::Warning(text) => p.warning { (prose(text)) },

@@ -16,4 +16,4 @@ pub mod units;
 
 pub use byte_map::{ByteKind, ByteMap, ByteSpan};
 pub use chart::{Axes, Bar, Body, Chart, Lines, Mark, Median, Series};
-pub use document::{Block, Document, Outcome, Table};
+pub use document::{Block, Document, Table};

@@ -11,7 +11,7 @@ impl Document {
         let prose = |text: &str| textwrap::fill(text, PROSE_COLUMNS);
         let paragraphs = self.blocks.iter().filter_map(|block| match block {
             Block::Finding(text) | Block::Text(text) => Some(prose(text)),
-            Block::Verdict(outcome, text) => Some(prose(&format!("{}: {text}", outcome.headline()))),
+            Block::Verdict { headline, text } => Some(format!("{}\n{}", prose(headline), prose(text))),
             Block::Heading(text) => Some(format!("## {text}")),
             Block::Warning(text) => Some(prose(&format!("warning: {text}"))),
             Block::Facts(facts) => {

@@ -87,10 +87,7 @@ impl Scene {
             Part::Emitter(index) => {
                 let &Emitter { rate, life, every, speed, spread, size, opacity, .. } = &self.emitters[index];
                 let mut all = Vec::new();
-                all.extend(
-                    (rate > 0.0)
-                        .then(|| of("rate", rate, 100.0..=2e6, "Births a second, before `particles` scales them.")),
-                );
+                all.extend((rate > 0.0).then(|| of("rate", rate, 100.0..=2e6, "Births a second.")));
                 // The rest of a birth is over once a single burst has happened.
                 if rate > 0.0 || every.is_some() {
                     all.extend(

@@ -261,6 +261,11 @@ impl Simulation {
         &self.scene
     }
 
+    /// The factor on each of the scene's rates and bursts, which `particles` sets.
+    pub fn birth_scale(&self) -> f64 {
+        self.sizing.scale
+    }
+
     pub fn view(&self) -> View {
         self.view
     }

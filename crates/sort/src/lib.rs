@@ -5,6 +5,7 @@
 mod baselines;
 mod counting;
 mod engine;
+mod explain;
 mod key;
 mod radix;
 mod sample;
@@ -13,6 +14,7 @@ mod sorter;
 mod workspace;
 
 pub use engine::{Engine, Sort};
+pub use explain::{DigitPass, digit_passes};
 pub use key::{Pair, SortKey, ordered_bits};
 pub use segments::Segments;
 pub use sorter::Sorter;

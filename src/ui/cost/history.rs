@@ -4,13 +4,13 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::time::Duration;
 
+use stridelab_lab::layouts;
 use stridelab_measure::median;
 use stridelab_report::units::tick;
 use stridelab_sim::cost::{FrameCost, Stage, Timer};
 use stridelab_sim::settings::{Key, Settings};
 
 use crate::ui::Adjustment;
-use crate::ui::panel::layouts;
 
 /// Adjustments of one parameter that follow each other this closely share a mark.
 const DRAG_FRAMES: i64 = 45;

@@ -3,7 +3,6 @@
 //! The sort is most of a frame, and on one scale it would hide what a layout does.
 
 pub mod history;
-pub mod overlay;
 pub mod readings;
 pub mod slide;
 pub mod spread;
@@ -20,11 +19,11 @@ use stridelab_sim::cost::{Stage, Timer};
 use stridelab_sim::settings::Renderer;
 
 use self::history::{History, Sample};
-use self::overlay::Overlay;
+use super::page::figure;
 use super::theme::{self, color_of};
-use super::{Command, Keepsake, keys};
+use super::{Command, Snapshot, keys};
 
-pub const SHOWN_FRAMES: i64 = 600;
+const SHOWN_FRAMES: i64 = 600;
 const READING_WIDTH: f32 = 270.0;
 /// In less, the readings go above the graph and the stages into a menu.
 const MIN_ROOMY_WIDTH: f32 = 800.0;
@@ -36,13 +35,18 @@ pub struct CostGraph {
     shown: BTreeSet<Timer>,
     /// A copy of the history to zoom around in while the simulation goes on.
     held: Option<History>,
-    pub overlay: Option<Overlay>,
+    /// The frame of the latest switch, and the line that was added for it.
+    followed: (i64, Option<Timer>),
+    /// The axes as they were last painted.
+    in_view: (Range<i64>, f64),
     pub spread_of: Timer,
 }
 
 struct Place {
     id: &'static str,
     height: f32,
+    /// Of the vertical axis.
+    name: &'static str,
     /// The lowest plot names the frames.
     is_lowest: bool,
 }
@@ -52,15 +56,28 @@ impl Default for CostGraph {
         Self {
             shown: [Stage::Age.into(), Stage::Move.into()].into(),
             held: None,
-            overlay: None,
+            followed: (i64::MIN, None),
+            in_view: (0..1, 1.0),
             spread_of: Timer::Total,
         }
     }
 }
 
 impl CostGraph {
+    /// Adds the line of the stage in which the latest switch shows, in place of that for the switch before.
+    pub fn follow(&mut self, history: &History) {
+        if let Some(mark) = history.marks().last().filter(|mark| mark.number != self.followed.0) {
+            self.shown.retain(|&timer| Some(timer) != self.followed.1);
+            self.followed = (mark.number, mark.change.stage().map(Timer::Stage).filter(|&it| self.shown.insert(it)));
+        }
+    }
+
+    pub fn show_only(&mut self, timers: impl Iterator<Item = Timer>) {
+        (self.shown, self.followed.1, self.held) = (timers.collect(), None, None);
+    }
+
     /// The legend, whose entries choose the lines.
-    pub fn show_controls(&mut self, ui: &mut Ui, history: &History, scene: &str, commands: &mut Vec<Command>) {
+    pub fn show_controls(&mut self, ui: &mut Ui, history: &History, snapshot: &Snapshot, commands: &mut Vec<Command>) {
         let is_roomy = ui.max_rect().width() >= MIN_ROOMY_WIDTH;
         if ui
             .add(Button::new("Hold").selected(self.held.is_some()))
@@ -72,17 +89,15 @@ impl CostGraph {
         {
             self.held = self.held.is_none().then(|| history.clone());
         }
-        ui.menu_button("Save", |ui| {
-            let chart = || slide::chart(self.held.as_ref().unwrap_or(history), &self.shown, scene);
-            let about = "16:9, without the warm-up, and with each stretch's medians.";
-            if ui.button("For a slide, as PNG").on_hover_text(about).clicked() {
-                commands.push(Command::Save(Keepsake::Png(chart())));
-            }
-            if ui.button("For a slide, as SVG").on_hover_text(about).clicked() {
-                commands.push(Command::Save(Keepsake::Svg(chart())));
-            }
+        figure::show_save_menu(ui, commands, || {
+            let chart = slide::chart(
+                self.held.as_ref().unwrap_or(history),
+                &self.shown,
+                &self.in_view,
+                &snapshot.scene.title(),
+            );
+            Some(chart.on_a_slide(&snapshot.machine))
         });
-        self.overlay.take_if(|overlay| ui.button(format!("Remove {}", overlay.name)).clicked());
         if is_roomy {
             ui.separator();
             (ui.spacing_mut().button_padding.x, ui.spacing_mut().item_spacing.x) = (4.0, 2.0);
@@ -107,11 +122,9 @@ impl CostGraph {
     }
 
     /// With `is_alone`, without the whole frame's graph.
-    pub fn show(&self, ui: &mut Ui, live: &History, is_alone: bool) {
-        let history = self.held.as_ref().unwrap_or(live);
-        let mut timers = self.shown.clone();
-        timers.extend(history.marks().last().and_then(|mark| mark.change.stage()).map(Timer::Stage));
-        if ui.available_width() >= MIN_ROOMY_WIDTH {
+    pub fn show(&mut self, ui: &mut Ui, live: &History, is_alone: bool) {
+        let (history, timers) = (self.held.as_ref().unwrap_or(live), self.shown.clone());
+        if ui.available_width() >= MIN_ROOMY_WIDTH && !is_alone {
             let side = egui::Panel::right("reading").exact_size(READING_WIDTH).resizable(false);
             side.show_separator_line(false).show(ui, |ui| {
                 egui::ScrollArea::vertical().show(ui, |ui| readings::show(ui, history, timers, false));
@@ -122,55 +135,33 @@ impl CostGraph {
 
         let numbers = history.numbers();
         let start = numbers.start.max(numbers.end - SHOWN_FRAMES);
-        let recent = start..start + SHOWN_FRAMES;
+        let (recent, mut in_view) = (start..start + SHOWN_FRAMES, self.in_view.clone());
         ui.add_space(LABELS_HEIGHT);
         let height = (ui.available_height() - ui.spacing().item_spacing.y).max(40.0);
         let has_two = !is_alone && height >= MIN_HEIGHT_FOR_TWO;
-        let place = Place { id: "stages", height: if has_two { height * 0.6 } else { height }, is_lowest: !has_two };
-        let transform = self.plot(
-            ui,
-            place,
-            history,
-            &recent,
-            |frames| {
-                let overlaid =
-                    self.overlay.iter().flat_map(|overlay| self.shown.iter().map(move |&timer| (overlay, timer)));
-                let tops = overlaid.map(|(overlay, timer)| scale_over(overlay.times(frames.clone(), timer)));
-                tops.chain(self.shown.iter().map(|&timer| scale_for(history.within(frames.clone()), timer)))
-                    .fold(0.001, f64::max)
-            },
-            |plot, frames, top| {
-                for &timer in &self.shown {
-                    self.overlay.iter().for_each(|overlay| overlay.draw(plot, frames.clone(), timer));
-                    draw_line(plot, history.within(frames.clone()), timer, top);
-                }
-            },
-        );
+        let share = if has_two { 0.6 } else { 1.0 };
+        let place = Place { id: "stages", height: height * share, name: "time of each stage", is_lowest: !has_two };
+        let scale = |frames: Range<i64>| {
+            self.shown.iter().map(|&it| scale_for(history.within(frames.clone()), it)).fold(0.001, f64::max)
+        };
+        let transform = self.plot(ui, place, history, &recent, scale, |plot, frames, top| {
+            self.shown.iter().for_each(|&timer| draw_line(plot, history.within(frames.clone()), timer, top));
+            in_view = (frames, top);
+        });
         label_marks(ui, history, &transform);
         if has_two {
-            let place = Place { id: "frame", height: height * 0.4, is_lowest: true };
-            self.plot(
-                ui,
-                place,
-                history,
-                &recent,
-                |frames| {
-                    let overlaid = self.overlay.iter().map(|it| scale_over(it.times(frames.clone(), Timer::Total)));
-                    overlaid.fold(scale_for(history.within(frames.clone()), Timer::Total), f64::max)
-                },
-                |plot, frames, _| {
-                    draw_stack(plot, history.within(frames.clone()));
-                    self.overlay.iter().for_each(|overlay| overlay.draw(plot, frames.clone(), Timer::Total));
-                },
-            );
+            let place = Place { id: "frame", height: height * 0.4, name: "time of the whole frame", is_lowest: true };
+            let scale = |frames| scale_for(history.within(frames), Timer::Total);
+            self.plot(ui, place, history, &recent, scale, |plot, frames, _| draw_stack(plot, history.within(frames)));
         }
+        self.in_view = in_view;
     }
 
     /// `scale` gets the frames in view and returns the top of the scale; `draw` gets both.
     fn plot(
         &self,
         ui: &mut Ui,
-        Place { id, height, is_lowest }: Place,
+        Place { id, height, name, is_lowest }: Place,
         history: &History,
         recent: &Range<i64>,
         scale: impl FnOnce(Range<i64>) -> f64,
@@ -224,6 +215,23 @@ impl CostGraph {
         if let Some(sample) = shown.inner.and_then(|number| history.within(number..number + 1).next()) {
             shown.response.on_hover_ui_at_pointer(|ui| show_figures(ui, sample));
         }
+        let (area, font) = (*shown.transform.frame(), FontId::proportional(13.0));
+        let label = ui.painter().layout_no_wrap(name.into(), font.clone(), theme::QUIET);
+        ui.painter().rect_filled(
+            egui::Rect::from_min_size(area.min, label.size() + egui::vec2(8.0, 2.0)),
+            0,
+            theme::WELL,
+        );
+        ui.painter().galley(area.min + egui::vec2(4.0, 1.0), label, theme::QUIET);
+        if is_lowest {
+            ui.painter().text(
+                area.left_bottom() + egui::vec2(-20.0, 3.0),
+                Align2::RIGHT_TOP,
+                "frame",
+                font,
+                theme::QUIET,
+            );
+        }
         shown.transform
     }
 }
@@ -257,26 +265,25 @@ fn label_marks(ui: &Ui, history: &History, transform: &PlotTransform) {
 /// A scale that the usual frames fill. A migration, or a rare spike, goes off the top and is marked there.
 fn scale_for<'a>(samples: impl Iterator<Item = &'a Sample>, timer: Timer) -> f64 {
     let is_usual = |sample: &&Sample| timer == Stage::Migrate.into() || sample.cost.times.get(Stage::Migrate).is_none();
-    scale_over(samples.filter(is_usual).filter_map(|sample| sample.cost.times.ms(timer)).collect())
-}
-
-fn scale_over(mut times: Vec<f64>) -> f64 {
+    let mut times = Vec::from_iter(samples.filter(is_usual).filter_map(|sample| sample.cost.times.ms(timer)));
     // In steps, so that the axis does not creep.
     percentile(&mut times, 95).map_or(0.001, |usual| (((usual.max(0.001) * 1.25).log2() * 3.0).ceil() / 3.0).exp2())
 }
 
 fn draw_line<'a>(plot: &mut PlotUi, samples: impl Iterator<Item = &'a Sample>, timer: Timer, top: f64) {
+    // In pixels, since a zoomed line would be wider than the gap between two frames.
+    let width = 1.5 / plot.ctx().pixels_per_point();
     let points: Vec<[f64; 2]> =
         samples.filter_map(|sample| Some([sample.number as f64, sample.cost.times.ms(timer)?])).collect();
     let spikes: Vec<[f64; 2]> =
         points.iter().filter(|[_, time]| *time > top).map(|&[number, _]| [number, top * 0.98]).collect();
-    plot.points(Points::new("", spikes).shape(MarkerShape::Up).radius(3.5).color(color_of(timer)));
+    plot.points(Points::new("", spikes).shape(MarkerShape::Up).radius(2.3 * width).color(color_of(timer)));
     if matches!(timer, Timer::GpuDraw | Timer::Stage(Stage::Migrate | Stage::Upload)) {
         // These run in some frames only.
         return plot.points(Points::new(timer.name(), points).radius(2.0).color(color_of(timer)));
     }
     for unbroken in points.chunk_by(|before, after| after[0] == before[0] + 1.0) {
-        plot.line(Line::new(timer.name(), unbroken.to_vec()).color(color_of(timer)).width(1.5));
+        plot.line(Line::new(timer.name(), unbroken.to_vec()).color(color_of(timer)).width(width));
     }
 }
 

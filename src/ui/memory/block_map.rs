@@ -2,19 +2,24 @@
 
 use egui::{Rect, Sense, Ui, pos2, vec2};
 use stridelab_report::palette::{SKY, VERMILION};
-use stridelab_report::units::{bytes, count};
+use stridelab_report::units::{bytes, count, counted};
 use stridelab_sim::Particle;
+use stridelab_store::Allocation;
 
 use crate::ui::{Snapshot, theme};
 
 pub fn show(ui: &mut Ui, snapshot: &Snapshot) {
     let Snapshot { occupation, counts, .. } = snapshot;
+    let (blocks, slots) = (occupation.extent.div_ceil(occupation.block_slots) as u64, occupation.block_slots as u64);
+    let pieces = match snapshot.settings.allocation {
+        Allocation::Blocks => format!("{} of {}", counted(blocks, "block"), counted(slots, "slot")),
+        Allocation::Geometric => format!("A chain of buffers with {}", counted(occupation.allocated as u64, "slot")),
+        _ => format!("One piece of memory with {}", counted(occupation.allocated as u64, "slot")),
+    };
     ui.label(format!(
-        "{} blocks of {} slots: {} live, {} holes. {} committed for {} of live particles.",
-        count(occupation.extent.div_ceil(occupation.block_slots) as u64),
-        count(occupation.block_slots as u64),
+        "{pieces}: {} live, {}. {} committed for {} of live particles.",
         count(counts.live),
-        count(occupation.extent as u64 - counts.live),
+        counted(occupation.extent as u64 - counts.live, "hole"),
         bytes(counts.committed_bytes),
         bytes(counts.live * size_of::<Particle>() as u64),
     ));
@@ -31,10 +36,6 @@ pub fn show(ui: &mut Ui, snapshot: &Snapshot) {
             ui.painter().rect_filled(Rect::from_min_max(pos2(left, top), pos2(right, area.bottom())), 0, color);
         }
     }
-    let each = if occupation.blocks_per_cell == 1 {
-        "a block".to_owned()
-    } else {
-        format!("{} blocks", occupation.blocks_per_cell)
-    };
-    theme::explanation(ui, format!("Each bar is {each}: live slots in blue, holes in orange."));
+    let each = counted(cell_slots as u64, "slot");
+    theme::explanation(ui, format!("Each bar is {each}: live ones in blue, holes in orange."));
 }

@@ -1,18 +1,16 @@
 //! Two layouts side by side: the struct, a pass's loop, and the cache lines that the loop fetches.
 
 pub mod block_map;
-pub mod cache_lines;
-pub mod listing;
 
 use egui::{Align2, Color32, FontId, Rect, RichText, Sense, Stroke, StrokeKind, Ui, vec2};
+use stridelab_lab::cache_lines::{self, CELLS_PER_LINE, CacheLine, FIELD_COLORS, SLOTS};
+use stridelab_lab::{layouts, listing};
 use stridelab_memory::CACHE_LINE_BYTES;
 use stridelab_sim::SweptColumns;
 use stridelab_sim::cost::{Stage, Timer};
 use stridelab_store::{LANE_BYTES, Layout, Mapping};
 use strum::VariantArray;
 
-use self::cache_lines::{CELLS_PER_LINE, CacheLine, FIELD_COLORS, SLOTS};
-use super::panel::layouts;
 use super::{Snapshot, theme};
 
 const CODE_WIDTH: f32 = 275.0;
@@ -80,7 +78,7 @@ impl MemoryView {
 
     fn show_layout(&mut self, ui: &mut Ui, mapping: &Mapping, sweep: &SweptColumns) {
         let (lines, used) = (cache_lines::of(mapping), Vec::from_iter(sweep.reads.iter()));
-        let fetched = lines.iter().filter(|line| is_fetched(line, &used)).count();
+        let fetched = lines.iter().filter(|line| line.is_fetched(&used)).count();
         let waste = mapping.fetched_bytes(used.iter().copied()) / (used.len() * LANE_BYTES) as f64;
         let verdict = format!("{}: {fetched} of {} lines fetched", layouts::name(mapping.layout()), lines.len());
         ui.horizontal_wrapped(|ui| {
@@ -135,7 +133,7 @@ impl MemoryView {
                     painter.hline(rect.x_range(), rect.bottom() - 1.0, Stroke::new(2.0, theme::BRIGHT));
                 }
             }
-            if is_fetched(line, used) {
+            if line.is_fetched(used) {
                 let whole = Rect::from_min_size(corner, vec2(size.x * CELLS_PER_LINE as f32, size.y));
                 painter.rect_stroke(whole, 1, Stroke::new(1.0, theme::BRIGHT), StrokeKind::Outside);
             }
@@ -147,8 +145,4 @@ impl MemoryView {
                 .on_hover_text_at_pointer(format!("{field} of particle {}, at byte {byte} of its array", cell.slot));
         }
     }
-}
-
-fn is_fetched(line: &CacheLine, used: &[usize]) -> bool {
-    line.cells.iter().flatten().any(|cell| used.contains(&cell.column))
 }

@@ -14,9 +14,9 @@ pub fn show(ui: &mut Ui, document: &Document) {
     for (index, block) in document.blocks.iter().enumerate() {
         ui.push_id(index, |ui| match block {
             Block::Finding(text) => prose(ui, text, 22.0, theme::BRIGHT),
-            Block::Verdict(outcome, text) => {
-                prose(ui, outcome.headline(), 34.0, theme::color(outcome.color()).lerp_to_gamma(Color32::WHITE, 0.25));
-                prose(ui, text, 16.0, theme::BRIGHT);
+            Block::Verdict { headline, text } => {
+                prose(ui, headline, 28.0, theme::BRIGHT);
+                prose(ui, text, 16.0, ui.visuals().text_color());
             }
             Block::Heading(text) => prose(ui, text, 18.0, theme::BRIGHT),
             Block::Text(text) => prose(ui, text, 16.0, ui.visuals().text_color()),

@@ -1,42 +1,16 @@
 //! The layouts as buttons, each with its proper name and a picture of its bytes.
 
 use egui::{Align2, FontId, Rect, Role, Sense, Ui, WidgetInfo, vec2};
+use stridelab_lab::cache_lines::{self, CacheLine, FIELD_COLORS};
+use stridelab_lab::layouts::names;
 use stridelab_sim::settings::Setting;
 use stridelab_store::{Layout, Mapping};
 use strum::VariantArray;
 
-use crate::ui::memory::cache_lines::{self, CacheLine, FIELD_COLORS};
 use crate::ui::{Command, Snapshot, theme};
 
-/// They come first, and larger.
-const BASIC: [Layout; 3] = [Layout::Aos, Layout::Soa, Layout::Aosoa8];
-
-/// As textbooks write it.
-pub fn name(layout: Layout) -> &'static str {
-    names(layout)[0]
-}
-
-/// The short name, and what it stands for.
-pub fn names(layout: Layout) -> [&'static str; 2] {
-    match layout {
-        Layout::Aos => ["AoS", "array of structures"],
-        Layout::Soa => ["SoA", "structure of arrays"],
-        Layout::Aosoa8 => ["AoSoA8", "array of small SoAs"],
-        Layout::Aosoa16 => ["AoSoA16", "array of small SoAs"],
-        Layout::AosScratch => ["AoS + scratch", "AoS, transposed for each pass"],
-        Layout::SoaField => ["SoA by field", "an array for each field"],
-        Layout::SoaBlock => ["SoA by block", "SoA inside each block"],
-        Layout::HotCold => ["Hot and cold", "two arrays of structures"],
-        _ => unreachable!("the app is released together with the store"),
-    }
-}
-
-/// Some settings in a few words.
-pub fn label(settings: impl IntoIterator<Item = Setting>) -> String {
-    let word =
-        |setting| if let Setting::Layout(layout) = setting { name(layout).into() } else { Setting::label([setting]) };
-    Vec::from_iter(settings.into_iter().map(word)).join(", ")
-}
+/// So many come first, and larger.
+const BASIC: usize = 3;
 
 pub struct LayoutButtons {
     /// In the order of their keys.
@@ -56,18 +30,18 @@ impl Default for LayoutButtons {
 impl LayoutButtons {
     pub fn show(&self, ui: &mut Ui, snapshot: &Snapshot, commands: &mut Vec<Command>) {
         let width = ui.available_width();
-        for layout in BASIC {
+        let (basic, others) = Layout::VARIANTS.split_at(BASIC);
+        for &layout in basic {
             self.button(ui, layout, vec2(width, 46.0), snapshot, commands);
         }
-        let others = Vec::from_iter(Layout::VARIANTS.iter().filter(|layout| !BASIC.contains(layout)));
         let size = vec2((width - ui.spacing().item_spacing.x) / 2.0, 32.0);
         for pair in others.chunks(2) {
-            ui.horizontal(|ui| pair.iter().for_each(|&&layout| self.button(ui, layout, size, snapshot, commands)));
+            ui.horizontal(|ui| pair.iter().for_each(|&layout| self.button(ui, layout, size, snapshot, commands)));
         }
         ui.horizontal_wrapped(|ui| {
             ui.spacing_mut().item_spacing = vec2(6.0, 0.0);
             ui.spacing_mut().interact_size.y = 0.0;
-            ui.label(egui::RichText::new(format!("{} particles in memory:", cache_lines::SLOTS)).small().weak());
+            ui.label(egui::RichText::new(format!("{} particles:", cache_lines::SLOTS)).small().weak());
             for (field, color) in cache_lines::field_names().zip(FIELD_COLORS) {
                 ui.label(egui::RichText::new(field).small().color(theme::color(color)));
             }
@@ -76,7 +50,7 @@ impl LayoutButtons {
 
     fn button(&self, ui: &mut Ui, layout: Layout, size: egui::Vec2, snapshot: &Snapshot, commands: &mut Vec<Command>) {
         let place = self.pictures.iter().position(|(other, _)| *other == layout).expect("each layout has a picture");
-        let ([name, meaning], is_basic) = (names(layout), BASIC.contains(&layout));
+        let ([name, meaning], is_basic) = (names(layout), place < BASIC);
         let is_selected = layout == snapshot.settings.layout;
         let (area, response) = ui.allocate_exact_size(size, Sense::click());
         response.widget_info(|| WidgetInfo::selected(Role::Button, ui.is_enabled(), is_selected, name));

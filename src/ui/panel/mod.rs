@@ -1,4 +1,4 @@
-//! The panel on the left: transport and layouts on top, and the rest folded.
+//! The panel on the left: transport, layouts and the main settings on top, and the rest folded.
 
 pub mod layouts;
 pub mod sliders;
@@ -19,9 +19,9 @@ use crate::render::DrawLimit;
 
 #[derive(Clone, Copy, PartialEq, strum::IntoStaticStr, VariantArray)]
 enum Fold {
-    #[strum(serialize = "Kernel, sort and threads")]
+    #[strum(serialize = "Kernel and threads")]
     Compute,
-    #[strum(serialize = "Order, deletion and allocation")]
+    #[strum(serialize = "Order and block size")]
     Storage,
     #[strum(serialize = "Passes, expiry and look-ups")]
     Work,
@@ -32,9 +32,9 @@ enum Fold {
 impl Fold {
     fn of(key: Key) -> Option<Self> {
         match key {
-            Key::Layout | Key::Renderer | Key::Cache => None,
-            Key::Kernel | Key::Sort | Key::Threads => Some(Self::Compute),
-            Key::Order | Key::Deletion | Key::Allocation | Key::BlockSize | Key::ColumnPadding => Some(Self::Storage),
+            Key::Layout | Key::Deletion | Key::Allocation | Key::Sort | Key::Renderer | Key::Cache => None,
+            Key::Kernel | Key::Threads => Some(Self::Compute),
+            Key::Order | Key::BlockSize | Key::ColumnPadding => Some(Self::Storage),
             Key::Passes | Key::Expiry | Key::Lookups => Some(Self::Work),
             Key::Particles | Key::Capacity | Key::Occupancy | Key::Seed => Some(Self::Scene),
         }
@@ -56,6 +56,14 @@ impl ControlPanel {
         show_transport(ui, snapshot, commands);
         theme::heading(ui, "Layout: how the fields lie in memory").on_hover_text(Key::Layout.about());
         self.layouts.show(ui, snapshot, commands);
+        for key in [Key::Deletion, Key::Allocation, Key::Sort] {
+            switches::show_briefly(ui, key, snapshot, commands);
+        }
+        // A migration allocates everything at once, so only a restart shows how a strategy grows.
+        let grows = snapshot.scene.emitters.iter().any(|emitter| emitter.rate > 0.0 && emitter.life.is_none());
+        if grows && ui.button("Restart to watch it grow").clicked() {
+            commands.push(Command::Restart);
+        }
         show_warnings(ui, snapshot);
         ui.separator();
         for &fold in Fold::VARIANTS {
@@ -66,7 +74,7 @@ impl ControlPanel {
         }
         CollapsingHeader::new("Drawing").show_unindented(ui, |ui| show_drawing(ui, snapshot, commands));
         CollapsingHeader::new("Memory and machine").show_unindented(ui, |ui| show_facts(ui, snapshot));
-        CollapsingHeader::new("Forces and emitters").default_open(true).show_unindented(ui, |ui| {
+        CollapsingHeader::new("Forces and emitters").show_unindented(ui, |ui| {
             ui.checkbox(shows_guides, "Show colliders and attractors").on_hover_text("G");
             self.sliders.show(ui, snapshot, commands);
         });
@@ -91,11 +99,6 @@ impl ControlPanel {
             switches::show(ui, key, snapshot, commands);
             if matches!(key, Key::Particles | Key::Capacity | Key::Seed) {
                 self.show_entry(ui, key, commands);
-            }
-            // A migration allocates everything at once, so only a restart shows how a strategy grows.
-            let grows = snapshot.scene.emitters.iter().any(|emitter| emitter.rate > 0.0 && emitter.life.is_none());
-            if key == Key::Allocation && grows && ui.button("Restart to watch it grow").clicked() {
-                commands.push(Command::Restart);
             }
         }
         if let Some(refusal) = self.refusal.as_ref().filter(|_| fold == Fold::Scene) {
@@ -160,15 +163,6 @@ fn show_transport(ui: &mut Ui, snapshot: &Snapshot, commands: &mut Vec<Command>)
             }
         }
     });
-    match &snapshot.recording {
-        RecordingState::Idle => {}
-        RecordingState::Writing { path, frames } => {
-            theme::explanation(ui, format!("Recording to {}: {frames} frames", path.display()))
-        }
-        RecordingState::Saved { path, frames } => {
-            theme::explanation(ui, format!("Saved {frames} frames to {}, with a summary beside it", path.display()));
-        }
-    }
 }
 
 fn show_facts(ui: &mut Ui, snapshot: &Snapshot) {

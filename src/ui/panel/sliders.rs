@@ -9,6 +9,8 @@ use crate::ui::{Command, Keepsake, Snapshot, theme};
 pub struct Sliders {
     /// The one that is being dragged. The simulation's own value lags behind it.
     held: Option<(ParameterId, f64)>,
+    /// A rate is shown as the births that really happen, which `particles` scales.
+    birth_scale: f64,
 }
 
 /// More parts than this would take longer to list than a frame has.
@@ -21,6 +23,7 @@ impl Sliders {
             return theme::explanation(ui, "A point cloud has no sliders. Name it in a scene file to give it forces.");
         }
         parts.sort_by_key(|part| matches!(part, Part::Emitter(_)));
+        self.birth_scale = snapshot.birth_scale;
         for &part in parts.iter().take(MAX_PARTS) {
             match &scene.parameters(part)[..] {
                 [] => {}
@@ -47,7 +50,9 @@ impl Sliders {
 
     fn show_one(&mut self, ui: &mut Ui, label: &str, parameter: &Parameter, commands: &mut Vec<Command>) {
         let Parameter { id, ref usual, about, .. } = *parameter;
-        let mut value = self.held.filter(|(held, _)| *held == id).map_or(parameter.value, |(_, value)| value);
+        let scale = if id.key == "rate" { self.birth_scale } else { 1.0 };
+        let (current, usual) = (parameter.value * scale, usual.start() * scale..=usual.end() * scale);
+        let mut value = self.held.filter(|(held, _)| *held == id).map_or(current, |(_, value)| value);
         ui.spacing_mut().slider_width = (ui.available_width() - 170.0).max(40.0);
         let slider =
             Slider::new(&mut value, usual.clone()).logarithmic(*usual.start() > 0.0).clamping(SliderClamping::Never);
@@ -59,8 +64,8 @@ impl Sliders {
         // A larger population may need a larger store, which is too slow to make at each step of a drag.
         let waits = id.changes_population() && response.dragged();
         let is_released = self.held.take_if(|(held, _)| *held == id && !response.dragged()).is_some();
-        if (response.changed() && !waits || is_released) && value != parameter.value {
-            commands.push(Command::Adjust(id, value));
+        if (response.changed() && !waits || is_released) && value != current {
+            commands.push(Command::Adjust(id, value / scale));
         }
     }
 }

@@ -1,11 +1,11 @@
 //! What floats over the scene: the particle that is being followed, a notice, and a running task.
 
 use egui::{Align2, Ui};
+use stridelab_lab::layouts;
 use stridelab_report::units::count;
 use stridelab_sim::{Followed, IMMORTAL};
 use stridelab_store::Handle;
 
-use crate::ui::panel::layouts;
 use crate::ui::{Command, Notice, Snapshot, Task, theme};
 
 fn float(ui: &Ui, id: &str, corner: Align2, width: f32, contents: impl FnOnce(&mut Ui)) {
@@ -33,12 +33,11 @@ pub fn show_notice(ui: &Ui, notice: &mut Option<Notice>) {
 }
 
 /// Returns whether it was dismissed.
-pub fn show_hint(ui: &Ui) -> bool {
+pub fn show_hint(ui: &Ui, hint: &str) -> bool {
     let mut is_dismissed = false;
     float(ui, "hint", Align2::CENTER_TOP, 760.0, |ui| {
         ui.horizontal_top(|ui| {
             is_dismissed = ui.small_button("OK").clicked();
-            let hint = "Try this: press 2 for AoS, then 3 for SoA. The particles stay the same; watch what age costs in the graph.";
             ui.add(egui::Label::new(egui::RichText::new(hint).color(theme::BRIGHT)).wrap());
         });
     });
@@ -87,7 +86,7 @@ fn describe(ui: &mut Ui, followed: &Followed, snapshot: &Snapshot, commands: &mu
                 ("age", format!("{:.2} s", particle.age)),
                 ("death", death),
                 ("color", triple(particle.color)),
-                ("emitter", (particle.emitter as usize % snapshot.scene.emitters.len()).to_string()),
+                ("emitter", (particle.emitter as usize % snapshot.scene.emitters.len() + 1).to_string()),
             ];
             theme::facts(ui, facts);
         }

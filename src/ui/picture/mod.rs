@@ -5,11 +5,11 @@ pub mod guides;
 
 use egui::{FontId, PointerButton, Rect, Sense, Stroke, Ui, Vec2, vec2};
 use glam::DVec3;
-use stridelab_report::units::count;
+use stridelab_report::units::{count, counted};
 use stridelab_scene::Camera;
 use stridelab_sim::{Followed, Size, View};
 
-use super::{Command, Snapshot, theme};
+use super::{Command, RecordingState, Snapshot, theme};
 
 const RADIANS_PER_POINT: f64 = 0.006;
 const PICK_REACH_POINTS: f32 = 12.0;
@@ -105,7 +105,13 @@ fn caption(snapshot: &Snapshot, pictures_per_second: Option<f64>) -> String {
     });
     let at_rest = snapshot.scene.cloud.as_ref().filter(|_| !snapshot.swirling);
     let at_rest = at_rest.map(|cloud| format!("W sets off a swirl. The file's {} axis is up; U turns it.", cloud.up));
-    thinned.into_iter().chain(warmup).chain(at_rest).chain([counts]).collect::<Vec<_>>().join("\n")
+    let recording = match &snapshot.recording {
+        RecordingState::Writing { path, frames } => {
+            Some(format!("Recording to {}: {}", path.display(), counted(*frames, "frame")))
+        }
+        _ => None,
+    };
+    thinned.into_iter().chain(warmup).chain(at_rest).chain(recording).chain([counts]).collect::<Vec<_>>().join("\n")
 }
 
 fn orbit(camera: &mut Camera, drag: Vec2) {

@@ -1,8 +1,8 @@
 //! What a comparison of settings says.
 
-use stridelab_measure::{Case, Comparison, Finding, Ratio, Verdict};
+use stridelab_measure::{Comparison, Verdict};
 use stridelab_report::comparison::{bars, large_stages, method, table};
-use stridelab_report::units::{ms, speed, speed_against};
+use stridelab_report::units::{bytes, ms, names, speed, speed_against};
 use stridelab_report::{Block, Document};
 
 use super::scaling;
@@ -22,33 +22,72 @@ pub fn document(comparison: &Comparison, command: String) -> Document {
     Document { title: format!("stridelab compare: {}", comparison.subject), blocks }
 }
 
+/// Names the fastest case, and the stage that makes it so.
 fn finding(comparison: &Comparison) -> String {
-    let (base, total) = (&comparison.cases[0].label, comparison.total());
-    let clear = |stage: usize| {
-        let ratios =
-            comparison.findings(stage).filter_map(move |(case, found)| Some((stage, case, found, found.ratio?)));
-        ratios.filter(|(.., ratio)| ratio.verdict != Verdict::Unclear)
+    let (cases, total) = (&comparison.cases, comparison.total());
+    let mut ranked = Vec::from_iter(0..cases.len());
+    let to_first = |&case: &usize| cases[case].total().ratio.map_or(1.0, |it| it.ratio);
+    ranked.sort_by(|a, b| to_first(a).total_cmp(&to_first(b)));
+    let winner = ranked[0];
+    let lead = |rival: usize, stage: usize| {
+        comparison.laps.ratio(winner, rival, &[stage], comparison.stat).filter(|it| it.verdict == Verdict::Faster)
     };
-    type Found<'a> = (usize, &'a Case, &'a Finding, Ratio);
-    // The fastest if any is faster, and otherwise the slowest.
-    let rank = |&(.., ratio): &Found| if ratio.ratio < 1.0 { ratio.ratio - 1.0 } else { 1.0 / ratio.ratio };
-    let whole = clear(total).min_by(|a, b| rank(a).total_cmp(&rank(b)));
-    let gain_ms = |&(_, _, found, ratio): &Found| (found.stat_ms - found.stat_ms / ratio.ratio).abs();
-    let stages = (0..total).flat_map(clear).filter(|part| whole.is_none_or(|whole| std::ptr::eq(whole.1, part.1)));
-    let part = stages.max_by(|a, b| gain_ms(a).total_cmp(&gain_ms(b))).map(|(stage, case, found, ratio)| {
-        let was = comparison.cases[0].stages[stage].finding.as_ref().map(|base| ms(base.stat_ms)).unwrap_or_default();
-        let (name, now) = (comparison.stage_name(stage), ms(found.stat_ms));
-        format!(
-            " The largest clear change is in `{name}`, where `{}` is {}: {now} against {was}.",
-            case.label,
-            speed(ratio.ratio)
-        )
-    });
-    let whole = match whole {
-        Some((_, case, _, ratio)) => {
-            format!("A whole frame of `{}` is {} one of `{base}`.", case.label, speed_against(ratio.ratio))
-        }
-        None => format!("For the whole frame the result is unclear: no case differs clearly from `{base}`."),
+    let (beaten, tied): (Vec<usize>, Vec<usize>) = ranked[1..].iter().partition(|&&rival| lead(rival, total).is_some());
+    // The baseline if that is beaten, and otherwise the nearest rival that is.
+    let rival = beaten.iter().copied().find(|&rival| rival == 0).or(beaten.first().copied());
+    let (name, other) = (&cases[winner].label, rival.unwrap_or(ranked[ranked.len() - 1]));
+    let times =
+        |stage: usize| [winner, other].map(|it| cases[it].stages[stage].finding.as_ref().map_or(0.0, |it| it.stat_ms));
+    let clear = (0..total).filter_map(|stage| Some((stage, lead(other, stage)?.ratio, times(stage))));
+    let reason = clear.max_by(|(.., a), (.., b)| (a[1] - a[0]).total_cmp(&(b[1] - b[0]))).map(
+        |(stage, ratio, [ours, theirs])| {
+            let touched =
+                [winner, other].map(|it| Some(cases[it].stages[stage].finding.as_ref()?.traffic?.touched_bytes));
+            let cause = match touched {
+                [Some(ours), Some(theirs)] if 5 * ours < 4 * theirs => {
+                    format!(", since it touches {} and not {}", bytes(ours), bytes(theirs))
+                }
+                _ => String::new(),
+            };
+            let stage = comparison.stage_name(stage);
+            format!(
+                " It gains most in `{stage}`, which is {} ({} against {}){cause}.",
+                speed(ratio),
+                ms(ours),
+                ms(theirs)
+            )
+        },
+    );
+    let Some(lead) = rival.and_then(|rival| lead(rival, total)) else {
+        let stage =
+            reason.map(|reason| format!(" Against `{}`, `{name}` leads by the median.{reason}", cases[other].label));
+        return format!("No case is clearly fastest in the whole frame.{}", stage.unwrap_or_default());
     };
-    whole + &part.unwrap_or_default()
+    let ties = match tied.len() {
+        0 => String::new(),
+        1..4 => format!(" Its lead over {} is unclear.", names(tied.iter().map(|&it| &cases[it].label))),
+        many => format!(" Its lead over {many} others is unclear."),
+    };
+    let whole = format!("its frame is {} one of `{}`", speed_against(lead.ratio), cases[other].label);
+    format!("`{name}` is fastest: {whole}.{}{ties}", reason.unwrap_or_default())
+}
+
+#[cfg(test)]
+mod tests {
+    use stridelab_measure::{Case, Lap, Laps, Machine, Stat};
+
+    use super::*;
+
+    #[test]
+    fn the_headline_names_the_winner_even_if_that_is_the_baseline() {
+        let headline = |ages: [f64; 2]| {
+            let laps = Laps(ages.map(|age| vec![Lap(vec![[age, 4.0, age + 4.0].map(Some).into()]); 6]).into());
+            let cases = ["soa", "aos"].map(|label| Case { label: label.into(), ..Case::default() }).into();
+            finding(&Comparison::new("", &Machine::probe(), Stat::P50, &["age", "sort", "total"], cases, laps))
+        };
+        let expected = "`soa` is fastest: its frame is 2.00× as fast as one of `aos`. It gains most in `age`, which is 6.00× as fast";
+        assert!(headline([1.0, 6.0]).starts_with(expected), "{}", headline([1.0, 6.0]));
+        assert!(headline([6.0, 1.0]).starts_with("`aos` is fastest"));
+        assert!(headline([1.0, 1.0]).starts_with("No case is clearly fastest"));
+    }
 }

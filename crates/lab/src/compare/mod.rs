@@ -259,6 +259,7 @@ impl Aftermath {
             checksum: simulation.checksum().to_string(),
             live: counts.live,
             committed_bytes: counts.committed_bytes,
+            copied_bytes: simulation.store().copied_bytes() as u64,
             working_set_bytes: working_set_bytes as u64,
             touched_bytes: Some(simulation.touched_bytes()),
             stages: Vec::new(),

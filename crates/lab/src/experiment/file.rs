@@ -11,7 +11,7 @@ use stridelab_scene::{Loading, MAX_WARMUP_FRAMES, Scene};
 use stridelab_sim::cost::Timer;
 use stridelab_sim::settings::{Key, Setting, Settings};
 
-use super::{Claim, Experiment};
+use super::{Claim, Experiment, Quantity};
 use crate::compare::{DEFAULT_FRAMES, MAX_CASES, MAX_FRAMES, Variant, timers};
 
 const DEFAULT_SCENE: &str = "fountain";
@@ -115,7 +115,7 @@ fn variant(root: Entry, case: Entry, earlier: &[Variant], scenes: &mut Scenes) -
 }
 
 fn claim(table: Entry, variants: &[Variant]) -> Read<Claim> {
-    table.table(&["says", "stage", "stat", "case", "against", "at_least", "at_most"])?;
+    table.table(&["says", "why", "quantity", "stage", "stat", "case", "against", "at_least", "at_most"])?;
     let (labels, names) =
         (Vec::from_iter(variants.iter().map(|case| &*case.label)), Vec::from_iter(timers().map(Timer::name)));
     let stages = table.or("stage", vec![Timer::Total.index()], |stages| {
@@ -127,6 +127,9 @@ fn claim(table: Entry, variants: &[Variant]) -> Read<Claim> {
         table.or("stat", 0, |stat| stat.place_among("stat", &Vec::from_iter(stats.iter().map(String::as_str))))?;
     let claim = Claim {
         says: table.required("says")?.quoted()?.to_owned(),
+        why: table.or("why", "", Entry::quoted)?.trim().to_owned(),
+        quantity: [Quantity::Time, Quantity::CopiedBytes]
+            [table.or("quantity", 0, |it| it.place_among("quantity", &["time", "copied_bytes"]))?],
         stages,
         stat: Stat::value_variants()[stat],
         case: table.required("case")?.place_among("case", &labels)?,

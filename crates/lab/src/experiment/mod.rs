@@ -1,16 +1,18 @@
 //! A comparison with a question, and claims that its figures bear out or not.
 
+mod claim;
 mod file;
 
 use std::time::Duration;
 
 use serde::Serialize;
-use stridelab_measure::{Comparison, Progress, Ratio, Stat, median};
+use stridelab_measure::{Comparison, Progress, Stat};
 use stridelab_memory::Budget;
-use stridelab_report::units::{interval, three_digits, tick};
-use stridelab_report::{Bar, Block, Chart, Document, Outcome, comparison};
+use stridelab_report::units::bytes;
+use stridelab_report::{Block, Document, Table, comparison};
 use stridelab_sim::Size;
 
+pub use self::claim::{Claim, Judgement, Outcome, Quantity};
 use crate::compare::{Compare, CompareError, Variant};
 use crate::screen::Screen;
 
@@ -21,33 +23,7 @@ pub struct Experiment {
     pub prediction: String,
     frames: u64,
     pub variants: Vec<Variant>,
-    claims: Vec<Claim>,
-}
-
-/// How many times as fast one case is as another, in the sum of some stages.
-#[derive(Clone, Debug)]
-struct Claim {
-    says: String,
-    stages: Vec<usize>,
-    stat: Stat,
-    case: usize,
-    against: usize,
-    at_least: Option<f64>,
-    at_most: Option<f64>,
-}
-
-#[derive(Serialize)]
-pub struct Judgement {
-    pub says: String,
-    pub case: String,
-    pub against: String,
-    pub at_least: Option<f64>,
-    pub at_most: Option<f64>,
-    /// The time of `against` over that of `case`, with its 95% interval. `None` if the stage did not run.
-    pub speedup: Option<f64>,
-    pub low: Option<f64>,
-    pub high: Option<f64>,
-    pub outcome: Outcome,
+    pub claims: Vec<Claim>,
 }
 
 #[derive(Serialize)]
@@ -57,45 +33,6 @@ pub struct Results {
     pub claims: Vec<Judgement>,
     #[serde(flatten)]
     pub comparison: Comparison,
-}
-
-impl Claim {
-    fn speedup(&self, comparison: &Comparison) -> Option<Ratio> {
-        comparison.laps.ratio(self.against, self.case, &self.stages, self.stat)
-    }
-
-    /// It holds if the whole interval is inside its bounds, and fails if none of it is.
-    fn outcome(&self, speedup: Option<Ratio>) -> Outcome {
-        let (least, most) = (self.at_least.unwrap_or(0.0), self.at_most.unwrap_or(f64::INFINITY));
-        match speedup {
-            Some(Ratio { low, high, .. }) if least <= low && high <= most => Outcome::Held,
-            Some(Ratio { low, high, .. }) if high < least || most < low => Outcome::NotHeld,
-            _ => Outcome::Unclear,
-        }
-    }
-
-    /// Both cases' times, with the range in which the claim expects that of `case`.
-    fn chart(&self, comparison: &Comparison) -> Option<Chart> {
-        let bar = |case: usize| {
-            let time = median(comparison.laps.by_round(case, &self.stages, self.stat).flatten())?;
-            Some(Bar::plain(&comparison.cases[case].label, time))
-        };
-        let (base, ratio) =
-            (bar(self.against)?, comparison.laps.ratio(self.case, self.against, &self.stages, self.stat)?);
-        let predicted = base.time / self.at_most.unwrap_or(f64::INFINITY)..base.time / self.at_least.unwrap_or(0.0);
-        let claimed = Bar { predicted: Some(predicted), ..bar(self.case)?.against(base.time, ratio) };
-        let stages: Vec<&str> = self.stages.iter().map(|&stage| comparison.stage_name(stage)).collect();
-        let frame = if self.stat == Stat::P50 { String::new() } else { format!(", {} of a round's frames", self.stat) };
-        Some(Chart::of_times(format!("The time of {}{frame}", stages.join(" + ")), [base, claimed]))
-    }
-
-    fn bounds(&self) -> String {
-        match [self.at_least, self.at_most].map(|bound| bound.map(tick)) {
-            [Some(least), Some(most)] => format!("{least}× to {most}×"),
-            [Some(least), None] => format!("{least}× or more"),
-            [None, most] => format!("{}× or less", most.unwrap_or_default()),
-        }
-    }
 }
 
 impl Experiment {
@@ -114,21 +51,7 @@ impl Experiment {
             size: Size::default(),
         };
         let comparison = job.run(None, screen, budget, progress)?;
-        let judge = |claim: &Claim| {
-            let speedup = claim.speedup(&comparison);
-            Judgement {
-                says: claim.says.clone(),
-                case: self.variants[claim.case].label.clone(),
-                against: self.variants[claim.against].label.clone(),
-                at_least: claim.at_least,
-                at_most: claim.at_most,
-                speedup: speedup.map(|speedup| speedup.ratio),
-                low: speedup.map(|speedup| speedup.low),
-                high: speedup.map(|speedup| speedup.high),
-                outcome: claim.outcome(speedup),
-            }
-        };
-        let claims = self.claims.iter().map(judge).collect();
+        let claims = self.claims.iter().map(|claim| claim.judge(&comparison)).collect();
         Ok(Results { question: self.question.clone(), prediction: self.prediction.clone(), claims, comparison })
     }
 
@@ -139,18 +62,16 @@ impl Experiment {
 
     pub fn document(&self, results: &Results, command: String) -> Document {
         let comparison = &results.comparison;
-        let verdicts = self.claims.iter().zip(&results.claims).flat_map(|(claim, judgement)| {
-            let measured = claim.speedup(comparison).map_or("it did not run".into(), |speedup| {
-                format!("measured {}× as fast ({})", three_digits(speedup.ratio), interval(speedup))
-            });
-            let text = format!("{}. Predicted {}; {measured}.", claim.says.trim_end_matches('.'), claim.bounds());
-            [Block::Verdict(judgement.outcome, text)].into_iter().chain(claim.chart(comparison).map(Block::Chart))
-        });
+        let verdicts = self.claims.iter().flat_map(|claim| claim.blocks(comparison));
         let claimed = comparison.stages().filter(|stage| self.claims.iter().any(|claim| claim.stages.contains(stage)));
         let [question, prediction] = self.introduction();
         let mut blocks = vec![question];
         blocks.extend(verdicts.chain([prediction]).chain(Block::warnings(&comparison.warnings)));
         blocks.extend([Block::Heading("Every case".into()), Block::Table(comparison::table(comparison, claimed))]);
+        if self.claims.iter().any(|claim| claim.quantity == Quantity::CopiedBytes) {
+            let rows = comparison.cases.iter().map(|case| vec![case.label.clone(), bytes(case.copied_bytes)]);
+            blocks.push(Block::Table(Table::new(1, &["case", "copied to grow"], rows)));
+        }
         blocks.extend(comparison::method(comparison).into_iter().chain(Block::how_to_repeat(command)));
         Document { title: format!("stridelab experiment: {}", self.name), blocks }
     }
@@ -159,6 +80,8 @@ impl Experiment {
 #[cfg(test)]
 mod tests {
     use stridelab_input::toml_file::BuiltIn;
+
+    use stridelab_measure::Ratio;
 
     use super::*;
 
@@ -176,6 +99,23 @@ mod tests {
         use Outcome::*;
         assert_eq!(outcomes, [Held, Unclear, Unclear, Unclear, NotHeld, NotHeld]);
         assert_eq!(claim.outcome(None), Unclear);
+    }
+
+    #[test]
+    fn a_verdict_names_the_winner_first_and_a_larger_win_is_no_defeat() {
+        use stridelab_measure::{Case, Lap, Laps, Machine};
+        let verdict = |soa_ms: f64| {
+            let mut claim = Experiment::parse("e", FILE, SCENES).unwrap().claims.remove(0);
+            (claim.stages, claim.why) = (vec![0], "Because.".into());
+            let laps = Laps([8.0, soa_ms].map(|time| vec![Lap(vec![vec![Some(time)]]); 6]).into());
+            let cases = ["aos", "soa"].map(|label| Case { label: label.into(), ..Case::default() }).into();
+            let blocks = claim.blocks(&Comparison::new("", &Machine::probe(), Stat::P50, &["total"], cases, laps));
+            Document { title: String::new(), blocks }.to_text().replace('\n', " ")
+        };
+        assert!(verdict(1.0).starts_with("`soa` is 8.00× as fast as `aos` `soa` does better than predicted."));
+        assert!(verdict(4.0).contains("That is as predicted.") && verdict(4.0).ends_with("Because. "));
+        assert!(verdict(16.0).starts_with("`aos` is 2.00× as fast as `soa` `soa` does worse than predicted."));
+        assert!(verdict(8.0).contains("are level"));
     }
 
     #[test]

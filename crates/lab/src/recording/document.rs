@@ -1,16 +1,18 @@
 //! What recordings show: one by itself, or several side by side.
 
+use std::path::Path;
+
 use stridelab_report::units::{ms, speed_against, three_digits};
 use stridelab_report::{Axes, Block, Chart, Document, Mark, Series, Table, palette};
 use stridelab_sim::cost::{Stage, Timer};
 
 use super::facts::{facts, stats_cells};
-use super::{Recording, Stretch, Summary};
+use super::{Recording, RecordingError, Stretch, Summary};
 use crate::command::CommandLine;
 use crate::timers;
 
 /// A table of more would be of no use, and a file may switch in every frame.
-const MAX_STRETCHES: usize = 100;
+pub(super) const MAX_STRETCHES: usize = 100;
 
 pub struct Named {
     pub name: String,
@@ -19,13 +21,36 @@ pub struct Named {
 }
 
 impl Named {
+    pub fn read(path: &Path, name: String) -> Result<Self, RecordingError> {
+        let recording = Recording::read(path)?;
+        Ok(Self { name, summary: Summary::of(&recording), recording })
+    }
+
     pub fn p50_ms(&self, timer: Timer) -> Option<f64> {
         self.summary.timings.0.get(&timer).map(|stats| stats.p50_ms)
     }
 
     /// The total, or else the first stage that has times.
-    fn headline(&self) -> Option<Timer> {
+    pub(super) fn headline(&self) -> Option<Timer> {
         [Timer::Total].into_iter().chain(Timer::all()).find(|&timer| self.p50_ms(timer).is_some())
+    }
+
+    /// The stretches before and after the last switch.
+    fn last_switch(&self) -> Option<&[Stretch; 2]> {
+        self.recording.stretches.array_windows().rfind(|[a, b]| a.settings != b.settings)
+    }
+
+    /// A timer with its medians before and after the last switch.
+    fn change_in(&self, timer: Timer) -> Option<(Timer, f64, f64)> {
+        let [was, now] = self.last_switch()?.each_ref().map(|it| self.recording.stats(timer, it.rows.clone()));
+        Some((timer, was?.p50_ms, now?.p50_ms))
+    }
+
+    /// By the time gained or lost, weighed by how sharply it changed, so that drift in a large stage does not win.
+    pub(super) fn most_changed(&self) -> Option<(Timer, f64, f64)> {
+        let weight = |&(_, was, now): &(Timer, f64, f64)| (now - was).powi(2) / (now + was + 1e-9);
+        let stages = Timer::stages().filter(|&timer| timer != Stage::Migrate.into());
+        stages.filter_map(|timer| self.change_in(timer)).max_by(|a, b| weight(a).total_cmp(&weight(b)))
     }
 
     fn points(&self, timer: Timer) -> impl Iterator<Item = [f64; 2]> {
@@ -46,7 +71,7 @@ pub fn document(all: &[Named]) -> Document {
     Document { title: format!("stridelab report: {}", names.join(", ")), blocks }
 }
 
-fn switch_label(before: &Stretch, after: &Stretch) -> String {
+pub(super) fn switch_label(before: &Stretch, after: &Stretch) -> String {
     let changes = after.settings.changes_from(&before.settings).map(|(key, text)| format!("{key}={text}"));
     let edge = if after.is_warmup { "warm-up begins" } else { "warm-up ends" };
     let edge = (before.is_warmup != after.is_warmup).then(|| edge.to_owned());
@@ -56,14 +81,9 @@ fn switch_label(before: &Stretch, after: &Stretch) -> String {
 fn finding(named: &Named) -> String {
     let Named { recording, .. } = named;
     let Some(headline) = named.headline() else { return "The recording has no frames with times.".into() };
-    let p50_ms = |timer: Timer, stretch: &Stretch| Some(recording.stats(timer, stretch.rows.clone())?.p50_ms);
     let stages = Timer::stages().filter(|&timer| timer != Stage::Migrate.into());
-    if let Some([before, after]) = recording.stretches.array_windows().rfind(|[a, b]| a.settings != b.settings) {
-        let both = |timer| Some((timer, p50_ms(timer, before)?, p50_ms(timer, after)?));
-        // By the time gained or lost, weighed by how sharply it changed, so that drift in a large stage does not win.
-        let weight = |&(_, was, now): &(Timer, f64, f64)| (now - was).abs() * (now - was).abs() / (now + was + 1e-9);
-        let most_changed = stages.clone().filter_map(both).max_by(|a, b| weight(a).total_cmp(&weight(b)));
-        let parts = most_changed.into_iter().chain(both(Timer::Total));
+    if let Some([before, after]) = named.last_switch() {
+        let parts = named.most_changed().into_iter().chain(named.change_in(Timer::Total));
         let parts: Vec<String> =
             parts.map(|(timer, was, now)| format!("`{}` took {}, was {}", timer.name(), ms(now), ms(was))).collect();
         if !parts.is_empty() {
@@ -147,37 +167,40 @@ fn command(recording: &Recording) -> Option<String> {
     (recording.stretches.len() <= MAX_STRETCHES).then(|| line.finish())
 }
 
+/// The timer that the first and the last have in common, the total if possible, and their ratio in it.
+fn common_timer(all: &[Named]) -> Option<(Timer, f64)> {
+    let mut timers = [Timer::Total].into_iter().chain(Timer::all());
+    timers.find_map(|timer| Some((timer, ratio(&all[all.len() - 1], &all[0], timer)?)))
+}
+
+fn ratio(named: &Named, first: &Named, timer: Timer) -> Option<f64> {
+    Some(named.p50_ms(timer)? / first.p50_ms(timer)?).filter(|ratio| ratio.is_normal())
+}
+
 fn side_by_side(all: &[Named]) -> Vec<Block> {
-    let (first, last) = (&all[0], &all[all.len() - 1]);
-    let ratio =
-        |named: &Named, timer| Some(named.p50_ms(timer)? / first.p50_ms(timer)?).filter(|ratio| ratio.is_normal());
-    let headline = [Timer::Total].into_iter().chain(Timer::all()).find_map(|timer| Some((timer, ratio(last, timer)?)));
+    let ([finding, warning, table], timer) = (ratios(all), common_timer(all).map_or(Timer::Total, |(timer, _)| timer));
+    let series =
+        all.iter().zip(0..).map(|(it, index)| Series::thinned(&it.name, palette::nth(index), it.points(timer)));
+    let chart =
+        Chart::of_lines(format!("{}, frame by frame", timer.name()), Axes::Frames, series.collect(), Vec::new());
+    vec![finding, warning, Block::Chart(chart), table]
+}
+
+/// A sentence, a warning, and a table of each recording's medians over the first's.
+pub(super) fn ratios(all: &[Named]) -> [Block; 3] {
+    let (first, last, headline) = (&all[0], &all[all.len() - 1], common_timer(all));
     let finding = headline.map_or("The recordings have no time in common.".into(), |(timer, ratio)| {
         format!("By the median of `{}`, `{}` was {} `{}`.", timer.name(), last.name, speed_against(ratio), first.name)
     });
     let rows = Timer::all().flat_map(|timer| {
         let mut label = timer.name().to_owned();
         all.iter().filter_map(move |named| {
-            let (time, ratio) = (three_digits(named.p50_ms(timer)?), ratio(named, timer).map(three_digits));
+            let (time, ratio) = (three_digits(named.p50_ms(timer)?), ratio(named, first, timer).map(three_digits));
             Some(vec![std::mem::take(&mut label), named.name.clone(), time, ratio.unwrap_or_default()])
         })
     });
-    let timer = headline.map_or(Timer::Total, |(timer, _)| timer);
-    let series = all
-        .iter()
-        .enumerate()
-        .map(|(index, named)| Series::thinned(&named.name, palette::nth(index), named.points(timer)));
     let warning = "These recordings are not interleaved: they were made at different times, so a ratio includes \
                    whatever else changed on the machine. `stridelab compare` gives intervals.";
-    vec![
-        Block::Finding(finding),
-        Block::Warning(warning.into()),
-        Block::Chart(Chart::of_lines(
-            format!("{}, frame by frame", timer.name()),
-            Axes::Frames,
-            series.collect(),
-            Vec::new(),
-        )),
-        Block::Table(Table::new(2, &["stage", "recording", "p50 ms", "ratio"], rows)),
-    ]
+    let table = Table::new(2, &["stage", "recording", "p50 ms", "ratio"], rows);
+    [Block::Finding(finding), Block::Warning(warning.into()), Block::Table(table)]
 }

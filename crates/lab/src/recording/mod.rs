@@ -7,6 +7,7 @@ mod reader;
 mod recorder;
 mod summary;
 mod trace;
+pub mod view;
 
 pub use frames::{Heading, Recording, RecordingError, Row, Stretch};
 pub use recorder::{Recorder, RecordingFiles};

@@ -14,8 +14,8 @@ use crate::palette::Color;
 use crate::units::{bytes, ms, tick};
 use crate::{Axes, Lines, Mark, Median, Series};
 
-const LEFT: f32 = 62.0;
-const RIGHT_MARGIN: f32 = 30.0;
+const LEFT: f32 = super::PLOT_MARGINS[0];
+const RIGHT_MARGIN: f32 = super::PLOT_MARGINS[1];
 const BOTTOM_MARGIN: f32 = 48.0;
 /// A series with fewer points gets a dot for each.
 const MAX_DOTS: usize = 40;
@@ -102,12 +102,13 @@ fn draw_legend(figure: &mut Figure, axis_name: &str, all: &[Series]) -> f32 {
     at.y + LINE_PITCH
 }
 
-pub(super) fn draw(figure: &mut Figure, Lines { axes, series: all, marks, ceiling }: &Lines) {
+pub(super) fn draw(figure: &mut Figure, Lines { axes, series: all, marks, ceiling, across }: &Lines) {
     let [x_name, y_name] = axes.names();
     let labels_top = draw_legend(figure, y_name, all);
     let label_rows = marks.iter().map(|mark| 1.5 + mark.medians.len() as f32).fold(0.0, f32::max);
     let points = all.iter().flat_map(|series| &series.points);
-    let across = extent(points.clone().map(|point| point[0]).chain(marks.iter().map(|mark| mark.at)));
+    let xs = points.clone().map(|point| point[0]).chain(marks.iter().map(|mark| mark.at));
+    let across = across.clone().unwrap_or_else(|| extent(xs));
     let top = ceiling.unwrap_or(extent(points.map(|point| point[1])).end * 1.08);
     let plot = Plot::new(figure, labels_top + label_rows * LINE_PITCH, across, top);
     plot.draw_axes(figure, axes.ticks(&plot.across), x_name);

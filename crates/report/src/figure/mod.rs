@@ -5,9 +5,9 @@
 mod bars;
 mod labels;
 mod lines;
-#[cfg(feature = "pixels")]
 mod pixels;
 mod scale;
+mod slide;
 mod svg;
 #[cfg(test)]
 mod tests;
@@ -21,8 +21,8 @@ use super::{Body, Chart};
 
 /// The width of a chart on a page.
 const PAGE_WIDTH: f32 = 960.0;
-/// 16:9, and so small that the type is large once it fills a screen.
-const SLIDE_SIZE: Vec2 = vec2(800.0, 450.0);
+/// To the left and the right of the plot, in a chart with two axes.
+pub const PLOT_MARGINS: [f32; 2] = [62.0, 30.0];
 const TYPE_SIZE: f32 = 14.0;
 const LINE_PITCH: f32 = 18.0;
 const MARGIN: f32 = 10.0;
@@ -111,10 +111,6 @@ impl Chart {
     pub fn on_a_page(&self) -> Figure {
         self.figure(PAGE_WIDTH)
     }
-
-    pub fn on_a_slide(&self) -> Figure {
-        self.figure_in(SLIDE_SIZE)
-    }
 }
 
 /// Below the title.
@@ -131,19 +127,19 @@ fn shortened(text: &str, width: f32, size: f32) -> String {
 }
 
 impl Figure {
-    fn rect(&mut self, min: Vec2, max: Vec2, ink: Ink) {
+    pub fn rect(&mut self, min: Vec2, max: Vec2, ink: Ink) {
         self.shapes.push((Primitive::Rect { min, max }, ink));
     }
 
-    fn line(&mut self, points: impl IntoIterator<Item = Vec2>, width: f32, ink: Ink) {
+    pub fn line(&mut self, points: impl IntoIterator<Item = Vec2>, width: f32, ink: Ink) {
         self.shapes.push((Primitive::Line { points: points.into_iter().collect(), width }, ink));
     }
 
-    fn text(&mut self, at: Vec2, anchor: Anchor, text: &str, ink: Ink) {
+    pub fn text(&mut self, at: Vec2, anchor: Anchor, text: &str, ink: Ink) {
         self.sized_text(at, anchor, TYPE_SIZE, text, ink);
     }
 
-    fn sized_text(&mut self, at: Vec2, anchor: Anchor, size: f32, text: &str, ink: Ink) {
+    pub fn sized_text(&mut self, at: Vec2, anchor: Anchor, size: f32, text: &str, ink: Ink) {
         // XML allows no control characters.
         self.shapes.push((Primitive::Text { at, anchor, size, text: text.replace(char::is_control, " ") }, ink));
     }

@@ -52,7 +52,7 @@ fn no_label_covers_another_however_close_the_switches_are() {
         });
         let series = Series::thinned("total", palette::GREY, (0..600).map(|frame| [frame.into(), 1.0]));
         let chart = Chart::of_lines("title", Axes::Frames, vec![series], marks.collect());
-        check_texts_are_inside_and_apart(&chart.on_a_slide());
+        check_texts_are_inside_and_apart(&chart.on_a_slide("a machine"));
     }
 }
 

@@ -23,6 +23,8 @@ pub struct Occupation {
     pub live: Vec<usize>,
     /// Slots up to the high-water mark, holes included.
     pub extent: usize,
+    /// Slots that have memory.
+    pub allocated: usize,
 }
 
 impl Simulation {
@@ -53,6 +55,6 @@ impl Simulation {
         let blocks_per_cell = slots.count().div_ceil(block_slots).div_ceil(max_cells).max(1);
         let cells = slots.live_mask().chunks(blocks_per_cell * block_slots / 64);
         let live = cells.map(|words| words.iter().map(|word| word.count_ones() as usize).sum()).collect();
-        Occupation { block_slots, blocks_per_cell, live, extent: slots.count() }
+        Occupation { block_slots, blocks_per_cell, live, extent: slots.count(), allocated: slots.allocated() }
     }
 }

@@ -14,6 +14,21 @@ impl<'a> Slots<'a> {
         self.0.extent()
     }
 
+    /// How many slots have memory, spare ones included.
+    pub fn allocated(self) -> usize {
+        self.0.tables.table.allocated_slots()
+    }
+
+    /// The generation of each id so far. It is odd while the id is in use.
+    pub fn generations(self) -> &'a [u32] {
+        self.0.ids.generations()
+    }
+
+    /// The ring of free ids, in the order in which insertions will take them.
+    pub fn free_ids(self) -> impl Iterator<Item = u32> + 'a {
+        self.0.ids.free_ids(usize::MAX).into_iter().flatten().copied()
+    }
+
     /// What [`Self::count`] will be after this many insertions.
     pub fn count_after(self, insertions: usize) -> usize {
         self.0.tables.extent(self.0.len + insertions, self.id_count_after(insertions))

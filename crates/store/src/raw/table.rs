@@ -73,10 +73,15 @@ impl SlotTable {
         grown
     }
 
-    /// How many slots there is memory for.
+    /// How many slots are ready for use.
     #[inline(always)]
     pub fn slots(&self) -> usize {
         self.slots
+    }
+
+    /// As [`Self::slots`], with the memory that was taken ahead of need.
+    pub fn allocated_slots(&self) -> usize {
+        self.groups.iter().map(Blocks::allocated).min().unwrap_or(0) * self.mapping.block_slots()
     }
 
     /// How many slots it can grow to.
@@ -87,6 +92,10 @@ impl SlotTable {
     #[inline(always)]
     pub fn mapping(&self) -> &Mapping {
         &self.mapping
+    }
+
+    pub fn copied_bytes(&self) -> usize {
+        self.groups.iter().map(Blocks::copied_bytes).sum()
     }
 
     pub fn committed_bytes(&self) -> usize {

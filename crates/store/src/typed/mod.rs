@@ -103,6 +103,12 @@ impl<T: Record, L: LayoutType> Store<T, L> {
         self.raw.committed_bytes()
     }
 
+    /// The bytes of records that growing has copied, since the store was made or last migrated. Only
+    /// [`Doubling`](crate::Allocation::Doubling) and [`Linear`](crate::Allocation::Linear) copy any.
+    pub fn copied_bytes(&self) -> usize {
+        self.raw.tables.table.copied_bytes()
+    }
+
     /// Where the records lie now.
     #[inline]
     pub fn slots(&self) -> Slots<'_> {

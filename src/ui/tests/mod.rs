@@ -1,3 +1,6 @@
+mod lessons;
+mod recordings;
+
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -59,8 +62,6 @@ fn a_click_or_a_key_asks_for_its_switch() {
     assert_eq!(click(&mut harness, "SoA"), [Command::Switch(Setting::Layout(Layout::Soa))]);
     assert_eq!(press(&mut harness, Key::Num2), [Command::Switch(Setting::Layout(Layout::Aos))]);
     assert_eq!(click(&mut harness, "Record"), [Command::Record(true)]);
-    assert!(harness.query_by_label("shift").is_none());
-    click(&mut harness, "Order, deletion and allocation");
     assert_eq!(click(&mut harness, "shift"), [Command::Switch(Setting::Deletion(Deletion::Shift))]);
 }
 
@@ -76,7 +77,7 @@ fn a_key_pressed_twice_before_the_simulation_answers_steps_twice() {
 fn tab_and_enter_reach_the_controls() {
     let mut harness = showing(Snapshot::of(&simulation()));
     for (label, command) in [("Pause", Command::Pause(true)), ("SoA", Command::Switch(Setting::Layout(Layout::Soa)))] {
-        assert!((0..12).any(|_| press(&mut harness, Key::Tab).is_empty() && harness.get_by_label(label).is_focused()));
+        assert!((0..16).any(|_| press(&mut harness, Key::Tab).is_empty() && harness.get_by_label(label).is_focused()));
         assert_eq!(press(&mut harness, Key::Enter), [command]);
     }
 }
@@ -99,6 +100,7 @@ fn a_switch_leaves_a_reading_of_before_and_after_and_a_reload_keeps_it_in_the_gr
     assert!(harness.query_by_label_contains("Try this").is_some());
     switch_from_aos_to_soa(&mut harness);
     assert!(harness.query_by_label_contains("Try this").is_none());
+    assert!(harness.query_by_label_contains("Press L for the lessons").is_some());
     for reading in ["SoA, was AoS", "age 0.200 ms", "was 2.20 ms"] {
         assert!(harness.query_by_label_contains(reading).is_some(), "{reading}");
     }
@@ -131,9 +133,9 @@ fn a_comparison_starts_from_the_running_value_and_can_be_cancelled() {
 }
 
 #[test]
-fn the_page_keys_step_through_the_experiments_and_enter_runs_one() {
+fn the_page_keys_step_through_the_lessons_to_the_experiments_and_enter_runs_one() {
     let mut harness = showing(Snapshot::of(&simulation()));
-    for key in [Key::PageDown, Key::PageDown, Key::PageDown, Key::PageUp] {
+    for key in [Key::PageDown; 8].into_iter().chain([Key::PageUp]) {
         press(&mut harness, key);
     }
     assert_eq!(press(&mut harness, Key::Enter), [Command::Experiment("tiles".into())]);
@@ -191,6 +193,8 @@ fn the_scene_is_picked_adjusted_and_saved_from_the_panel() {
     harness.run_steps(3);
     assert_eq!(click(&mut harness, "galaxy"), [Command::Open("galaxy".into())]);
 
+    click(&mut harness, "Forces and emitters");
+    harness.run_steps(20);
     harness.get_by_role_and_label(Role::Slider, "drag").click();
     harness.run_steps(3);
     let commands = std::mem::take(&mut harness.state_mut().commands);
@@ -236,7 +240,7 @@ fn on_a_small_screen() -> Harness<'static, Seen> {
 #[test]
 fn nothing_essential_leaves_a_small_zoomed_screen() {
     let mut harness = on_a_small_screen();
-    let controls = ["Open…", "Pause", "Record", "AoS", "SoA", "AoSoA8", "Hot and cold", "Present", "Experiments"];
+    let controls = ["Open…", "Pause", "Record", "AoS", "SoA", "AoSoA8", "Hot and cold", "Present", "Lessons"];
     check_on_screen(&harness, &[&controls[..], &["Try this"]].concat());
     switch_from_aos_to_soa(&mut harness);
     check_on_screen(&harness, &["age 0.200 ms", "was 2.20 ms"]);
@@ -263,7 +267,7 @@ fn an_experiments_verdict_and_its_chart_fit_a_small_zoomed_screen() {
     check_on_screen(&harness, &["Run it"]);
     assert_eq!(click(&mut harness, "Run it"), [Command::Experiment(path.display().to_string())]);
     tell(&mut harness, Event::Result(result));
-    check_on_screen(&harness, &["Save as a page", "as fast"]);
+    check_on_screen(&harness, &["Save as a page", "Save a slide", "we measured"]);
     let chart = harness.query_all_by_role(Role::Image).next().unwrap().rect();
     assert!(harness.ctx.content_rect().contains_rect(chart), "{chart:?}");
 }
@@ -274,7 +278,7 @@ fn presenting_leaves_the_picture_and_one_graph_in_large_type() {
     switch_from_aos_to_soa(&mut harness);
     press(&mut harness, Key::F5);
     assert!(harness.query_by_label("Record").is_none() && harness.ctx.zoom_factor() > 2.0);
-    assert!(harness.query_by_label("array of small SoAs").is_some());
+    check_on_screen(&harness, &["array of small SoAs", "total none"]);
     assert_eq!(press(&mut harness, Key::Num2), [Command::Switch(Setting::Layout(Layout::Aos))]);
     press(&mut harness, Key::Escape);
     assert!(harness.query_by_label("Record").is_some() && harness.ctx.zoom_factor() == 1.0);
@@ -315,4 +319,65 @@ fn the_first_screen_tells_the_counts_and_the_pace_and_the_panel_switches_the_ren
         harness.run();
     }
     assert_eq!(harness.state().commands, [Command::Switch(Setting::Renderer(Renderer::Gpu))]);
+}
+
+#[test]
+fn shift_steps_a_setting_backwards_and_ctrl_with_a_digit_chooses_a_tab() {
+    let mut harness = showing(Snapshot::of(&simulation()));
+    harness.key_press_modifiers(egui::Modifiers::SHIFT, Key::D);
+    harness.key_press_modifiers(egui::Modifiers::COMMAND, Key::Num4);
+    harness.run_steps(6);
+    assert_eq!(harness.state().commands, [Command::Switch(Setting::Deletion(Deletion::Shift))]);
+    assert!(harness.query_by_label("Run the comparison").is_some());
+}
+
+#[test]
+fn each_esc_undoes_one_thing() {
+    let mut harness = showing(Snapshot::of(&simulation()));
+    let commands = [Key::F1, Key::Escape, Key::Escape].map(|key| press(&mut harness, key));
+    assert_eq!(commands, [vec![], vec![], vec![Command::Unfollow]]);
+}
+
+#[test]
+fn the_graph_takes_up_the_stage_of_the_latest_switch_and_drops_it_at_the_next() {
+    let (mut harness, sort) = (showing(Snapshot::of(&simulation())), stridelab_sort::Sort::Stable);
+    let switched = Settings { sort, ..Settings::default() };
+    let frames = [Settings::default(), switched, Settings { layout: Layout::Soa, ..switched }].into_iter().zip(0..);
+    let shows_sort = frames.map(|(settings, number)| {
+        tell(&mut harness, Event::Frame { number, is_warmup: false, cost: Box::default(), settings });
+        harness.query_by_label("sort none").is_some()
+    });
+    assert_eq!(Vec::from_iter(shows_sort), [false, true, false]);
+}
+
+#[test]
+fn the_panel_scrolls_to_the_focus() {
+    let mut harness = on_a_small_screen();
+    let label = "Forces and emitters";
+    assert!(!harness.ctx.content_rect().contains_rect(harness.get_by_label(label).rect()));
+    assert!((0..60).any(|_| press(&mut harness, Key::Tab).is_empty() && harness.get_by_label(label).is_focused()));
+    harness.run_steps(8);
+    check_on_screen(&harness, &[label]);
+}
+
+#[test]
+fn the_memory_tab_speaks_of_blocks_only_where_there_are_any() {
+    let mut simulation = simulation();
+    for (allocation, words) in [("blocks", "1 block of 4,096 slots"), ("doubling", "One piece of memory with")] {
+        simulation.switch(stridelab_sim::settings::Key::Allocation.parse(allocation).unwrap()).unwrap();
+        let mut harness = showing(Snapshot::of(&simulation));
+        click(&mut harness, "Memory");
+        assert!(harness.query_by_label_contains(words).is_some(), "{words}");
+    }
+}
+
+#[test]
+fn the_rate_slider_counts_the_births_that_happen() {
+    let scene = Arc::new(Scene::parse("test", "[[emitter]]\nrate = 1000\nlife = 1").unwrap());
+    let settings = Settings::default().with(stridelab_sim::settings::Key::Particles.parse("4k").unwrap());
+    let mut harness =
+        showing(Snapshot::of(&Simulation::new(scene, settings, Size::default(), &Budget::unlimited()).unwrap()));
+    click(&mut harness, "Forces and emitters");
+    let rate = harness.get_by_role_and_label(Role::Slider, "rate");
+    assert_eq!(egui_kittest::kittest::NodeT::accesskit_node(&rate).numeric_value().map(f64::round), Some(4000.0));
 }

@@ -1,0 +1,151 @@
+//! One claim of an experiment: how it is judged, and how that is told.
+
+use serde::Serialize;
+use stridelab_measure::{Comparison, Ratio, Stat, Verdict, median};
+use stridelab_report::units::{bytes, interval, three_digits, tick};
+use stridelab_report::{Bar, Block, Chart};
+
+/// Two cases are level if the whole interval of their ratio is within this factor.
+const LEVEL: f64 = 1.1;
+
+/// How many times as much `against` takes as `case` does.
+#[derive(Clone, Debug)]
+pub struct Claim {
+    pub says: String,
+    /// The mechanism, in words that hold whoever wins.
+    pub why: String,
+    pub quantity: Quantity,
+    /// Their times are added up.
+    pub stages: Vec<usize>,
+    pub stat: Stat,
+    pub case: usize,
+    pub against: usize,
+    pub at_least: Option<f64>,
+    pub at_most: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Quantity {
+    Time,
+    /// To grow the store. It is counted, and so has no noise.
+    CopiedBytes,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Held,
+    NotHeld,
+    Unclear,
+}
+
+#[derive(Serialize)]
+pub struct Judgement {
+    pub says: String,
+    pub case: String,
+    pub against: String,
+    pub at_least: Option<f64>,
+    pub at_most: Option<f64>,
+    /// What `against` took over what `case` took, with its 95% interval. `None` if the stage did not run.
+    pub speedup: Option<f64>,
+    pub low: Option<f64>,
+    pub high: Option<f64>,
+    pub outcome: Outcome,
+}
+
+impl Claim {
+    fn speedup(&self, comparison: &Comparison) -> Option<Ratio> {
+        if self.quantity == Quantity::Time {
+            return comparison.laps.ratio(self.against, self.case, &self.stages, self.stat);
+        }
+        let ratio = match [self.against, self.case].map(|it| comparison.cases[it].copied_bytes) {
+            [0, 0] => 1.0,
+            [theirs, ours] => theirs as f64 / ours as f64,
+        };
+        Some(Ratio { ratio, low: ratio, high: ratio, verdict: Verdict::Unclear })
+    }
+
+    /// It holds if the whole interval is inside its bounds, and fails if none of it is.
+    pub(super) fn outcome(&self, speedup: Option<Ratio>) -> Outcome {
+        let (least, most) = (self.at_least.unwrap_or(0.0), self.at_most.unwrap_or(f64::INFINITY));
+        match speedup {
+            Some(Ratio { low, high, .. }) if least <= low && high <= most => Outcome::Held,
+            Some(Ratio { low, high, .. }) if high < least || most < low => Outcome::NotHeld,
+            _ => Outcome::Unclear,
+        }
+    }
+
+    pub(super) fn judge(&self, comparison: &Comparison) -> Judgement {
+        let (speedup, &Self { at_least, at_most, .. }) = (self.speedup(comparison), self);
+        let [case, against] = [self.case, self.against].map(|it| comparison.cases[it].label.clone());
+        let (outcome, says) = (self.outcome(speedup), self.says.clone());
+        let [speedup, low, high] = speedup.map_or([None; 3], |it| [it.ratio, it.low, it.high].map(Some));
+        Judgement { says, case, against, at_least, at_most, speedup, low, high, outcome }
+    }
+
+    /// Who won, and by how much.
+    fn headline(&self, comparison: &Comparison, speedup: Ratio) -> String {
+        let cases = if speedup.ratio >= 1.0 { [self.case, self.against] } else { [self.against, self.case] };
+        let ([winner, loser], factor) = (cases.map(|it| &comparison.cases[it]), speedup.ratio.max(1.0 / speedup.ratio));
+        let (first, second) = (&winner.label, &loser.label);
+        match (self.quantity, speedup.verdict) {
+            (Quantity::CopiedBytes, _) => {
+                format!("`{first}` copies {}, and `{second}` {}", bytes(winner.copied_bytes), bytes(loser.copied_bytes))
+            }
+            (_, Verdict::Unclear) if speedup.high < LEVEL && speedup.low * LEVEL > 1.0 => {
+                format!("`{first}` and `{second}` are level")
+            }
+            (_, Verdict::Unclear) => format!("Neither `{first}` nor `{second}` clearly wins"),
+            _ => format!("`{first}` is {}× as fast as `{second}`", three_digits(factor)),
+        }
+    }
+
+    /// How the result compares with the prediction.
+    fn appraisal(&self, comparison: &Comparison, speedup: Ratio) -> String {
+        let predicted = match [self.at_least, self.at_most].map(|bound| bound.map(tick)) {
+            [Some(least), Some(most)] => format!("{least}× to {most}×"),
+            [Some(least), None] => format!("{least}× or more"),
+            [None, most] => format!("{}× or less", most.unwrap_or_default()),
+        };
+        let measured = match self.quantity {
+            Quantity::Time => format!("{}×, with a 95% interval of {}", three_digits(speedup.ratio), interval(speedup)),
+            Quantity::CopiedBytes if speedup.ratio.is_infinite() => "no copy at all".into(),
+            Quantity::CopiedBytes => format!("{}×", three_digits(speedup.ratio)),
+        };
+        let case = &comparison.cases[self.case].label;
+        let verdict = match self.outcome(Some(speedup)) {
+            Outcome::Held => "That is as predicted".into(),
+            Outcome::NotHeld if self.at_most.is_some_and(|most| speedup.low > most) => {
+                format!("`{case}` does better than predicted")
+            }
+            Outcome::NotHeld => format!("`{case}` does worse than predicted"),
+            Outcome::Unclear => "That is too near the edge of the prediction to tell".into(),
+        };
+        format!("{verdict}. “{}” means {predicted}; we measured {measured}.", self.says.trim_end_matches('.'))
+    }
+
+    /// Both cases' times, with the range in which the claim expects that of `case`.
+    fn chart(&self, comparison: &Comparison) -> Option<Chart> {
+        let bar = |case: usize| {
+            let time = median(comparison.laps.by_round(case, &self.stages, self.stat).flatten())?;
+            Some(Bar::plain(&comparison.cases[case].label, time))
+        };
+        let ratio = comparison.laps.ratio(self.case, self.against, &self.stages, self.stat);
+        let (base, ratio) = (bar(self.against)?, ratio.filter(|_| self.quantity == Quantity::Time)?);
+        let predicted = base.time / self.at_most.unwrap_or(f64::INFINITY)..base.time / self.at_least.unwrap_or(0.0);
+        let claimed = Bar { predicted: Some(predicted), ..bar(self.case)?.against(base.time, ratio) };
+        let stages: Vec<&str> = self.stages.iter().map(|&stage| comparison.stage_name(stage)).collect();
+        let frame = if self.stat == Stat::P50 { String::new() } else { format!(", {} of a round's frames", self.stat) };
+        Some(Chart::of_times(format!("The time of {}{frame}", stages.join(" + ")), [base, claimed]))
+    }
+
+    /// Who won, how that compares with the prediction, why, and a chart.
+    pub fn blocks(&self, comparison: &Comparison) -> Vec<Block> {
+        let Some(speedup) = self.speedup(comparison) else {
+            return vec![Block::Verdict { headline: "The stage did not run".into(), text: self.says.clone() }];
+        };
+        let text = format!("{} {}", self.appraisal(comparison, speedup), self.why).trim_end().to_owned();
+        let verdict = Block::Verdict { headline: self.headline(comparison, speedup), text };
+        [verdict].into_iter().chain(self.chart(comparison).map(Block::Chart)).collect()
+    }
+}
