@@ -23,24 +23,38 @@ impl HalfSpace {
 }
 
 /// The point nearest to `target` that lies in every half-space, or `None` if they share no point.
+///
+/// Seidel's algorithm: if the nearest point so far misses the next half-space, the answer lies on that one's boundary.
+/// So it is sought on a face, then on an edge, and then in a corner.
+#[inline(always)]
 pub fn nearest_point(target: DVec3, spaces: &[HalfSpace]) -> Option<DVec3> {
-    nearest_across(target, spaces, [DVec3::ZERO; 3], 0)
+    nearest_across(target, spaces, [], |on_face, spaces, first| {
+        nearest_across(on_face, spaces, [first], |on_edge, spaces, second| {
+            nearest_across(on_edge, spaces, [first, second], |corner, spaces, _| {
+                spaces.iter().all(|space| !space.excludes(corner)).then_some(corner)
+            })
+        })
+    })
 }
 
-/// Seidel's algorithm: if the nearest point so far misses the next half-space, the answer lies on that one's boundary.
-///
-/// The point may only move at right angles to the first `fixed_count` of `fixed`, which are orthonormal.
-fn nearest_across(target: DVec3, spaces: &[HalfSpace], mut fixed: [DVec3; 3], fixed_count: usize) -> Option<DVec3> {
+/// The point may only move at right angles to `fixed`, which are orthonormal. `on_boundary` goes on from a boundary's
+/// nearest point, with the earlier half-spaces and one more fixed direction.
+#[inline(always)]
+fn nearest_across<const N: usize>(
+    target: DVec3,
+    spaces: &[HalfSpace],
+    fixed: [DVec3; N],
+    on_boundary: impl Fn(DVec3, &[HalfSpace], DVec3) -> Option<DVec3>,
+) -> Option<DVec3> {
     let mut point = target;
     for (index, space) in spaces.iter().enumerate() {
         if space.excludes(point) {
-            let free = fixed[..fixed_count].iter().fold(space.normal, |rest, &axis| rest - axis * rest.dot(axis));
-            if fixed_count == fixed.len() || free.length_squared() < 1e-18 {
+            let free = fixed.iter().fold(space.normal, |rest, &axis| rest - axis * rest.dot(axis));
+            if free.length_squared() < 1e-18 {
                 return None;
             }
-            fixed[fixed_count] = free / free.length();
-            let on_boundary = target - free * (space.height(target) / free.length_squared());
-            point = nearest_across(on_boundary, &spaces[..index], fixed, fixed_count + 1)?;
+            let nearest = target - free * (space.height(target) / free.length_squared());
+            point = on_boundary(nearest, &spaces[..index], free / free.length())?;
         }
     }
     Some(point)

@@ -125,8 +125,7 @@ impl Words<Avx2> for U32x8 {
 
     #[inline(always)]
     fn compress(self, keep: u32) -> Self {
-        let lanes = SET_LANES[keep as u8 as usize] as i64;
-        Self(proven!(_mm256_permutevar8x32_epi32(self.0, _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(lanes)))))
+        Self(proven!(_mm256_permutevar8x32_epi32(self.0, Avx2(()).set_lanes(keep).0)))
     }
 }
 
@@ -195,6 +194,11 @@ impl Simd for Avx2 {
     #[inline(always)]
     fn word(self, value: u32) -> U32x8 {
         U32x8(proven!(_mm256_set1_epi32(value as i32)))
+    }
+
+    #[inline(always)]
+    fn set_lanes(self, bits: u32) -> U32x8 {
+        U32x8(proven!(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(SET_LANES[bits as u8 as usize] as i64))))
     }
 
     #[inline(always)]

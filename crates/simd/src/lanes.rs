@@ -100,6 +100,12 @@ pub trait Simd: Sealed + Copy + Send + Sync {
         self.read(&[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15])
     }
 
+    /// The numbers of the lanes whose bit is set in `bits`, ascending, in the first lanes. The others hold anything.
+    #[inline(always)]
+    fn set_lanes(self, bits: u32) -> Self::Words {
+        self.iota().compress(bits)
+    }
+
     /// `table[index]` in each lane whose index is inside the table, and anything in the others.
     #[inline(always)]
     fn look_up(self, table: &[u32], index: Self::Words) -> Self::Words {

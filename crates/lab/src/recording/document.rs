@@ -111,9 +111,10 @@ fn details(named: &Named) -> Vec<Block> {
         .windows(2)
         .map(|pair| Mark::new(recording.frames[pair[1].rows.start] as f64, switch_label(&pair[0], &pair[1])))
         .collect();
-    // The sort and a migration would flatten the others.
-    let is_large =
-        |timer: &Timer| matches!(timer, Timer::Stage(Stage::Sort | Stage::Migrate) | Timer::Total | Timer::GpuDraw);
+    // The sort, drawing and a migration would flatten the others.
+    let is_large = |timer: &Timer| {
+        matches!(timer, Timer::Stage(Stage::Sort | Stage::Draw | Stage::Migrate) | Timer::Total | Timer::GpuDraw)
+    };
     let (large, small): (Vec<Timer>, Vec<Timer>) = summary.timings.0.keys().partition(|timer| is_large(timer));
     let graphs = [("The sweeps and the small stages, frame by frame", small), ("The whole frame", large)];
     let graphs = graphs.into_iter().filter(|(_, timers)| !timers.is_empty()).map(|(title, timers)| {

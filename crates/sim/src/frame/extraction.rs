@@ -72,6 +72,15 @@ impl<'a> Extraction<'a> {
                 let extract = Extract::<Steady>::new(view, palette, output, staged);
                 chunk.run(isa, Expiring(expire, Fused(Move::<false>(physics), extract))).1.1.finish()
             }
+            // Balls need the whole chunk, so the passes take turns on it while it is in the cache.
+            Form::FusedRich(physics) if physics.has_balls() => {
+                if let Some(expire) = expire {
+                    chunk.run(isa, expire);
+                }
+                chunk.run(isa, Age);
+                physics.advance_among_balls(isa, chunk);
+                Self { fused_with: None, ..*self }.run(chunk, output, staged)
+            }
             Form::FusedRich(physics) => {
                 let extract = Extract::<Painted>::new(view, palette, output, staged);
                 chunk.run(isa, Expiring(expire, Fused(Move::<true>(physics), extract))).1.1.finish()
@@ -90,7 +99,7 @@ impl<L: Shading, const RICH: bool> LanePass<Particle> for Fused<'_, '_, L, RICH>
     #[inline(always)]
     fn step<S: Simd>(&mut self, simd: S, particles: &mut impl Lanes<S>) {
         Age.step(simd, particles);
-        let position = self.0.advance(simd, particles);
+        let position = self.0.0.advance::<S, RICH>(simd, particles);
         self.1.emit(simd, position, particles);
     }
 }

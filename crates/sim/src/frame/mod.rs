@@ -7,6 +7,7 @@ pub mod extraction;
 
 use std::time::Instant;
 
+use rayon::prelude::*;
 use stridelab_scene::Scene;
 use stridelab_sort::{Segments, Sort};
 
@@ -214,6 +215,10 @@ impl Simulation {
 
     fn advance(&mut self, times: &mut Times) {
         times.measure(Stage::Move, || match self.physics.is_rich() {
+            true if self.physics.has_balls() => {
+                let chunks = self.store.par_lane_chunks();
+                chunks.for_each(|mut chunk| self.physics.advance_among_balls(self.isa, &mut chunk));
+            }
             true => self.store.run_lanes(self.isa, Move::<true>(&self.physics)),
             false => self.store.run_lanes(self.isa, Move::<false>(&self.physics)),
         });

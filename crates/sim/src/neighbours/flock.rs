@@ -6,7 +6,8 @@
 use stridelab_scene::Flocking;
 use stridelab_simd::{Floats, Mask, Simd, Vec3};
 
-use super::search::{Interaction, Reach, Seen};
+use super::packed::Seen;
+use super::search::{Interaction, Reach};
 use crate::math::narrow;
 use crate::substeps::Substeps;
 
@@ -16,6 +17,7 @@ const PEAK_PUSH: f64 = 0.286_216_701_119_973;
 const SPEED_DIFFERENCE_KEPT: f64 = 0.2;
 
 /// Each rule's factor turns the halved differences of [`Seen`] into a change of velocity in one substep.
+#[derive(Clone, Copy)]
 pub struct Flock {
     reach: Reach,
     alignment: f32,
@@ -48,7 +50,9 @@ impl Flock {
     }
 }
 
-impl Interaction<6, 7, 3> for Flock {
+impl Interaction<7, 3> for Flock {
+    const COLUMNS: usize = 6;
+
     fn reach(&self) -> Reach {
         self.reach
     }

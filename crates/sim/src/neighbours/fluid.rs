@@ -5,7 +5,8 @@
 
 use stridelab_simd::{Floats, Simd, Vec3};
 
-use super::search::{Interaction, Reach, Seen};
+use super::packed::Seen;
+use super::search::{Interaction, Reach};
 use crate::math::narrow;
 use crate::step::physics::Wall;
 use crate::substeps::{SPEED_OF_SOUND, Substeps};
@@ -42,22 +43,37 @@ fn closeness<S: Simd>(simd: S, reach: Reach, wall: &Wall, own: &Seen<S>) -> S::F
     closeness.at_least(simd.float(0.0)).at_most(simd.float(1.0))
 }
 
-fn bouncing(walls: &[Wall]) -> Vec<Wall> {
-    walls.iter().copied().filter(|wall| wall.rebound.is_some()).collect()
-}
-
-pub struct Density {
+pub struct Fluid {
     reach: Reach,
+    speed_unit: f32,
+    viscosity: f32,
+    /// Those that bounce.
     walls: Vec<Wall>,
 }
 
-impl Density {
-    pub fn new(reach: Reach, walls: &[Wall]) -> Self {
-        Self { reach, walls: bouncing(walls) }
+impl Fluid {
+    pub fn new(reach: Reach, viscosity: f64, substeps: Substeps, mut walls: Vec<Wall>) -> Self {
+        let speed_unit = narrow(2.0 * f64::from(reach.radius) * substeps.per_second());
+        walls.retain(|wall| wall.rebound.is_some());
+        Self { reach, speed_unit, viscosity: narrow(viscosity), walls }
+    }
+
+    /// The two searches, in their order.
+    pub fn interactions(&self) -> (Density<'_>, Pressure<'_>) {
+        let Self { reach, speed_unit, viscosity, ref walls } = *self;
+        (Density { reach, walls }, Pressure { reach, speed_unit, viscosity, walls })
     }
 }
 
-impl Interaction<3, 1, 1> for Density {
+#[derive(Clone, Copy)]
+pub struct Density<'a> {
+    reach: Reach,
+    walls: &'a [Wall],
+}
+
+impl Interaction<1, 2> for Density<'_> {
+    const COLUMNS: usize = 3;
+
     fn reach(&self) -> Reach {
         self.reach
     }
@@ -69,32 +85,26 @@ impl Interaction<3, 1, 1> for Density {
     }
 
     #[inline(always)]
-    fn finish<S: Simd>(&self, simd: S, own: &Seen<S>, [mut density]: [S::Floats; 1]) -> [S::Floats; 1] {
-        for wall in &self.walls {
+    fn finish<S: Simd>(&self, simd: S, own: &Seen<S>, [mut density]: [S::Floats; 1]) -> [S::Floats; 2] {
+        for wall in self.walls {
             let closeness = closeness(simd, self.reach, wall, own);
             density = density + closeness * closeness * simd.float(WALL_SHARE * REST_DENSITY);
         }
-        [density]
+        [density, compression(simd, density)]
     }
 }
 
-pub struct Pressure {
+#[derive(Clone, Copy)]
+pub struct Pressure<'a> {
     reach: Reach,
     /// One radius per substep, in m/s.
     speed_unit: f32,
     viscosity: f32,
-    walls: Vec<Wall>,
+    walls: &'a [Wall],
 }
 
-impl Pressure {
-    pub fn new(reach: Reach, viscosity: f64, substeps: Substeps, walls: &[Wall]) -> Self {
-        let speed_unit = narrow(2.0 * f64::from(reach.radius) * substeps.per_second());
-        Self { reach, speed_unit, viscosity: narrow(viscosity), walls: bouncing(walls) }
-    }
-}
-
-impl Interaction<6, 3, 3> for Pressure {
-    const READS_DENSITY: bool = true;
+impl Interaction<3, 3> for Pressure<'_> {
+    const COLUMNS: usize = 8;
 
     fn reach(&self) -> Reach {
         self.reach
@@ -106,7 +116,7 @@ impl Interaction<6, 3, 3> for Pressure {
         let (offset, per_radius) = (other.position - own.position, 1.0 / self.reach.radius);
         let [left, weight] = kernel(simd, distance_squared.sqrt() * simd.float(per_radius));
         let stiffness = 20.0 * SPEED_OF_SOUND * SPEED_OF_SOUND / REST_DENSITY * self.speed_unit * per_radius;
-        let pressure = compression(simd, own.density) + compression(simd, other.density);
+        let pressure = own.compression + other.compression;
         let drag = simd.float(2.0 * self.viscosity) / own.density.at_least(simd.float(1.0));
         let Vec3 { x, y, z } = (other.velocity - own.velocity) * (weight * drag)
             - offset * (left * left * left * (pressure * simd.float(stiffness)));
@@ -118,8 +128,8 @@ impl Interaction<6, 3, 3> for Pressure {
     fn finish<S: Simd>(&self, simd: S, own: &Seen<S>, [x, y, z]: [S::Floats; 3]) -> [S::Floats; 3] {
         let mut kick = Vec3::<S> { x, y, z };
         let stiffness = 2.0 * WALL_SHARE / WALL_REACH * SPEED_OF_SOUND * SPEED_OF_SOUND * self.speed_unit;
-        let pressure = compression(simd, own.density) * simd.float(stiffness);
-        for wall in &self.walls {
+        let pressure = own.compression * simd.float(stiffness);
+        for wall in self.walls {
             kick = kick + Vec3::splat(simd, wall.normal) * (pressure * closeness(simd, self.reach, wall, own));
         }
         [kick.x, kick.y, kick.z]

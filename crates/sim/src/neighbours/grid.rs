@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 use stridelab_memory::{Budget, Buffer, MemoryError};
-use stridelab_simd::Isa;
+use stridelab_simd::{Isa, Mask, Simd, Words};
 use stridelab_sort::{Engine, Segments, Sort};
 use stridelab_store::{MAX_CHUNK_SLOTS, Store, set_bits};
 
@@ -19,8 +19,8 @@ use crate::particle::Particle;
 
 const SEGMENT_SLOTS: usize = MAX_CHUNK_SLOTS;
 const RANKS_PER_TASK: usize = 1 << 14;
-/// How far past a hint a key is looked for, before all keys are.
-const HINT_REACH: usize = 127;
+/// How many vectors of keys are looked at from a hint on, before all keys are.
+const HINT_VECTORS: usize = 4;
 
 pub struct Grid {
     engine: Engine,
@@ -123,7 +123,8 @@ impl Grid {
     }
 
     /// Lists, once each and ascending, the ranks of the acting particles in all cells that touch those of `ranks`.
-    pub fn candidates(&self, ranks: Range<usize>, hints: &mut Hints, found: &mut Vec<Range<usize>>) {
+    #[inline(always)]
+    pub fn candidates<S: Simd>(&self, simd: S, ranks: Range<usize>, hints: &mut Hints, found: &mut Vec<Range<usize>>) {
         let (keys, len) = (&self.sorted.keys[..self.len], self.len as i64);
         let (lowest, highest) = (i64::from(keys[ranks.start]), i64::from(keys[ranks.end - 1]));
         // Keys and ranks count on past both ends, as if the list repeated there. Once round is enough.
@@ -135,7 +136,7 @@ impl Grid {
             uncovered = bounds[1];
             // Every search comes before any push, so that they overlap.
             for side in 0..2 {
-                hints[side] = first_at_least(keys, hints[side], bounds[side] as u32);
+                hints[side] = first_at_least(simd, keys, hints[side], bounds[side] as u32);
                 row[side] = (bounds[side] >> 32) * len + hints[side] as i64;
             }
         }
@@ -155,7 +156,7 @@ impl Grid {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn push_acting(&self, Range { mut start, end }: Range<usize>, found: &mut Vec<Range<usize>>) {
         let later = &self.passive[self.passive.partition_point(|passive| passive.end <= start)..];
         for passive in later.iter().take_while(|passive| passive.start < end) {
@@ -170,16 +171,25 @@ impl Grid {
 
 /// The first rank whose key is at least `key`. It is found sooner if it lies a little past `hint`.
 #[inline(always)]
-fn first_at_least(keys: &[u32], hint: usize, key: u32) -> usize {
-    match keys[hint.saturating_sub(1)..].first_chunk::<{ HINT_REACH + 1 }>() {
-        Some(near) if near[0] < key && key <= near[HINT_REACH] => {
-            // Two rounds of independent loads, where a binary search has seven in a chain.
-            let (groups, _) = near.as_chunks::<16>();
-            let group = groups.iter().filter(|group| group[15] < key).count();
-            hint.saturating_sub(1)
-                + 16 * group
-                + groups[group % groups.len()].iter().filter(|&&other| other < key).count()
+fn first_at_least<S: Simd>(simd: S, keys: &[u32], hint: usize, key: u32) -> usize {
+    let from = hint.saturating_sub(1);
+    if let Some(near) = keys.get(from..from + HINT_VECTORS * S::LANES) {
+        let mut reached = 0;
+        for (vector, near) in near.chunks_exact(S::LANES).enumerate() {
+            reached |= u64::from(simd.word(key).le(simd.read(near)).bits()) << (vector * S::LANES);
         }
-        _ => keys.partition_point(|&other| other < key),
+        if reached != 0 && reached % 2 == 0 {
+            return from + reached.trailing_zeros() as usize;
+        }
     }
+    gallop(keys, from, key)
+}
+
+/// As [`first_at_least`], in steps that double.
+fn gallop(keys: &[u32], from: usize, key: u32) -> usize {
+    let (mut start, mut step) = (if keys.get(from).is_some_and(|&other| other < key) { from } else { 0 }, 16);
+    while keys.get(start + step).is_some_and(|&other| other < key) {
+        (start, step) = (start + step, 2 * step);
+    }
+    start + keys[start..keys.len().min(start + step)].partition_point(|&other| other < key)
 }

@@ -1,6 +1,6 @@
 //! Forces between particles, at the start of a frame: `grid`, `reorder` and `interact`.
 //!
-//! `grid.rs` sorts the particles by cell, `search.rs` finds the neighbours of each and sums over them, and `flock.rs`
+//! `grid.rs` sorts the particles by cell, `packed.rs` copies them in that order, `search.rs` finds the neighbours of each and sums over them, and `flock.rs`
 //! and `fluid.rs` say what is summed. Each sum runs in the grid's order, which follows from positions and
 //! velocities alone, so the order in memory changes no bit. Each force has cells as wide as its own radius.
 
@@ -9,6 +9,7 @@ mod disorder;
 mod flock;
 mod fluid;
 mod grid;
+mod packed;
 mod search;
 #[cfg(test)]
 mod tests;
@@ -24,8 +25,9 @@ use stridelab_store::lanes::{ColumnSet, LanePass, Lanes};
 use self::cells::Cells;
 use self::disorder::Disorder;
 use self::flock::Flock;
-use self::fluid::{Density, Pressure};
+use self::fluid::Fluid;
 use self::grid::Grid;
+use self::packed::Packed;
 use self::search::{Reach, Search};
 use crate::cost::{Stage, Times};
 use crate::particle::{Particle, VELOCITY};
@@ -34,7 +36,7 @@ use crate::substeps::Substeps;
 
 enum Rule {
     Flock(Flock),
-    Fluid(Density, Pressure),
+    Fluid(Fluid),
 }
 
 struct Force {
@@ -48,9 +50,9 @@ pub struct Neighbours {
     /// Whether the grid is that of the first force and of the particles as they stand.
     is_grid_fresh: bool,
     disorder: Disorder,
-    /// By slot: the three words of a change of velocity, and the one of a fluid's density.
+    packed: Packed,
+    /// By slot, the three words of a change of velocity. A fluid first has its densities here.
     kicks: Buffer<u32>,
-    densities: Buffer<u32>,
 }
 
 impl Neighbours {
@@ -67,8 +69,7 @@ impl Neighbours {
             let rule = match force.kind {
                 PairKind::Flock(flocking) => Rule::Flock(Flock::new(flocking, radius, radius_factor, substeps)),
                 PairKind::Fluid { viscosity } => {
-                    let (reach, walls) = (Reach::new(radius), Physics::new(scene).walls);
-                    Rule::Fluid(Density::new(reach, &walls), Pressure::new(reach, viscosity, substeps, &walls))
+                    Rule::Fluid(Fluid::new(Reach::new(radius), viscosity, substeps, Physics::new(scene).walls))
                 }
             };
             Force { rule, cells: Cells::new(radius) }
@@ -79,25 +80,28 @@ impl Neighbours {
             is_grid_fresh: false,
             disorder: Disorder::default(),
             kicks: Buffer::new(kick_words(expected_slots), budget),
-            densities: Buffer::new(expected_slots, budget),
+            packed: Packed::new(expected_slots, budget),
         })
     }
 
     pub fn peak_bytes(slots: usize, expected_slots: usize, threads: usize, budget: &Budget) -> usize {
         Grid::peak_bytes(slots, expected_slots, threads, budget)
             + Buffer::<u32>::peak_bytes(kick_words(slots), kick_words(expected_slots), budget)
-            + Buffer::<u32>::peak_bytes(slots, expected_slots, budget)
+            + Packed::peak_bytes(slots, expected_slots, budget)
     }
 
-    /// Besides the store: a cell's key and its sort, and a change of velocity.
+    /// Besides the store: a cell's key and its sort, the packed copy, and a change of velocity.
     pub fn touched_bytes_per_particle() -> usize {
-        size_of::<u32>() + stridelab_sort::Sort::Radix.touched_bytes_per_key() + size_of::<[f32; 3]>()
+        size_of::<u32>()
+            + stridelab_sort::Sort::Radix.touched_bytes_per_key()
+            + Packed::BYTES_PER_PARTICLE
+            + size_of::<[f32; 3]>()
     }
 
     /// Takes the memory for a store of up to this many slots.
     pub fn reserve(&mut self, slots: usize) -> Result<(), MemoryError> {
         self.kicks.scratch(kick_words(slots))?;
-        self.densities.scratch(slots)?;
+        self.packed.reserve(slots)?;
         self.grid.reserve(slots)
     }
 
@@ -119,22 +123,25 @@ impl Neighbours {
 
     /// Changes the velocities by each force in turn. A grid that was just built serves the first; the rest build theirs.
     pub fn interact(&mut self, store: &mut Store<Particle>, isa: Isa, times: &mut Times) {
+        let Self { grid, packed, kicks, .. } = self;
         for force in &self.forces {
             if !std::mem::take(&mut self.is_grid_fresh) {
-                times.measure(Stage::Grid, || self.grid.build(store, force.cells, isa));
+                times.measure(Stage::Grid, || grid.build(store, force.cells, isa));
             }
             times.measure(Stage::Interact, || {
-                let search = Search { store, grid: &self.grid, isa, densities: &[] };
+                packed.fill(store, grid.slots(), isa);
                 match &force.rule {
-                    Rule::Flock(flock) => search.run(flock, self.kicks.as_atomic()),
-                    Rule::Fluid(density, pressure) => {
-                        search.run(density, self.densities.as_atomic());
-                        Search { densities: &self.densities, ..search }.run(pressure, self.kicks.as_atomic());
+                    Rule::Flock(flock) => Search { grid, places: packed.places(), isa }.run(flock, kicks.as_atomic()),
+                    Rule::Fluid(fluid) => {
+                        let (density, pressure) = &fluid.interactions();
+                        Search { grid, places: packed.places(), isa }.run(density, kicks.as_atomic());
+                        packed.add_densities(grid.slots(), kicks);
+                        Search { grid, places: packed.places(), isa }.run(pressure, kicks.as_atomic());
                     }
                 }
                 let chunk_slots = store.slots().mapping().chunk_slots();
                 let chunks = store.par_lane_chunks().enumerate();
-                chunks.for_each(|(index, mut chunk)| _ = chunk.run(isa, Kick(&self.kicks[3 * index * chunk_slots..])));
+                chunks.for_each(|(index, mut chunk)| _ = chunk.run(isa, Kick(&kicks[3 * index * chunk_slots..])));
             });
         }
     }

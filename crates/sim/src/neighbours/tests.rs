@@ -5,16 +5,18 @@ use stridelab_simd::Mask;
 use stridelab_store::{Layout, Strategy};
 use strum::VariantArray;
 
-use super::search::{Interaction, Seen};
+use super::packed::Seen;
+use super::search::Interaction;
 use super::within_cells::MAX_ACTING_PER_CELL;
 use super::*;
 use crate::math::{mix, unit_of};
 
 /// Counts the neighbours, and adds up their tags, which they carry as their densities.
+#[derive(Clone, Copy)]
 struct Census(Reach);
 
-impl Interaction<3, 2, 2> for Census {
-    const READS_DENSITY: bool = true;
+impl Interaction<2, 2> for Census {
+    const COLUMNS: usize = 7;
 
     fn reach(&self) -> Reach {
         self.0
@@ -47,9 +49,12 @@ fn census(points: &[Point], radius: f32, layout: Layout, isa: Isa) -> Vec<[f32; 
     grid.reserve(doubled.len()).unwrap();
     grid.build(&store, Cells::new(radius.into()), isa);
     results.grow(2 * doubled.len()).unwrap();
-    let tags = Vec::from_iter(doubled.iter().map(|&point| tag(point).to_bits()));
-    Search { store: &store, grid: &grid, isa, densities: &tags }
-        .run(&Census(Reach::new(radius.into())), results.as_atomic());
+    let tags = Vec::from_iter(doubled.iter().flat_map(|&point| [tag(point).to_bits(), 0]));
+    let mut packed = Packed::new(doubled.len(), &budget);
+    packed.reserve(doubled.len()).unwrap();
+    packed.fill(&store, grid.slots(), isa);
+    packed.add_densities(grid.slots(), &tags);
+    Search { grid: &grid, places: packed.places(), isa }.run(&Census(Reach::new(radius.into())), results.as_atomic());
     results.chunks(4).take(points.len()).map(|words| [words[0], words[1]].map(f32::from_bits)).collect()
 }
 

@@ -138,9 +138,9 @@ impl Wall {
 /// The straight line of one step.
 #[derive(Clone, Copy)]
 pub struct Chord<S: Simd> {
-    start: Vec3<S>,
+    pub start: Vec3<S>,
     /// A little more than its length. No bounce makes it longer.
-    reach: S::Floats,
+    pub reach: S::Floats,
 }
 
 impl<S: Simd> Chord<S> {
@@ -148,6 +148,23 @@ impl<S: Simd> Chord<S> {
     pub fn new(simd: S, start: Vec3<S>, end: Vec3<S>) -> Self {
         Self { start, reach: (end - start).dot(end - start).sqrt() * simd.float(1.001) }
     }
+}
+
+/// What a ball has done, as a bit for each lane.
+pub struct Response {
+    pub killed: u32,
+    pub moved: u32,
+    /// The lanes that it should have moved, and could not.
+    pub failed: u32,
+}
+
+/// Where a path enters a ball.
+#[derive(Clone, Copy)]
+pub struct Entry<S: Simd> {
+    /// From the ball's centre.
+    pub offset: Vec3<S>,
+    /// Of the path. It is below 1 only if the path does enter.
+    pub share: S::Floats,
 }
 
 impl Ball {
@@ -158,73 +175,73 @@ impl Ball {
         Self { centre: narrow3(centre), radius: narrow(radius), inner_radius, rebound, friction }
     }
 
-    /// From the centre to the start of the chord, and the lanes in which the chord is long enough to touch the ball.
+    /// The lanes in which the chord is long enough to touch the ball.
     #[inline(always)]
-    fn approach<S: Simd>(&self, simd: S, chord: Chord<S>) -> (Vec3<S>, S::Mask) {
+    pub(super) fn is_near<S: Simd>(&self, simd: S, chord: Chord<S>) -> S::Mask {
         let (from, reach) = (chord.start - Vec3::splat(simd, self.centre), chord.reach + simd.float(self.radius));
-        (from, from.dot(from).lt(reach * reach))
+        from.dot(from).lt(reach * reach)
     }
 
-    /// Tests the whole path, and treats the ball as the plane that touches it where the path enters.
     #[inline(always)]
-    pub(super) fn collide<S: Simd>(
-        &self,
-        simd: S,
-        step_seconds: f32,
-        chord: Chord<S>,
-        motion: &mut Motion<S>,
-        contacts: &mut Contacts,
-    ) {
-        let ((from, is_near), zero, one) = (self.approach(simd, chord), simd.float(0.0), simd.float(1.0));
-        if is_near.bits() == 0 {
-            return;
-        }
-        let path = motion.position - chord.start;
-        // In shares of the path. From the nearest point, since the textbook's discriminant cancels when far away.
+    pub(super) fn entry<S: Simd>(&self, simd: S, start: Vec3<S>, end: Vec3<S>) -> Entry<S> {
+        let (from, path, zero) = (start - Vec3::splat(simd, self.centre), end - start, simd.float(0.0));
+        // From the nearest point, since the textbook's discriminant cancels when far away.
         let (length_squared, towards) = (path.dot(path), zero - from.dot(path));
         let nearest_at = towards / length_squared;
         let nearest = from + path * nearest_at;
         let clearance = simd.float(self.radius * self.radius) - nearest.dot(nearest);
-        let entry_at = (nearest_at - (clearance.abs() / length_squared).sqrt()).at_least(zero);
+        let share = (nearest_at - (clearance.abs() / length_squared).sqrt()).at_least(zero);
+        let crosses = zero.lt(towards) & zero.lt(clearance);
+        Entry { offset: from + path * share, share: crosses.select(share, simd.float(1.0)) }
+    }
 
-        let entry = from + path * entry_at;
-        let distance = entry.dot(entry).sqrt();
-        let normal = entry * (one / distance);
-        let (height, approach) = (normal.dot(path) * (one - entry_at), normal.dot(motion.velocity));
-        let enters = is_near & zero.lt(towards) & zero.lt(clearance) & entry_at.lt(one);
-        let hit = enters & simd.float(1e-15).lt(distance) & approach.lt(zero);
+    /// Treats the ball as the plane that touches it where the path enters.
+    #[inline(always)]
+    pub(super) fn bounce<S: Simd>(
+        &self,
+        simd: S,
+        step_seconds: f32,
+        start: Vec3<S>,
+        entry: Entry<S>,
+        motion: &mut Motion<S>,
+    ) -> Response {
+        let (distance, one) = (entry.offset.dot(entry.offset).sqrt(), simd.float(1.0));
+        let (normal, enters) = (entry.offset * (one / distance), entry.share.lt(one));
+        let (height, approach) =
+            (normal.dot(motion.position - start) * (one - entry.share), normal.dot(motion.velocity));
+        let hit = enters & simd.float(1e-15).lt(distance) & approach.lt(simd.float(0.0));
 
         // Lanes that miss may have divided by zero, so they keep what they had.
         let (impact, mut bounced) = (Impact { hit, normal, height, approach, step_seconds }, Motion { ..*motion });
-        contacts.killed |= impact.respond(simd, self.rebound, self.friction, &mut bounced);
+        let killed = impact.respond(simd, self.rebound, self.friction, &mut bounced);
         motion.position = Vec3::select(hit, bounced.position, motion.position);
         motion.velocity = Vec3::select(hit, bounced.velocity, motion.velocity);
-        contacts.suspect |= enters.bits() | self.expel(simd, is_near, motion);
+        Response { killed, moved: hit.bits(), failed: enters.bits() & !hit.bits() }
     }
 
-    /// Puts what is still inside, such as a particle born there, on the surface. Returns the lanes that were inside.
+    /// Puts what is still inside, such as a particle born there, on the surface.
     #[inline(always)]
-    fn expel<S: Simd>(&self, simd: S, is_near: S::Mask, motion: &mut Motion<S>) -> u32 {
+    pub(super) fn expel<S: Simd>(&self, simd: S, motion: &mut Motion<S>) -> Response {
         let (centre, radius) = (Vec3::splat(simd, self.centre), simd.float(self.radius));
         let offset = motion.position - centre;
         let distance_squared = offset.dot(offset);
-        let is_inside = is_near & distance_squared.lt(simd.float(self.inner_radius * self.inner_radius));
-        if is_inside.bits() != 0 && self.rebound.is_some() {
-            let (normal, moves) = (
-                offset * (simd.float(1.0) / distance_squared.sqrt()),
-                is_inside & simd.float(1e-30).lt(distance_squared),
-            );
-            let inward = normal * normal.dot(motion.velocity).at_most(simd.float(0.0));
-            motion.position = Vec3::select(moves, centre + normal * radius, motion.position);
-            motion.velocity = Vec3::select(moves, motion.velocity - inward, motion.velocity);
+        let is_inside = distance_squared.lt(simd.float(self.inner_radius * self.inner_radius));
+        if is_inside.bits() == 0 || self.rebound.is_none() {
+            return Response { killed: 0, moved: 0, failed: is_inside.bits() };
         }
-        is_inside.bits()
+        let normal = offset * (simd.float(1.0) / distance_squared.sqrt());
+        let moves = is_inside & simd.float(1e-30).lt(distance_squared);
+        let inward = normal * normal.dot(motion.velocity).at_most(simd.float(0.0));
+        motion.position = Vec3::select(moves, centre + normal * radius, motion.position);
+        motion.velocity = Vec3::select(moves, motion.velocity - inward, motion.velocity);
+        Response { killed: 0, moved: moves.bits(), failed: is_inside.bits() & !moves.bits() }
     }
 
     /// The lanes whose chord ends inside the ball, or passes through it from outside.
     #[inline(always)]
     pub(super) fn blocks<S: Simd>(&self, simd: S, chord: Chord<S>, end: Vec3<S>) -> u32 {
-        let ((from, is_near), one) = (self.approach(simd, chord), simd.float(1.0));
+        let (from, is_near, one) =
+            (chord.start - Vec3::splat(simd, self.centre), self.is_near(simd, chord), simd.float(1.0));
         if is_near.bits() == 0 {
             return 0;
         }

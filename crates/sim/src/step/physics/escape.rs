@@ -42,6 +42,7 @@ enum Side {
 }
 
 /// A point outside every collider, and the half-spaces that it was found in.
+#[derive(Default)]
 struct Refuge {
     point: DVec3,
     spaces: [HalfSpace; MAX_OBSTACLES],
@@ -61,11 +62,21 @@ fn depth(ball: &Ball, point: DVec3) -> f64 {
     f64::from(ball.inner_radius) - point.distance(wide(ball.centre))
 }
 
+fn holds(ball: &Ball, point: DVec3) -> bool {
+    point.distance_squared(wide(ball.centre)) < f64::from(ball.inner_radius) * f64::from(ball.inner_radius)
+}
+
 /// Where a path from outside first meets a ball, or its end if it starts inside and stays there.
+#[inline(always)]
 fn meeting(ball: &Ball, start: DVec3, end: DVec3) -> Option<DVec3> {
     let (from, path, inner) = (start - wide(ball.centre), end - start, f64::from(ball.inner_radius));
     if from.length_squared() < inner * inner || path == DVec3::ZERO {
-        return ((from + path).length_squared() < inner * inner).then_some(end);
+        return holds(ball, end).then_some(end);
+    }
+    // Most balls are too far away to be worth a division.
+    let gap = from.length_squared() - inner * inner;
+    if gap + 2.0 * from.dot(path).min(0.0) > 1e-9 * from.length_squared() {
+        return None;
     }
     let nearest_at = -from.dot(path) / path.length_squared();
     if (from + path * nearest_at.clamp(0.0, 1.0)).length_squared() >= inner * inner {
@@ -77,20 +88,22 @@ fn meeting(ball: &Ball, start: DVec3, end: DVec3) -> Option<DVec3> {
 
 /// A collider that kills is as solid as any other to a particle that is nearly out of it, such as one that has just
 /// been born on its surface.
-fn is_solid(rebound: Option<f32>, start_depth: f64, end_depth: f64) -> bool {
-    rebound.is_some() || 2.0 * end_depth.max(0.0) < start_depth
+fn is_nearly_out(start_depth: f64, end_depth: f64) -> bool {
+    2.0 * end_depth.max(0.0) < start_depth
 }
 
 impl Solids<'_> {
     /// The step as it should have ended, or `None` if the particle is killed or the colliders leave no room at all.
     pub fn free(self, mut step: Step) -> Option<Step> {
         self.bounce(&mut step);
-        let refuge = match self.search(step, Side::Entered) {
-            refuge if self.is_clear(step.start) => refuge,
-            refuge => Some(self.way_out(step, refuge)?),
+        let [first, second] = &mut <[Refuge; 2]>::default();
+        let is_found = self.search(step, Side::Entered, first);
+        let refuge = match self.is_clear(step.start) {
+            true => is_found.then_some(first),
+            false => Some(self.way_out(step, is_found, [first, second])?),
         };
         let freed = match refuge {
-            Some(Refuge { point, mut spaces, len }) => {
+            Some(&mut Refuge { point, ref mut spaces, len }) => {
                 // Only the surfaces that the point lies on take velocity away.
                 let touching = (point - step.end).length() * 1e-6;
                 for space in &mut spaces[..len] {
@@ -116,7 +129,7 @@ impl Solids<'_> {
     }
 
     fn is_clear(self, point: DVec3) -> bool {
-        self.walls.iter().all(|wall| !wall.holds_point(point)) && self.balls.iter().all(|it| depth(it, point) <= 0.0)
+        self.walls.iter().all(|wall| !wall.holds_point(point)) && self.balls.iter().all(|ball| !holds(ball, point))
     }
 
     fn kills(self, Step { start, end, .. }: Step) -> bool {
@@ -126,46 +139,63 @@ impl Solids<'_> {
 
     /// For a step that starts inside. The nearest sides of overlapping balls may face away from each other, or into
     /// a wall. Then any side with room will do as a first guess, which two more searches bring closer.
-    fn way_out(self, step: Step, nearest_sides: Option<Refuge>) -> Option<Refuge> {
+    fn way_out(self, step: Step, is_found: bool, [mut refuge, mut spare]: [&mut Refuge; 2]) -> Option<&mut Refuge> {
         let steps = [1.0, 0.0, -1.0];
         let directions = steps.into_iter().flat_map(|y| steps.into_iter().flat_map(move |x| steps.map(|z| [x, y, z])));
         let mut sides = directions.filter_map(|direction| DVec3::from(direction).try_normalize().map(Side::Along));
-        let mut refuge = nearest_sides.or_else(|| sides.find_map(|side| self.search(step, side)))?;
+        if !is_found && !sides.any(|side| self.search(step, side, refuge)) {
+            return None;
+        }
         for _ in 0..2 {
-            refuge = self.search(step, Side::Facing(refuge.point)).unwrap_or(refuge);
+            if self.search(step, Side::Facing(refuge.point), spare) {
+                (refuge, spare) = (spare, refuge);
+            }
         }
         Some(refuge)
     }
 
-    /// Takes in one obstacle after another, until the nearest point outside them is outside the others too.
-    fn search(self, step: Step, side: Side) -> Option<Refuge> {
-        let mut refuge = Refuge { point: step.end, spaces: Default::default(), len: 0 };
-        while let Some(space) = self.worst_obstacle(step, refuge.point, side) {
-            *refuge.spaces.get_mut(refuge.len)? = space;
-            refuge.len += 1;
-            refuge.point = nearest_point(step.end, &refuge.spaces[..refuge.len])?;
+    /// Takes in one obstacle after another, until the nearest point outside them is outside the others too. Returns
+    /// whether there is such a point.
+    fn search(self, step: Step, side: Side, refuge: &mut Refuge) -> bool {
+        let (mut point, mut len) = (step.end, 0);
+        while let Some(space) = self.worst_obstacle(step, point, side) {
+            let Some(room) = refuge.spaces.get_mut(len) else { return false };
+            (*room, len) = (space, len + 1);
+            let Some(nearest) = nearest_point(step.end, &refuge.spaces[..len]) else { return false };
+            point = nearest;
         }
-        Some(refuge)
+        (refuge.point, refuge.len) = (point, len);
+        true
     }
 
     /// The half-space that `point` is furthest outside.
+    #[inline(always)]
     fn worst_obstacle(self, Step { start, end, .. }: Step, point: DVec3, side: Side) -> Option<HalfSpace> {
-        let walls = self.walls.iter().filter_map(|wall| {
+        let (mut worst, mut lowest) = (None, 0.0);
+        let mut weigh = |space: HalfSpace| {
+            if space.height(point) < lowest && space.excludes(point) {
+                (worst, lowest) = (Some(space), space.height(point));
+            }
+        };
+        for wall in self.walls {
             let space = half_space(wall);
-            is_solid(wall.rebound, -space.height(start), -space.height(end)).then_some(space)
-        });
-        let balls = self.balls.iter().filter_map(|ball| {
+            if wall.rebound.is_some() || is_nearly_out(-space.height(start), -space.height(end)) {
+                weigh(space);
+            }
+        }
+        for ball in self.balls {
             let centre = wide(ball.centre);
             let normal = match side {
-                Side::Entered => meeting(ball, start, point)? - centre,
-                Side::Facing(other) => meeting(ball, point, point).and(Some(other - centre))?,
-                Side::Along(direction) => meeting(ball, point, point).and(Some(direction))?,
+                Side::Entered => meeting(ball, start, point).map(|met| met - centre),
+                Side::Facing(other) => holds(ball, point).then_some(other - centre),
+                Side::Along(direction) => holds(ball, point).then_some(direction),
             };
-            let normal = normal.try_normalize().unwrap_or(DVec3::Y);
-            let space = HalfSpace { normal, offset: normal.dot(centre) + f64::from(ball.radius) };
-            is_solid(ball.rebound, depth(ball, start), depth(ball, end)).then_some(space)
-        });
-        let obstacles = walls.chain(balls).filter(|space| space.excludes(point));
-        obstacles.min_by(|a, b| a.height(point).total_cmp(&b.height(point)))
+            let is_solid = |_: &_| ball.rebound.is_some() || is_nearly_out(depth(ball, start), depth(ball, end));
+            if let Some(normal) = normal.filter(is_solid) {
+                let normal = normal.try_normalize().unwrap_or(DVec3::Y);
+                weigh(HalfSpace { normal, offset: normal.dot(centre) + f64::from(ball.radius) });
+            }
+        }
+        worst
     }
 }

@@ -1,21 +1,24 @@
 //! A scene's forces and colliders, folded into the constants of one substep.
 //!
 //! Gravity, drag, attractors and walls are the plain physics. The rest is compiled only into the `RICH` form of a
-//! pass, so a scene without it pays nothing.
+//! pass, so a scene without it pays nothing. Balls take another way, in `batch.rs`.
 
+mod batch;
 mod colliders;
 mod escape;
 mod fields;
 
 use glam::DVec3;
 use stridelab_scene::{Force, STEPS_PER_SECOND, Scene, Solid};
-use stridelab_simd::{Floats, MAX_LANES, Simd, Vec3, Words};
+use stridelab_simd::{Floats, MAX_LANES, Mask, Simd, Vec3, Words};
+use stridelab_store::lanes::Lanes;
 
-use self::colliders::{Ball, Chord, Contacts};
-pub use self::colliders::{Motion, Wall};
+pub use self::colliders::Wall;
+use self::colliders::{Ball, Chord, Contacts, Motion};
 use self::escape::{Solids, Step};
 use self::fields::{Vortex, Wave, Wind};
 use crate::math::{narrow, narrow3};
+use crate::particle::ParticleLanes;
 use crate::substeps::{SOFTENING_RADIUS, Substeps};
 
 pub const STEP_SECONDS: f32 = (1.0 / STEPS_PER_SECOND) as f32;
@@ -104,6 +107,10 @@ impl Physics {
             || self.walls.iter().any(|wall| wall.friction > 0.0)
     }
 
+    pub(crate) fn has_balls(&self) -> bool {
+        !self.balls.is_empty()
+    }
+
     /// Brings what changes with time to this step.
     pub(crate) fn set_step(&mut self, step: u32) {
         self.waves.iter_mut().for_each(|wave| wave.set_step(step));
@@ -148,47 +155,56 @@ impl Physics {
         (velocity * simd.float(self.retained)).flush(simd, SLOWEST)
     }
 
-    /// One step of semi-implicit Euler, then the colliders, which leave none of the lanes in `live` inside them.
-    /// Returns a bit for each lane that they kill.
+    /// One step of semi-implicit Euler.
     #[inline(always)]
-    pub(crate) fn advance<S: Simd, const RICH: bool>(&self, simd: S, live: u32, motion: &mut Motion<S>) -> u32 {
-        let (start, mut contacts) = (motion.position, Contacts::default());
-        motion.velocity = self.accelerate::<S, RICH>(simd, start, motion.velocity);
-        motion.position = start + motion.velocity * simd.float(self.step_seconds);
-        let balls = if RICH { &self.balls[..] } else { &[] };
-        if !balls.is_empty() {
-            let chord = Chord::new(simd, start, motion.position);
-            for ball in balls {
-                ball.collide(simd, self.step_seconds, chord, motion, &mut contacts);
+    fn fly<S: Simd, const RICH: bool>(&self, simd: S, start: Vec3<S>, velocity: Vec3<S>) -> Motion<S> {
+        let velocity = self.accelerate::<S, RICH>(simd, start, velocity);
+        Motion { position: start + velocity * simd.float(self.step_seconds), velocity }
+    }
+
+    /// Moves particles by one step in a scene without balls, and returns their new positions.
+    #[inline(always)]
+    pub(crate) fn advance<S: Simd, const RICH: bool>(&self, simd: S, particles: &mut impl Lanes<S>) -> Vec3<S> {
+        let (start, velocity) = particles.motion();
+        let (mut motion, mut contacts) = (self.fly::<S, RICH>(simd, start, velocity), Contacts::default());
+        for wall in &self.walls {
+            wall.collide::<S, RICH>(simd, self.step_seconds, self.walls.len() == 1, &mut motion, &mut contacts);
+        }
+        if contacts.suspect != 0 {
+            let suspect = contacts.suspect & particles.mask() & !contacts.killed;
+            let stuck = suspect & self.stuck(simd, &[], start, motion.position);
+            if stuck != 0 {
+                contacts.killed |= self.free(simd, stuck, start, &mut motion);
             }
         }
-        let is_alone = self.walls.len() + balls.len() == 1;
-        for wall in &self.walls {
-            wall.collide::<S, RICH>(simd, self.step_seconds, is_alone, motion, &mut contacts);
-        }
-        let suspect = contacts.suspect & live & !contacts.killed;
-        if suspect == 0 {
-            return contacts.killed;
-        }
+        particles.mark_for_removal(contacts.killed);
+        set_motion_if_finite(simd, particles, motion)
+    }
 
-        let (mut stuck, chord) = (0, Chord::new(simd, start, motion.position));
+    /// The lanes whose step ends inside a collider, or passes through a ball.
+    #[inline(always)]
+    fn stuck<S: Simd>(&self, simd: S, balls: &[Ball], start: Vec3<S>, end: Vec3<S>) -> u32 {
+        let (mut stuck, chord) = (0, Chord::new(simd, start, end));
         for ball in balls {
-            stuck |= ball.blocks(simd, chord, motion.position);
+            stuck |= ball.blocks(simd, chord, end);
         }
         for wall in &self.walls {
-            stuck |= wall.holds(simd, motion.position);
+            stuck |= wall.holds(simd, end);
         }
-        if stuck & suspect != 0 {
-            let mut lanes = [spill(simd, start), spill(simd, motion.position), spill(simd, motion.velocity)];
-            contacts.killed |= self.free(stuck & suspect, &mut lanes);
-            (motion.position, motion.velocity) = (reload(simd, &lanes[1]), reload(simd, &lanes[2]));
-        }
-        contacts.killed
+        stuck
     }
 
     /// Frees the lanes in `stuck`, and returns those of them that are killed.
+    #[inline(always)]
+    fn free<S: Simd>(&self, simd: S, stuck: u32, start: Vec3<S>, motion: &mut Motion<S>) -> u32 {
+        let mut lanes = [spill(simd, start), spill(simd, motion.position), spill(simd, motion.velocity)];
+        let killed = self.free_spilled(stuck, &mut lanes);
+        (motion.position, motion.velocity) = (reload(simd, &lanes[1]), reload(simd, &lanes[2]));
+        killed
+    }
+
     #[cold]
-    fn free(&self, stuck: u32, [starts, ends, velocities]: &mut [Spilled; 3]) -> u32 {
+    fn free_spilled(&self, stuck: u32, [starts, ends, velocities]: &mut [Spilled; 3]) -> u32 {
         let (solids, mut killed) = (Solids { walls: &self.walls, balls: &self.balls }, 0);
         for lane in (0..MAX_LANES).filter(|lane| stuck >> lane & 1 == 1) {
             let read = |axes: &Spilled| DVec3::from(axes.each_ref().map(|axis| f32::from_bits(axis[lane]).into()));
@@ -203,6 +219,21 @@ impl Physics {
         }
         killed
     }
+}
+
+/// Stores the motion, and marks the particles that have left the range of floats. Returns the positions stored.
+#[inline(always)]
+fn set_motion_if_finite<S: Simd>(simd: S, particles: &mut impl Lanes<S>, motion: Motion<S>) -> Vec3<S> {
+    let Motion { mut position, mut velocity } = motion;
+    let finite = (position.x + position.y + position.z).abs().lt(simd.float(f32::INFINITY));
+    if finite.bits() != S::ALL {
+        particles.mark_for_removal(finite.bits() ^ S::ALL);
+        // The slot will be stepped as a hole, so it must hold harmless numbers.
+        let origin = Vec3::splat(simd, [0.0; 3]);
+        (position, velocity) = (Vec3::select(finite, position, origin), Vec3::select(finite, velocity, origin));
+    }
+    particles.set_motion(position, velocity);
+    position
 }
 
 /// A vector in each lane, in memory.
