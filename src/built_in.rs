@@ -17,5 +17,5 @@ pub const STRUCTS: &[BuiltIn] = built_in!("structs": "particle", "rigid-body", "
 pub const EXPERIMENTS: &[BuiltIn] = built_in!("experiments":
     "one-field", "tiles", "lanes", "growing", "deletion", "handles", "scratch", "cache-sets", "sorts", "expiry", "order", "indices");
 /// The experiments that end the lessons.
-#[cfg_attr(not(feature = "gui"), allow(dead_code))]
+#[allow(dead_code, reason = "only the window has lessons")]
 pub const LESSONS: &[BuiltIn] = built_in!("lessons": "layouts", "deletion", "handles", "growth", "radix");

@@ -12,7 +12,7 @@ use stridelab_sim::{Particle, Physics, STEP_SECONDS, Simulation};
 use crate::drawing::{drawn_times, screen};
 use crate::handwritten::{Drawing, advance, key_of, record_of, with_avx2};
 use crate::race::*;
-use crate::sorts::{Keyed, LEAST_BYTES_PER_KEY, PARALLEL};
+use crate::sorts::{Keyed, PARALLEL, least_bytes};
 use crate::strips::{Splat, Strips};
 
 fn total(simulation: &mut Simulation) -> Duration {
@@ -136,8 +136,8 @@ pub fn whole_frame() {
     }
     let limit = memory_limit(all_threads());
     let least_ns = |index: usize| {
-        let sweeps: f64 = ours[index].swept_bytes().values().map(|bytes| limit(bytes.one_way, bytes.updated)).sum();
-        sweeps + limit(LEAST_BYTES_PER_KEY * PARTICLES as f64, 0.0)
+        let sweeps: f64 = ours[index].swept_bytes().into_values().map(&limit).sum();
+        sweeps + limit(least_bytes(PARTICLES))
     };
     let (usual, tuned) = (&laps[4], &fastest(laps[5..].to_vec()));
     for (index, name) in [(1, format!("`{best}`")), (0, "the defaults".to_owned())] {
@@ -230,7 +230,7 @@ pub fn serial_share() {
         let one_ns = race(ROUNDS, vec![entry("", || total(&mut one))])[0].median_ns() / PARTICLES as f64;
         let [on_1, on_8, on_16] = [1.0, 8.0, 16.0].map(|cores| three_digits(one_ns * (share + (1.0 - share) / cores)));
         let swept: f64 = one.swept_bytes().values().map(|bytes| bytes.one_way + 2.0 * bytes.updated).sum();
-        let bytes = swept / PARTICLES as f64 + LEAST_BYTES_PER_KEY;
+        let bytes = swept / PARTICLES as f64 + least_bytes(1).one_way;
         println!("| `{words}` | {:.1}% | {on_1} | {on_8} | {on_16} | {bytes:.0} |", 100.0 * share);
     }
 }

@@ -23,11 +23,13 @@ mod records;
 mod sorts;
 mod strategies;
 mod strips;
+mod vector_sorts;
 
 /// These share the columns of one table.
 const RACES: &[(&str, fn())] = &[
     ("sort", sorts::real_depths),
     ("patterns", sorts::patterns),
+    ("vector-sorts", vector_sorts::all),
     ("passes", passes::against_containers),
     ("handwritten", passes::against_handwritten),
     ("frame", frames::whole_frame),
@@ -45,6 +47,7 @@ const RACES: &[(&str, fn())] = &[
 ];
 
 const OTHERS: &[(&str, fn())] = &[
+    ("largest-sort", sorts::largest),
     ("serial", frames::serial_share),
     ("advice", advice::all),
     ("overhead", calibration::overhead),

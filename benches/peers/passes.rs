@@ -31,7 +31,7 @@ fn step(physics: &Physics, particle: &mut Particle) {
 
 fn limit_of(simulation: &Simulation, stages: &[Stage]) -> Option<f64> {
     let (swept, limit) = (simulation.swept_bytes(), memory_limit(1));
-    Some(stages.iter().map(|&stage| swept[&stage.into()]).map(|bytes| limit(bytes.one_way, bytes.updated)).sum())
+    Some(stages.iter().map(|&stage| swept[&stage.into()]).map(limit).sum())
 }
 
 /// Peers' loops are compiled for AVX2, so ours get no wider vectors.
@@ -170,6 +170,7 @@ pub fn against_handwritten() {
         one_layout::<Aosoa8>(&start, Layout::Aosoa8, stages);
         one_layout::<Soa>(&start, Layout::Soa, stages);
     }
+    one_layout::<Aosoa8>(&on_the_peers_kernel("drift", 1_000_000), Layout::Aosoa8, &[Stage::Move]);
 }
 
 fn one_layout<H: Handwritten>(start: &Simulation, layout: Layout, stages: &[Stage]) {
@@ -217,9 +218,10 @@ fn one_layout<H: Handwritten>(start: &Simulation, layout: Layout, stages: &[Stag
         // We keep a margin of two pixels.
         assert!(shown.abs_diff(ours.keys().len()) < PARTICLES / 500);
     }
+    let count = start.settings().particles.0.unwrap() as usize;
     for &stage in stages {
         let [our_laps, their_laps] = [0, 1].map(|index| laps[index].map(|times| times.get(stage).unwrap()));
-        let work = format!("`{stage}` on `{}`, `{layout}`", start.scene().name);
-        print_row(&work, PARTICLES, &our_laps, &their_laps, limit_of(&ours, &[stage]));
+        let work = format!("`{stage}` on `{}` {}, `{layout}`", start.scene().name, short_count(count as u64));
+        print_row(&work, count, &our_laps, &their_laps, limit_of(&ours, &[stage]));
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use stridelab_measure::{Bandwidth, Machine, Ratio, Shuffler, Streamer, median};
-use stridelab_memory::Budget;
+use stridelab_memory::{Budget, SweptBytes};
 use stridelab_report::units::three_digits;
 use stridelab_scene::Scene;
 use stridelab_sim::cost::Times;
@@ -91,10 +91,10 @@ pub fn all_threads() -> usize {
     stridelab_sim::settings::Threads(None).count()
 }
 
-/// The nanoseconds that main memory needs for some bytes that go one way, and some that are updated in place.
-pub fn memory_limit(threads: usize) -> impl Fn(f64, f64) -> f64 {
+/// The nanoseconds that main memory needs for some bytes.
+pub fn memory_limit(threads: usize) -> impl Fn(SweptBytes) -> f64 {
     let limit = Bandwidth::measure(&Machine::probe(), threads, &Budget::unlimited()).unwrap();
-    move |one_way, updated| 1e9 * (one_way / limit.read_bytes_per_second + updated / limit.update_bytes_per_second)
+    move |bytes| 1e9 * limit.least_seconds(bytes)
 }
 
 /// `base` with the `key=value` words applied.

@@ -5,7 +5,7 @@
 
 use rayon::prelude::*;
 use rdst::RadixSort as _;
-use stridelab_memory::Budget;
+use stridelab_memory::{Budget, SweptBytes};
 use stridelab_simd::Isa;
 use stridelab_sort::{Engine, Segments, Sort};
 use strum::VariantArray;
@@ -53,7 +53,9 @@ impl voracious_radix_sort::Radixable<u32> for Keyed {
 
 /// An exact sort out of the cache cannot place a key at first sight. It reads the key, writes and reads at least four
 /// bytes for it on the way, and writes the index.
-pub const LEAST_BYTES_PER_KEY: f64 = 16.0;
+pub fn least_bytes(keys: usize) -> SweptBytes {
+    SweptBytes { one_way: 16.0 * keys as f64, ..SweptBytes::default() }
+}
 
 pub type Peer = (&'static str, fn(&mut [Keyed]));
 
@@ -109,7 +111,7 @@ pub fn real_depths() {
         for threads in std::collections::BTreeSet::from([1, all_threads()]) {
             let peers = [&RADIX_CRATES[..], if threads == 1 { &[STD] } else { &PARALLEL }].concat();
             let laps = race_on(input, threads, if particles == "16M" { 9 } else { ROUNDS }, &peers);
-            let limit = memory_limit(threads)(LEAST_BYTES_PER_KEY * input.len() as f64, 0.0);
+            let limit = memory_limit(threads)(least_bytes(input.len()));
             let work = format!("`{scene}` {particles}, threads {threads}");
             print_row(&work, input.len(), &laps[0], &fastest(laps[1..].to_vec()), Some(limit));
             if (scene, particles, threads) == ("fountain", "4M", 1) {
@@ -126,4 +128,20 @@ pub fn patterns() {
         let laps = race_on(Segments::new(&keys, 4096, &lens), 1, 9, &RADIX_CRATES);
         print_row(&pattern.to_string(), PARTICLES, &laps[0], &fastest(laps[1..].to_vec()), None);
     }
+}
+
+/// Random keys, as many as a power of two that fits in memory, on all threads.
+pub fn largest() {
+    let (budget, threads) = (stridelab_measure::default_budget(), all_threads());
+    let fits = |&count: &usize| {
+        4 * count + Engine::peak_bytes(Sort::Radix, count, count, threads, &budget) < budget.limit_bytes()
+    };
+    let count = (20..=30).map(|power| 1 << power).rfind(fits).unwrap();
+    let (keys, lens) = (Pattern::RandomBits.keys(count, 1), vec![4096; count / 4096]);
+    let (mut engine, input) = (Engine::new(count, &budget), Segments::new(&keys, 4096, &lens));
+    let laps = race(5, vec![entry("", || timed(|| _ = engine.sort(Sort::Radix, Isa::best(), input).unwrap()))]);
+    let key = |index: u32| (keys[index as usize], index);
+    assert!(engine.order().len() == count && engine.order().par_windows(2).all(|pair| key(pair[0]) < key(pair[1])));
+    let each = laps[0].median_ns() / count as f64;
+    println!("{count} keys on {threads} threads: {each:.2} ns a key, or {:.2} ns of a core", each * threads as f64);
 }

@@ -159,7 +159,8 @@ fn document(info: &Info) -> Document {
         let (read, update) = (measured.read_bytes_per_second / 1e9, measured.update_bytes_per_second / 1e9);
         let threads =
             if measured.threads == 1 { "one thread".to_owned() } else { format!("{} threads", measured.threads) };
-        format!("{read:.1} GB/s read, {update:.1} GB/s updated in place, on {threads}")
+        let gapped = measured.gapped_update_bytes_per_second / 1e9;
+        format!("{read:.1} GB/s read, {update:.1} updated in place, {gapped:.1} with gaps, on {threads}")
     });
     let list = |files: &[BuiltIn]| {
         Vec::from_iter(files.iter().map(|file| format!("{:12}{}", file.name, file.about()))).join("\n")

@@ -22,12 +22,14 @@ pub const CACHE_LINE_BYTES: usize = if cfg!(all(target_vendor = "apple", target_
 pub const HUGE_PAGE_BYTES: usize = 2 << 20;
 
 /// The memory that a sweep touches: whole cache lines, each counted once.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct SweptBytes {
     /// Only read, or only written.
     pub one_way: f64,
     /// Read, and written back.
     pub updated: f64,
+    /// Not touched, but right beside lines that are: at most one line for each of those. A CPU may fetch them unasked.
+    pub skipped: f64,
 }
 
 /// Asks for the cache line at `address`. Any address is allowed: nothing is read.

@@ -7,6 +7,8 @@ use crate::{Bar, Block, Chart, Table};
 
 /// A stage that takes less of a frame than this, in every case, is not charted.
 const MIN_CHARTED_SHARE: f64 = 0.01;
+/// Gaps that cost less than this are not worth a paragraph.
+const MIN_COST_OF_GAPS: f64 = 1.25;
 
 /// The stages that take enough of a frame to be worth a chart.
 pub fn large_stages(comparison: &Comparison) -> impl Iterator<Item = usize> {
@@ -41,6 +43,23 @@ pub fn table(comparison: &Comparison, stages: impl Iterator<Item = usize>) -> Ta
     });
     let time = format!("{} ms", comparison.stat);
     Table::new(2, &["stage", "case", &time, "ratio", "95% interval", "verdict", "touches", "GB/s", "of limit"], rows)
+}
+
+/// Why the same bytes cost more in one case than in another, if some sweep in these stages pays for gaps.
+pub fn gaps(comparison: &Comparison, stages: impl Iterator<Item = usize>) -> Option<Block> {
+    let sweeps = stages.flat_map(|stage| {
+        comparison.findings(stage).filter_map(move |(case, found)| Some((stage, case, found.stat_ms, found.traffic?)))
+    });
+    let (stage, case, _, traffic) =
+        sweeps.filter(|(.., traffic)| traffic.cost_of_gaps >= MIN_COST_OF_GAPS).max_by(|a, b| a.2.total_cmp(&b.2))?;
+    Some(Block::Text(format!(
+        "`{}` in `{}` uses some cache lines of each tile and skips the others. A bare loop with such gaps is slower on \
+         this machine too, as a CPU may fetch skipped lines unasked. So these bytes need {:.1}× the time of as many in \
+         a row, and `of limit` allows for that.",
+        comparison.stage_name(stage),
+        case.label,
+        traffic.cost_of_gaps
+    )))
 }
 
 /// How the figures were made, and on what.

@@ -21,8 +21,8 @@ pub fn about(word: &str) -> Option<&'static str> {
         "touches" => "The bytes on the cache lines that it fetches or writes, whether it uses them or not.",
         "GB/s" => "The bytes that it touches, over its time.",
         "of limit" => {
-            "The time that main memory needs for those bytes, over the time taken. Near 100% only fewer bytes will \
-             help; above it, caches supplied some."
+            "The time that main memory needs for those bytes and for the gaps between them, over the time taken. Near \
+             100% only fewer bytes or gaps will help; above it, caches supplied some."
         }
         _ => return None,
     })

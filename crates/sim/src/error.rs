@@ -14,6 +14,8 @@ pub enum SimError {
          {most}; use fewer particles with a larger `radius`, shallower water or weaker forces"
     )]
     TooManySubsteps { needed: u64, most: u32, radius: f64 },
+    #[error("a flock or a fluid may have at most {most} particles, and this one would reach {reached}")]
+    TooManyInteracting { reached: u64, most: u64 },
     #[error("the clock has run out after 828 days; restart the scene")]
     ClockRanOut,
     #[error("the graphics adapter can draw at most {0} particles")]

@@ -11,7 +11,7 @@ use crate::drawing::buffers::Extracted;
 use crate::drawing::previous_order::PreviousOrder;
 use crate::drawing::sink::DrawRecord;
 use crate::math::cube_root;
-use crate::neighbours::Neighbours;
+use crate::neighbours::{MAX_INTERACTING, Neighbours};
 use crate::particle::Particle;
 use crate::settings::{Capacity, Expiry, Order, Particles, Settings};
 use crate::step::expiry;
@@ -64,6 +64,9 @@ impl Sizing {
         let radius_factor = cube_root(1.0 / scale).min(1e6);
         // An endless emitter fills the capacity.
         let most = (scene.population_after(1e9) * scale).min(capacity as f64);
+        if !scene.pair_forces.is_empty() && most > MAX_INTERACTING as f64 {
+            return Err(SimError::TooManyInteracting { reached: most as u64, most: MAX_INTERACTING });
+        }
         let substeps = Substeps::needed(scene, radius_factor, most)?;
         Ok(Self { scale, radius_factor, substeps, population: population.round() as u64, capacity, expected_slots })
     }

@@ -63,6 +63,7 @@ impl Job for Shuffles {
         for keep in 0..=S::ALL {
             let expected: Vec<u32> = (0..S::LANES as u32).filter(|lane| keep >> lane & 1 == 1).collect();
             assert_eq!(lanes_of(simd, simd.iota().compress(keep))[..expected.len()], expected);
+            assert_eq!(lanes_of(simd, simd.set_lanes(keep))[..expected.len()], expected);
         }
         for len in [1, 8, 9, 16, 300] {
             let table: Vec<u32> = (0..len).map(|index| 1000 + index).collect();

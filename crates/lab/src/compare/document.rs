@@ -1,7 +1,7 @@
 //! What a comparison of settings says.
 
 use stridelab_measure::{Comparison, Verdict};
-use stridelab_report::comparison::{bars, large_stages, method, table};
+use stridelab_report::comparison::{bars, gaps, large_stages, method, table};
 use stridelab_report::units::{bytes, ms, names, speed, speed_against};
 use stridelab_report::{Block, Document};
 
@@ -15,7 +15,8 @@ pub fn document(comparison: &Comparison, command: String) -> Document {
             Block::Chart(bars(comparison, stage, name))
         });
         let blocks = [Block::Finding(finding(comparison))].into_iter().chain(scaling::by_threads(comparison));
-        blocks.chain(charts).chain([Block::Table(table(comparison, comparison.stages()))]).collect()
+        let table = Block::Table(table(comparison, comparison.stages()));
+        blocks.chain(charts).chain([table]).chain(gaps(comparison, comparison.stages())).collect()
     });
     blocks.splice(1..1, Block::warnings(&comparison.warnings));
     blocks.extend(method(comparison).into_iter().chain(Block::how_to_repeat(command)));

@@ -69,6 +69,15 @@ impl Simulation {
         slots.mapping().fetched_bytes(columns.iter()) * 8.0 * groups_in_use as f64
     }
 
+    /// See [`SweptBytes::skipped`]. Such lines belong to other columns of the same arrays.
+    fn skipped_bytes(&self, columns: ColumnSet) -> f64 {
+        let array = |column: usize| self.store.slots().mapping().place_of(column..column + 1).map(|place| place.array);
+        let beside = (0..COLUMNS).filter(|&other| columns.iter().any(|column| array(column) == array(other)));
+        let whole = beside.fold(ColumnSet::NONE, |whole, column| whole.and(ColumnSet::of(column..column + 1)));
+        let touched = self.bytes_on_lines(columns);
+        (self.bytes_on_lines(whole) - touched).min(touched)
+    }
+
     /// For the sweeps of a frame of the particles as they stand.
     pub fn swept_bytes(&self) -> BTreeMap<Timer, SweptBytes> {
         let sweeps = self.sweeps().into_iter().map(|sweep| {
@@ -77,7 +86,11 @@ impl Simulation {
             let output = visible as f64 * (size_of::<DrawRecord>() + size_of::<u32>()) as f64;
             let earlier_substeps = if sweep.stage == Stage::Move { self.substeps() - 1 } else { 0 };
             let earlier = self.bytes_on_lines(MOTION) * f64::from(earlier_substeps);
-            (sweep.stage.into(), SweptBytes { one_way: touched - updated + output, updated: updated + earlier })
+            let skipped = self.skipped_bytes(sweep.reads) + self.skipped_bytes(MOTION) * f64::from(earlier_substeps);
+            (
+                sweep.stage.into(),
+                SweptBytes { one_way: touched - updated + output, updated: updated + earlier, skipped },
+            )
         });
         sweeps.collect()
     }

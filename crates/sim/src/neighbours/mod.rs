@@ -27,6 +27,7 @@ use self::disorder::Disorder;
 use self::flock::Flock;
 use self::fluid::Fluid;
 use self::grid::Grid;
+pub use self::packed::MAX_INTERACTING;
 use self::packed::Packed;
 use self::search::{Reach, Search};
 use crate::cost::{Stage, Times};

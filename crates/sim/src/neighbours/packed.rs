@@ -10,6 +10,8 @@ use stridelab_store::Store;
 
 use crate::particle::Particle;
 
+/// Every [place](Places) then fits in 32 bits, with a margin for the ups and downs of a population.
+pub const MAX_INTERACTING: u64 = 500_000_000;
 pub const TILE_RANKS: usize = MAX_LANES;
 const COLUMNS: usize = 8;
 const DENSITY: usize = 6;
@@ -64,6 +66,7 @@ impl Packed {
 
     /// Copies the position and velocity in each of `slots`. Room must have been reserved.
     pub fn fill(&mut self, store: &Store<Particle>, slots: &[u32], isa: Isa) {
+        assert!(u32::try_from(Places::of(slots.len())).is_ok(), "the scene's size has been checked");
         self.0.par_chunks_mut(TILES_PER_TASK).zip(slots.par_chunks(RANKS_PER_TASK)).for_each(|(tiles, slots)| {
             let mut rows = [[0; 6]; RANKS_PER_TASK];
             store.prefetch::<0, 6>(slots);

@@ -17,6 +17,7 @@ use super::packed::{Places, Seen, TILE_RANKS};
 const RANKS_PER_TASK: usize = 2048;
 /// The most candidates that are listed at a time. Their distances then stay in the first-level cache.
 const LISTED: usize = 512;
+const MAX_SUMS: usize = 8;
 
 /// The distance within which a force acts.
 #[derive(Clone, Copy, Debug)]
@@ -81,6 +82,8 @@ struct Lists {
     lanes_in_reach: [u32; LISTED + MAX_LANES],
     /// The indices of those that have a bit.
     near_lanes: [u32; LISTED + MAX_LANES],
+    /// They wait here between loops. Held in variables, they would be spilled inside the hottest one too.
+    sums: [[u32; MAX_LANES]; MAX_SUMS],
 }
 
 struct Scratch {
@@ -91,7 +94,13 @@ struct Scratch {
 
 impl Scratch {
     fn new() -> Box<Self> {
-        let lists = Lists { near_box: [0; _], distances: [0; _], lanes_in_reach: [0; _], near_lanes: [0; _] };
+        let lists = Lists {
+            near_box: [0; _],
+            distances: [0; _],
+            lanes_in_reach: [0; _],
+            near_lanes: [0; _],
+            sums: [[0; _]; _],
+        };
         Box::new(Self { lists, candidates: Vec::new(), hints: Hints::default() })
     }
 }
@@ -117,22 +126,17 @@ impl<I: Interaction<SUMS, R>, const SUMS: usize, const R: usize> Job for Task<'_
             for rank in hints.leading_ranks() {
                 places.prefetch(rank + 2 * TILE_RANKS, I::COLUMNS);
             }
-            let (own, bounds) = (places.vector(simd, Places::of(first)), places.bounds(Places::of(first), slots.len()));
-            let (mut sums, mut unread) = ([simd.float(0.0); SUMS], &mut candidates[..]);
+            let bounds = places.bounds(Places::of(first), slots.len());
+            let mut unread = &mut candidates[..];
+            lists.set_sums(simd, [simd.float(0.0); SUMS]);
             while !unread.is_empty() {
                 let count = lists.near_box(simd, places, interaction.reach(), bounds, &mut unread);
-                let count = lists.near_lanes(simd, places, interaction.reach(), own.position, count);
-                for &index in &lists.near_lanes[..count] {
-                    let other = places.splat(simd, lists.near_box[index as usize % LISTED]);
-                    let distance = simd.read(&lists.distances[index as usize % LISTED * S::LANES..]).as_floats();
-                    for (sum, term) in sums.iter_mut().zip(interaction.terms(simd, &own, &other, distance)) {
-                        *sum = *sum + term;
-                    }
-                }
+                let count = lists.near_lanes(simd, places, interaction.reach(), Places::of(first), count);
+                lists.add_terms(simd, places, &interaction, Places::of(first), count);
             }
 
-            let mut words = [[0; MAX_LANES]; R];
-            for (words, result) in words.iter_mut().zip(interaction.finish(simd, &own, sums)) {
+            let (own, mut words) = (places.vector(simd, Places::of(first)), [[0; MAX_LANES]; R]);
+            for (words, result) in words.iter_mut().zip(interaction.finish(simd, &own, lists.sums(simd))) {
                 simd.write(words, result.to_bits());
             }
             for (lane, &slot) in slots.iter().enumerate() {
@@ -151,6 +155,43 @@ fn numbers<S: Simd>(simd: S, first: usize, keep: u32) -> S::Words {
 }
 
 impl Lists {
+    #[inline(always)]
+    fn sums<S: Simd, const SUMS: usize>(&self, simd: S) -> [S::Floats; SUMS] {
+        let mut sums = [simd.float(0.0); SUMS];
+        for (sum, words) in sums.iter_mut().zip(&std::hint::black_box(self).sums) {
+            *sum = simd.read(words).as_floats();
+        }
+        sums
+    }
+
+    #[inline(always)]
+    fn set_sums<S: Simd, const SUMS: usize>(&mut self, simd: S, sums: [S::Floats; SUMS]) {
+        for (words, sum) in self.sums[..SUMS].iter_mut().zip(sums) {
+            simd.write(words, sum.to_bits());
+        }
+    }
+
+    /// Adds to the sums of the vector at `own` the terms of the first `count` of `near_lanes`.
+    #[inline(always)]
+    fn add_terms<S: Simd, const SUMS: usize, const R: usize>(
+        &mut self,
+        simd: S,
+        places: Places,
+        interaction: &impl Interaction<SUMS, R>,
+        own: usize,
+        count: usize,
+    ) {
+        let (mut sums, own) = (self.sums(simd), places.vector(simd, own));
+        for &index in &self.near_lanes[..count] {
+            let other = places.splat(simd, self.near_box[index as usize % LISTED]);
+            let distance = simd.read(&self.distances[index as usize % LISTED * S::LANES..]).as_floats();
+            for (sum, term) in sums.iter_mut().zip(interaction.terms(simd, &own, &other, distance)) {
+                *sum = *sum + term;
+            }
+        }
+        self.set_sums::<S, SUMS>(simd, sums);
+    }
+
     /// Lists those that are within reach of a box, and returns their number. It takes as many ranks off `unread` as it
     /// has room for. Rounding keeps order, so the distance to the box is never more than that to a particle in it.
     #[inline(always)]
@@ -191,7 +232,8 @@ impl Lists {
     /// Lists those of the first `count` that are within reach of some lane, and returns their number. In a loop of its
     /// own, the long chain from a position to a distance does not hold up the sums.
     #[inline(always)]
-    fn near_lanes<S: Simd>(&mut self, simd: S, places: Places, reach: Reach, own: Vec3<S>, count: usize) -> usize {
+    fn near_lanes<S: Simd>(&mut self, simd: S, places: Places, reach: Reach, own: usize, count: usize) -> usize {
+        let own = places.vector(simd, own).position;
         let (radius_squared, mut near) = (simd.float(reach.radius * reach.radius), 0);
         let each = self.near_box[..count].iter().zip(self.distances.chunks_exact_mut(S::LANES));
         for ((&place, distance), lanes) in each.zip(&mut self.lanes_in_reach) {

@@ -12,6 +12,7 @@ use crate::particle::Particle;
 /// Of a cell with more particles, only this many act on others. All still feel those, so time stays linear.
 pub const MAX_ACTING_PER_CELL: usize = 64;
 const RANKS_PER_TASK: usize = 4096;
+const FEW: usize = 16;
 
 /// Orders the `slots` of each run of equal `keys`. Returns the ranks that act on no other particle, ascending.
 ///
@@ -37,6 +38,7 @@ pub fn order_within_cells(
             let slots = &mut slots[done..][..run.len()];
             match run.len() {
                 1 => {}
+                ..=FEW if order_few_by_x(&xs.as_flattened()[done..], slots) => {}
                 ..=MAX_ACTING_PER_CELL => order_by_x(store, &xs.as_flattened()[done..][..run.len()], slots),
                 _ => thin_crowds(store, cells, first + done, slots, &mut passive),
             }
@@ -54,13 +56,37 @@ fn motion(store: &Store<Particle>, slot: u32) -> [u32; 6] {
     row[0]
 }
 
+/// The bits of a float, as an integer in the same order.
+#[inline(always)]
+fn ascending(x: u32) -> u32 {
+    x ^ ((x as i32 >> 31) as u32 | 1 << 31)
+}
+
+/// As [`order_by_x`], by counting, which has no branch to mispredict. It changes nothing and returns false if two tie.
+fn order_few_by_x(xs: &[u32], slots: &mut [u32]) -> bool {
+    let Some(xs) = xs.first_chunk::<FEW>() else { return false };
+    let (xs, mut ranks) = (xs.map(ascending), [0u32; FEW]);
+    for &x in &xs[..slots.len()] {
+        ranks.iter_mut().zip(xs).for_each(|(rank, other)| *rank += u32::from(x < other));
+    }
+    let (mut ordered, mut taken) = ([0; FEW], 0u32);
+    for (&slot, rank) in slots.iter().zip(ranks) {
+        ordered[rank as usize % FEW] = slot;
+        taken |= 1 << rank;
+    }
+    let is_ordered = taken == (1 << slots.len()) - 1;
+    if is_ordered {
+        slots.copy_from_slice(&ordered[..slots.len()]);
+    }
+    is_ordered
+}
+
 /// Cells follow each other along x, so this order also keeps the particles of a vector close together.
 fn order_by_x(store: &Store<Particle>, xs: &[u32], slots: &mut [u32]) {
     let mut entries = [0u64; MAX_ACTING_PER_CELL];
     let entries = &mut entries[..slots.len()];
     for ((entry, &x), &slot) in entries.iter_mut().zip(xs).zip(&*slots) {
-        let ascending = x ^ ((x as i32 >> 31) as u32 | 1 << 31);
-        *entry = u64::from(ascending) << 32 | u64::from(slot);
+        *entry = u64::from(ascending(x)) << 32 | u64::from(slot);
     }
     entries.sort_unstable();
     for ties in entries.chunk_by_mut(|a, b| a >> 32 == b >> 32).filter(|ties| ties.len() > 1) {

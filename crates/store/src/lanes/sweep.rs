@@ -100,8 +100,15 @@ impl<'a, T: Record + Pod, L: StaticLayout, P: LanePass<T>> Direct<'a, T, L, P> {
 
     #[inline(always)]
     fn prefetch<S: Simd>(bases: &Bases, first_slot: usize) {
-        let lines: &Prefetches = const { &ColumnAddresses::<T, L>::prefetches(P::READS, group_slots::<S>()) };
-        ColumnAddresses::<T, L>::prefetch_ahead(lines, bases, first_slot);
+        // A tile wider than a group is asked for once, since asking for a line twice slows the sweep.
+        let (lines, slots): &(Prefetches, usize) = const {
+            let tile_slots = 1 << ColumnAddresses::<T, L>::TILE_SHIFT;
+            let slots = if tile_slots > group_slots::<S>() { tile_slots } else { group_slots::<S>() };
+            &(ColumnAddresses::<T, L>::prefetches(P::READS, slots), slots)
+        };
+        if first_slot.is_multiple_of(*slots) {
+            ColumnAddresses::<T, L>::prefetch_ahead(lines, bases, first_slot);
+        }
     }
 
     /// Steps one group of slots, in arrays that begin at the chunk's slot `base`.
