@@ -72,11 +72,16 @@ impl<L: LayoutType> World for Store<Ours, L> {
             bullet.position += bullet.velocity * STEP_SECONDS;
             bullet.seconds_left -= STEP_SECONDS;
         });
-        self.for_each_with_others(|bullet, others| {
-            if let Some(goal) = bullet.target.and_then(|target| others.get_field(target, column_of!(Ours, position))) {
-                steer(&mut bullet.velocity, bullet.position, goal);
-            }
-        });
+        self.for_each_where(
+            |bullet| bullet.target.is_some(),
+            |bullet, others| {
+                if let Some(goal) =
+                    bullet.target.and_then(|target| others.get_field(target, column_of!(Ours, position)))
+                {
+                    steer(&mut bullet.velocity, bullet.position, goal);
+                }
+            },
+        );
         self.retain(|_, bullet| bullet.seconds_left > 0.0);
     }
 

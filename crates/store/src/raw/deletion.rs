@@ -24,12 +24,12 @@ impl RawStore {
         self.len -= 1;
     }
 
-    /// Removes one record under `Holes`.
+    /// Removes one record under `Holes`, and returns its slot.
     ///
     /// # Safety
     /// The slot must be live and have this id, and the deletion must be `Holes`.
     #[inline(always)]
-    pub unsafe fn leave_hole(&mut self, id: u32, slot: usize) {
+    pub unsafe fn leave_hole(&mut self, id: u32, slot: usize) -> usize {
         // SAFETY: a live slot's id is in use, and the bitmaps cover every live slot.
         unsafe {
             self.release(id);
@@ -38,6 +38,7 @@ impl RawStore {
                 self.tables.marked.set_unchecked(slot, false);
             }
         }
+        slot
     }
 
     /// Removes one record under `Swap` or `Shift`. Any other that moves takes its mark along.

@@ -176,7 +176,7 @@ impl<T: Record, S: StaticLayout> ColumnAddresses<T, S> {
 /// The `V` that lies `offset` bytes into the record in a slot.
 ///
 /// # Safety
-/// The table must hold `T` at the addresses of `S`. The slot must be live, or a hole among plain data, and nothing may
+/// The table must hold `T` at the addresses of `S`. The slot must have held a record, or lie among plain data, and nothing may
 /// write it meanwhile. Every `T` must have a `V` there.
 #[inline(always)]
 pub(crate) unsafe fn read<T: Record, V, S: StaticLayout>(_: S, table: &SlotTable, slot: usize, offset: usize) -> V {

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::sweep::{self, Current};
 use super::{Others, Store};
-use crate::raw::{RawStore, Span};
+use crate::raw::{RawStore, Span, set_bits};
 use crate::{Handle, LayoutType, MAX_CHUNK_SLOTS, Record};
 
 impl<T: Record, L: LayoutType> Store<T, L> {
@@ -74,6 +74,29 @@ impl<T: Record, L: LayoutType> Store<T, L> {
         }
     }
 
+    /// [`Self::for_each_with_others`], for only those records that `pick` is true of.
+    ///
+    /// Where few are picked, this is faster than an `if` in the closure: the test runs over a chunk first, in a loop with
+    /// no branch to mispredict.
+    #[inline]
+    pub fn for_each_where(&mut self, mut pick: impl FnMut(&T) -> bool, mut change: impl FnMut(&mut T, Others<T, L>)) {
+        let (store, mut picks) = (&*self, Picks::new());
+        for span in store.raw.spans() {
+            // SAFETY: as in `for_each_with_others`; the span is this store's, and only live slots are picked.
+            unsafe {
+                let live = picks.of(
+                    store,
+                    span,
+                    #[inline(always)]
+                    |_, record| pick(record),
+                );
+                Self::update_span::<true>(Span { live, packed_len: None, ..span }, &mut |record, current| {
+                    change(record, Others::new(store, current))
+                });
+            }
+        }
+    }
+
     /// [`Self::for_each`] on rayon's threads, in no particular order.
     pub fn par_for_each(&mut self, change: impl Fn(&mut T) + Sync)
     where
@@ -92,32 +115,69 @@ impl<T: Record, L: LayoutType> Store<T, L> {
     pub fn retain(&mut self, mut keep: impl FnMut(Handle, &T) -> bool) {
         let mut doomed = std::mem::take(&mut self.raw.doomed);
         doomed.clear();
-        // A byte for each slot, so that the loop has no branch and can be vectorised.
-        let mut drops = [0u8; MAX_CHUNK_SLOTS];
+        let mut picks = Picks::new();
         for span in self.raw.spans() {
-            let drops = &mut drops[..span.slots()];
-            // SAFETY: the span and its runs are this store's, and a loop visits only the live slots of its span.
-            unsafe {
-                self.fold_span(
+            // SAFETY: the span is this store's.
+            let dropped = unsafe {
+                picks.of(
+                    self,
                     span,
-                    span.runs(),
-                    (),
                     #[inline(always)]
-                    |(), slot, record| {
-                        let is_kept = keep(self.raw.handle_of_live(slot), &record);
-                        *drops.get_unchecked_mut(slot - span.first_slot) = u8::from(!is_kept);
-                    },
-                );
-            }
-            for (first, eight) in (span.first_slot..).step_by(8).zip(drops.as_chunks_mut::<8>().0) {
-                let mut bits = u64::from_le_bytes(std::mem::take(eight));
-                while bits != 0 {
-                    doomed.push(first as u32 + bits.trailing_zeros() / 8);
-                    bits &= bits - 1;
-                }
-            }
+                    |handle, record| !keep(handle, record),
+                )
+            };
+            set_bits(dropped).for_each(|slot| doomed.push((span.first_slot + slot) as u32));
         }
         self.raw.doomed = doomed;
         self.raw.remove_doomed();
+    }
+}
+
+/// Which records of a chunk pass a test.
+struct Picks {
+    /// A byte for each slot, so that the loop has no branch and can be vectorised. Zero between chunks.
+    bytes: [u8; MAX_CHUNK_SLOTS],
+    bits: [u64; MAX_CHUNK_SLOTS / 64],
+}
+
+impl Picks {
+    #[inline(always)]
+    fn new() -> Self {
+        Self { bytes: [0; _], bits: [0; _] }
+    }
+
+    /// A bit for each slot of the span.
+    ///
+    /// # Safety
+    /// The span must be the store's.
+    #[inline(always)]
+    unsafe fn of<T: Record, L: LayoutType>(
+        &mut self,
+        store: &Store<T, L>,
+        span: Span,
+        mut test: impl FnMut(Handle, &T) -> bool,
+    ) -> &[u64] {
+        let (bytes, bits) = (&mut self.bytes[..span.slots()], &mut self.bits[..span.live.len()]);
+        // SAFETY: the runs are the span's, and a loop visits only the live slots of its span.
+        unsafe {
+            store.fold_span(
+                span,
+                span.runs(),
+                (),
+                #[inline(always)]
+                |(), slot, record| {
+                    let passes = test(store.raw.handle_of_live(slot), &record);
+                    *bytes.get_unchecked_mut(slot - span.first_slot) = u8::from(passes);
+                },
+            );
+        }
+        for (word, bytes) in bits.iter_mut().zip(bytes.as_chunks_mut::<64>().0) {
+            // The product has the lowest bit of each of eight bytes in its highest byte.
+            let pack = |eight: &mut [u8; 8]| {
+                u64::from_le_bytes(std::mem::take(eight)).wrapping_mul(0x0102_0408_1020_4080) >> 56
+            };
+            *word = bytes.as_chunks_mut().0.iter_mut().rfold(0, |word, eight| word << 8 | pack(eight));
+        }
+        bits
     }
 }

@@ -9,7 +9,7 @@ use crate::{Column, Error, Handle, LayoutType, Record, Switchable};
 
 impl<T: Record, L: LayoutType> Store<T, L> {
     /// # Safety
-    /// The slot must be live, and every `T` must have a `V` at `offset`.
+    /// The slot must hold a record or have held one, and every `T` must have a `V` at `offset`.
     #[inline(always)]
     pub(super) unsafe fn read<V>(&self, slot: usize, offset: usize) -> V {
         let table = &self.raw.tables.table;
@@ -130,26 +130,37 @@ impl<T: Record, L: LayoutType> Store<T, L> {
     /// Takes a record out. Its handle will never resolve again.
     #[inline(always)]
     pub fn remove(&mut self, handle: Handle) -> Option<T> {
-        if self.raw.tables.look_ups.is_some() {
-            return self.remove_through_look_ups(handle);
+        if !self.raw.ids.is_current(handle) {
+            return None;
         }
-        let slot = self.raw.slot_of(handle)?;
-        // SAFETY: the slot is live. It keeps its record as a hole, and reading that last keeps it out of the registers
-        // for longest: the shorter this code, the more cache misses of successive removals overlap.
+        // SAFETY: the id is in use, and without look-ups it is its own slot. The hole keeps the record. Reading that
+        // last, and in one place, keeps this code short, so that the cache misses of successive removals overlap.
         unsafe {
-            self.raw.leave_hole(handle.id(), slot);
-            Some(self.read(slot, 0))
+            let hole = match self.raw.tables.look_ups {
+                Some(_) => self.remove_through_look_ups(handle.id()),
+                None => self.raw.leave_hole(handle.id(), handle.id() as usize),
+            };
+            Some(self.read(hole, 0))
         }
     }
 
+    /// Returns a slot that is no longer live, and holds the record.
+    ///
+    /// # Safety
+    /// The id must be in use.
     #[inline(never)]
-    fn remove_through_look_ups(&mut self, handle: Handle) -> Option<T> {
-        let (slot, record) = (self.raw.slot_of(handle)?, self.get(handle)?);
-        // SAFETY: the slot is live, and each call is made under its own deletions.
+    unsafe fn remove_through_look_ups(&mut self, id: u32) -> usize {
+        // SAFETY: the slot is live, and each call is made under its own deletions. Closing a gap empties the last slot.
         unsafe {
-            if self.raw.tables.is_packed { self.raw.close_gap(slot) } else { self.raw.leave_hole(handle.id(), slot) }
-        };
-        Some(record)
+            let slot = self.raw.tables.slot_of(id);
+            if !self.raw.tables.is_packed {
+                return self.raw.leave_hole(id, slot);
+            }
+            let record: T = self.read(slot, 0);
+            self.raw.close_gap(slot);
+            self.write(self.raw.len, 0, record);
+            self.raw.len
+        }
     }
 
     /// Marks a record for [`Self::remove_marked`]. Until then it is there like any other. A stale handle is ignored.

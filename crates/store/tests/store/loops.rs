@@ -57,6 +57,20 @@ fn loops_agree<T: Record + PartialEq + Debug + Send + Sync, L: LayoutType>(
             (model[rank].1, rank) = (*record, rank + 1);
         });
 
+        let (is_picked, mut visited) = (|mut record| *health(&mut record) % 3.0 < 1.0, Vec::new());
+        let picked = Vec::from_iter(model.iter().filter(|entry| is_picked(entry.1)).map(|entry| entry.0));
+        assert!(!picked.is_empty() && picked.len() < model.len());
+        store.for_each_where(
+            |record| is_picked(*record),
+            |record, others| {
+                assert_eq!(others.get(others.own_handle()), Some(*record));
+                visited.push(others.own_handle());
+                *health(record) += 3.0;
+            },
+        );
+        assert_eq!(visited, picked);
+        model.iter_mut().filter(|entry| is_picked(entry.1)).for_each(|entry| *health(&mut entry.1) += 3.0);
+
         for skipped in [0, 1, 70, model.len()] {
             let mut rest = store.iter();
             assert!(rest.by_ref().take(skipped).eq(model[..skipped].iter().copied()));
