@@ -53,6 +53,13 @@ fn more_particles_take_more_substeps_and_too_many_are_refused_with_what_to_chang
 }
 
 #[test]
+fn a_flock_past_the_limit_is_refused_before_any_memory_is_taken() {
+    let made =
+        Simulation::new(Arc::new(open("flock")), settings("particles=501M"), Size::default(), &Budget::unlimited());
+    assert!(matches!(made, Err(SimError::TooManyInteracting { most: 500_000_000, .. })));
+}
+
+#[test]
 fn a_flock_of_no_strength_leaves_a_fluid_as_it_is() {
     let checksum = |more_forces: &str| {
         let mut simulation = start(&tank(1.0, 8, 8, more_forces), "");

@@ -15,6 +15,7 @@ mod fluids;
 mod looks;
 mod neighbours;
 mod physics;
+mod traffic;
 
 use std::sync::Arc;
 

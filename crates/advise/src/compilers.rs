@@ -8,14 +8,6 @@ use serde::Serialize;
 use crate::error::{AdviseError, Advised};
 use crate::process::{GoOn, Printed, printable, run_all};
 
-pub const REQUIREMENTS: &str = if cfg!(windows) {
-    "the Linux build under WSL, with gcc, clang or rustc"
-} else if cfg!(target_os = "macos") {
-    "a compiler, and libclang for C and C++: `xcode-select --install`"
-} else {
-    "a compiler, and libclang for C and C++: `apt install g++ libclang-dev` or `dnf install gcc-c++ clang-devel`"
-};
-
 #[derive(Clone, Serialize)]
 pub struct Compiler {
     /// The environment variable that names it.

@@ -6,7 +6,7 @@ use stridelab_report::units::{counted, interval, ms, names, three_digits};
 use stridelab_report::{Block, ByteKind, ByteMap, ByteSpan, Document, Table};
 
 use crate::arrangement::Candidate;
-use crate::engine::Remark;
+use crate::backend::Remark;
 use crate::race::{Advice, MARGIN};
 use crate::subject::Work;
 

@@ -2,7 +2,13 @@
 
 use std::io;
 
-use crate::compilers::REQUIREMENTS;
+pub const REQUIREMENTS: &str = if cfg!(windows) {
+    "the Linux build under WSL, with gcc, clang or rustc"
+} else if cfg!(target_os = "macos") {
+    "a compiler, and libclang for C and C++: `xcode-select --install`"
+} else {
+    "a compiler, and libclang for C and C++: `apt install g++ libclang-dev` or `dnf install gcc-c++ clang-devel`"
+};
 
 #[derive(Debug, thiserror::Error)]
 pub enum AdviseError {

@@ -7,11 +7,11 @@
 //! The user's code only ever runs in a process of its own, and the user's files are never written.
 
 mod arrangement;
+mod backend;
 mod choice;
 mod compilers;
 mod document;
 mod emit;
-mod engine;
 mod error;
 mod judge;
 mod log;
@@ -27,8 +27,9 @@ mod shape;
 mod subject;
 
 pub use self::arrangement::Candidate;
-pub use self::compilers::{Compiler, REQUIREMENTS};
+pub use self::compilers::Compiler;
 pub use self::error::AdviseError;
+pub use self::error::REQUIREMENTS;
 pub use self::outline::Outline;
 pub use self::race::{Advice, Race};
 pub use self::subject::{Language, Subject};

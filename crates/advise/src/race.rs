@@ -8,8 +8,8 @@ use stridelab_memory::Budget;
 use stridelab_report::units::names;
 
 use crate::arrangement::{Arrangement, Candidate};
+use crate::backend::{Backend, Executable, Survey};
 use crate::choice::leaders;
-use crate::engine::{Engine, Executable, Survey};
 use crate::error::{AdviseError, Advised, refusal};
 use crate::judge::{Difference, Unsteady, rule};
 use crate::log::Log;
@@ -129,14 +129,14 @@ impl Race {
         let flush_bytes = if self.is_cold { machine.cache_flush_bytes(self.threads.unwrap_or(1)) } else { 0 };
         let admit =
             |count, bytes: usize| budget.admit(count, "records", |count| 2 * count * bytes as u64 + flush_bytes as u64);
-        let mut engine: Box<dyn Engine> = match subject.language {
+        let mut backend: Box<dyn Backend> = match subject.language {
             Language::Rust => Box::new(PassBuilder::new(subject, &runner, progress)?),
             _ => Box::new(Rewriter::new(subject, &runner, &admit, duration / 8, progress)?),
         };
-        let survey = engine.survey(subject)?;
+        let survey = backend.survey(subject)?;
         admit(survey.records as u64, survey.shape.bytes)?;
         let mut arrangements = self.arrangements(&survey)?;
-        let mut executables = engine.build(&survey, &arrangements[..2], &mut || progress.report("compiling", 1, 3))?;
+        let mut executables = backend.build(&survey, &arrangements[..2], &mut || progress.report("compiling", 1, 3))?;
         let mut referee =
             Referee { runner: &runner, survey, stage_names, unsteady: Unsteady::default(), rounds_differently: false };
 
@@ -157,7 +157,7 @@ impl Race {
         let plan = Plan::new([&unchanged, &guarded], flush_bytes, duration, arrangements.len(), is_generated);
         let left_out = Vec::from_iter(arrangements.drain(plan.layouts..).map(|it| it.candidate));
         executables
-            .extend(engine.build(&referee.survey, &arrangements[2..], &mut || progress.report("compiling", 2, 3))?);
+            .extend(backend.build(&referee.survey, &arrangements[2..], &mut || progress.report("compiling", 2, 3))?);
         let mut built = Vec::from_iter(arrangements.into_iter().zip(executables));
         built.sort_by_key(|(arrangement, _)| arrangement.candidate);
 

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
-use crate::engine::Executable;
+use crate::backend::Executable;
 use crate::error::{AdviseError, Advised, refusal};
 use crate::log::{LastWord, Log};
 use crate::process::{GoOn, ProcessGroup, printable, read_start, run_all};

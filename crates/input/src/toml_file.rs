@@ -80,6 +80,8 @@ pub fn parse<T>(
     read(root.table(&[&["format"], keys].concat())?)
 }
 
+pub type Parsed<T> = Result<T, FileError>;
+
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub struct FileError {
     file: String,

@@ -2,12 +2,12 @@
 
 use std::fmt::Write;
 
-use super::tiles::{Cell, Tiles};
+use super::tiles::{TileCell, Tiles};
 
 pub fn text(tiles: &Tiles) -> String {
     let (record, prefix, size) = (&tiles.shape.name, tiles.stem().to_lowercase(), tiles.size);
     let store = format!("{prefix}_store");
-    let type_of = |cell: &Cell| match (&cell.member.shared, cell.number_type()) {
+    let type_of = |cell: &TileCell| match (&cell.member.shared, cell.number_type()) {
         (Some(_), _) => format!("struct {prefix}_{}", cell.name),
         (_, Some(name)) => name.to_owned(),
         _ => format!("__typeof__((({record} *)0)->{}{})", cell.member.name, cell.suffix),

@@ -2,11 +2,11 @@
 
 use std::fmt::Write;
 
-use super::tiles::{Cell, Tiles};
+use super::tiles::{TileCell, Tiles};
 
 pub fn text(tiles: &Tiles) -> String {
     let record = &tiles.shape.name;
-    let type_of = |cell: &Cell| match (&cell.member.shared, cell.number_type()) {
+    let type_of = |cell: &TileCell| match (&cell.member.shared, cell.number_type()) {
         (Some(_), _) => format!("Shared_{}", cell.name),
         (_, Some(name)) => name.to_owned(),
         _ if cell.suffix.is_empty() => format!("std::remove_const_t<decltype(Record::{})>", cell.member.name),
@@ -16,7 +16,7 @@ pub fn text(tiles: &Tiles) -> String {
     let _: [&String; 7] = [&types, &members, &places, &loads, &stores, &arrays, &each_array];
     for cells in tiles.cells().chunk_by(|a, b| std::ptr::eq(a.member, b.member)) {
         let (first, member, name) = (cells[0], cells[0].member, &cells[0].member.name);
-        let place = |cell: &Cell| tiles.place(cell, "self.", "_");
+        let place = |cell: &TileCell| tiles.place(cell, "self.", "_");
         let mut paths = Vec::from_iter(cells.iter().map(|cell| format!("{name}{}", cell.suffix)));
         match (&member.shared, first.suffix.chars().next()) {
             (Some(shared), _) => {
@@ -51,7 +51,8 @@ pub fn text(tiles: &Tiles) -> String {
                 );
             }
             (None, Some(_)) => {
-                let each = |format: &dyn Fn(&Cell) -> String| String::from_iter(cells.iter().map(|cell| format(cell)));
+                let each =
+                    |format: &dyn Fn(&TileCell) -> String| String::from_iter(cells.iter().map(|cell| format(cell)));
                 _ = writeln!(
                     members,
                     "        struct {{\n            {}\n            \

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use crate::arrangement::Candidate;
-use crate::engine::Survey;
+use crate::backend::Survey;
 use crate::subject::{Subject, Work};
 
 pub fn text(subject: &Subject, survey: &Survey, layout: Candidate) -> String {

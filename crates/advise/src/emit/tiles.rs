@@ -8,11 +8,11 @@ pub struct Tiles<'a> {
     /// How many records a tile has.
     pub size: usize,
     /// The cells of each array.
-    pub arrays: Vec<Vec<Cell<'a>>>,
+    pub arrays: Vec<Vec<TileCell<'a>>>,
 }
 
 /// One member of a tile.
-pub struct Cell<'a> {
+pub struct TileCell<'a> {
     pub member: &'a Member,
     /// What follows the member's name in the user's record, if this is one scalar of it.
     pub suffix: &'a str,
@@ -28,7 +28,7 @@ impl<'a> Tiles<'a> {
             let suffix = part.map_or("", |part| &member.parts[part]);
             let name = (member.name.clone() + suffix).replace(['+', '.', '['], "_").replace(']', "");
             let is_taken = !suffix.is_empty() && shape.members.iter().any(|other| other.name == name);
-            Cell { member, suffix, name: name + if is_taken { "_part" } else { "" }, array }
+            TileCell { member, suffix, name: name + if is_taken { "_part" } else { "" }, array }
         };
         let arrays = arrangement.arrays.iter().enumerate();
         let mut arrays = Vec::from_iter(
@@ -41,7 +41,7 @@ impl<'a> Tiles<'a> {
     }
 
     /// In the order of the user's record.
-    pub fn cells(&self) -> Vec<&Cell<'a>> {
+    pub fn cells(&self) -> Vec<&TileCell<'a>> {
         let mut cells = Vec::from_iter(self.arrays.iter().flatten());
         cells.sort_by_key(|cell| (cell.member.offset, cell.member.parts.iter().position(|part| part == cell.suffix)));
         cells
@@ -54,7 +54,7 @@ impl<'a> Tiles<'a> {
     }
 
     /// The members of one array's tile. `type_of` names a cell's type.
-    pub fn declarations(&self, array: usize, indent: &str, type_of: impl Fn(&Cell) -> String) -> String {
+    pub fn declarations(&self, array: usize, indent: &str, type_of: impl Fn(&TileCell) -> String) -> String {
         let lanes = if self.size > 1 { format!("[{}]", self.size) } else { String::new() };
         // Only one array of whole records keeps the alignment that the user's struct asks for.
         let widest = self.shape.members.iter().map(|it| it.align).max().unwrap_or(1);
@@ -67,7 +67,7 @@ impl<'a> Tiles<'a> {
     }
 
     /// The cell of record `i`. `arrays` stands before each array's name, and `end` after it.
-    pub fn place(&self, cell: &Cell, arrays: &str, end: &str) -> String {
+    pub fn place(&self, cell: &TileCell, arrays: &str, end: &str) -> String {
         match self.size {
             1 => format!("{arrays}array{}{end}[i].{}", cell.array, cell.name),
             size => format!("{arrays}array{}{end}[i / {size}].{}[i % {size}]", cell.array, cell.name),
@@ -75,7 +75,7 @@ impl<'a> Tiles<'a> {
     }
 }
 
-impl Cell<'_> {
+impl TileCell<'_> {
     /// The name of its type, if that is a plain number.
     pub fn number_type(&self) -> Option<&str> {
         let words = ["float", "double", "int", "unsigned", "signed", "char", "short", "long"];

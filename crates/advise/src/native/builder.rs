@@ -15,7 +15,7 @@ use super::project::Project;
 use super::rewrite::entrance;
 use super::sites::{Function, Site};
 use crate::arrangement::{Arrangement, Candidate};
-use crate::engine::{Executable, SourceLine};
+use crate::backend::{Executable, SourceLine};
 use crate::error::{Advised, refusal};
 use crate::process::{GoOn, Printed};
 use crate::runner::Runner;

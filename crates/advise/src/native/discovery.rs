@@ -7,7 +7,7 @@ use clang::{Entity, EntityKind, Type};
 use serde::Serialize;
 
 use super::parse::{Holding, holding, is_same_record, referent, span_of};
-use super::sites::{ArrayInReach, Findings, Function, Span};
+use super::sites::{ArrayInReach, Findings, Function, SourceRange};
 
 /// A function with one of these in its name sets up or puts out, and is no part of a frame.
 const WORDS_OF_FILES: [&str; 14] = [
@@ -32,7 +32,7 @@ struct InScope<'u> {
     own_type: Type<'u>,
 }
 
-fn in_scope<'u>(function: Entity<'u>, record: Type, body: &Span) -> Vec<InScope<'u>> {
+fn in_scope<'u>(function: Entity<'u>, record: Type, body: &SourceRange) -> Vec<InScope<'u>> {
     let named = |it: Entity<'u>| Some(InScope { expression: it.get_name()?, own_type: it.get_type()? });
     let mut variables = Vec::from_iter(
         function.get_children().into_iter().filter(|it| it.get_kind() == EntityKind::ParmDecl).filter_map(named),
@@ -70,7 +70,7 @@ fn loop_bound<'a>(code: &'a str, array: &str) -> impl Iterator<Item = &'a str> {
 }
 
 /// The arrays that a function can see, likeliest first. A pointer gets a length if a loop plainly gives one.
-pub fn arrays_in_reach(function: Entity, record: Type, text: &str, body: &Span) -> Vec<ArrayInReach> {
+pub fn arrays_in_reach(function: Entity, record: Type, text: &str, body: &SourceRange) -> Vec<ArrayInReach> {
     let (code, variables) = (&text[body.clone()], in_scope(function, record, body));
     let is_known = |bound: &&str| {
         let is_constant = bound.len() > 1 && !bound.contains(|it: char| it.is_alphabetic() || "=<".contains(it));

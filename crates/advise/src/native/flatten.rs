@@ -6,7 +6,7 @@ use std::fmt::Write;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use crate::engine::SourceLine;
+use crate::backend::SourceLine;
 
 #[derive(Default)]
 pub struct Flat {

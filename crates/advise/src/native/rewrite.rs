@@ -3,7 +3,7 @@
 use super::constants::Constants;
 use super::flatten::Flat;
 use super::modes::Mode;
-use super::sites::{Detour, Findings, Form, Site, Span};
+use super::sites::{Detour, Findings, Form, Site, SourceRange};
 use crate::subject::{Language, TimedFunction};
 
 /// Changes of a text. Wrappers that start or end together nest in the order in which they were added.
@@ -11,7 +11,7 @@ use crate::subject::{Language, TimedFunction};
 struct Edits(Vec<(usize, isize, usize, String)>);
 
 impl Edits {
-    fn replace(&mut self, span: Span, text: impl Into<String>) {
+    fn replace(&mut self, span: SourceRange, text: impl Into<String>) {
         let order = if span.is_empty() { self.0.len() as isize } else { isize::MAX };
         self.0.push((span.start, order, span.end, text.into()));
     }
@@ -24,7 +24,7 @@ impl Edits {
         self.0.push((at, -1 - self.0.len() as isize, at, text.into()));
     }
 
-    fn wrap(&mut self, span: &Span, before: impl Into<String>, after: impl Into<String>) {
+    fn wrap(&mut self, span: &SourceRange, before: impl Into<String>, after: impl Into<String>) {
         self.open(span.start, before);
         self.close(span.end, after);
     }
@@ -94,12 +94,20 @@ impl Constants<'_> {
     }
 
     /// The arguments `offset, first, tile_bytes, bytes`, in the piece that holds the bytes `held` of the record.
-    fn arguments(&self, offset: usize, held: Span) -> Option<String> {
+    fn arguments(&self, offset: usize, held: SourceRange) -> Option<String> {
         let piece = self.arrangement.holding(held.start, held.len()).map(|it| self.place(it, offset));
         Some(format!("{offset}, {}", piece.or(self.capacity.is_none().then(|| "0, 0, 0".into()))?))
     }
 
-    fn field(&self, key: &str, span: &Span, offset: usize, bytes: usize, is_c: bool, edits: &mut Edits) -> Option<()> {
+    fn field(
+        &self,
+        key: &str,
+        span: &SourceRange,
+        offset: usize,
+        bytes: usize,
+        is_c: bool,
+        edits: &mut Edits,
+    ) -> Option<()> {
         let place = self.arguments(offset, offset..offset + bytes)?;
         // gcc binds no reference to a field of a packed struct.
         match is_c || self.record.is_packed {

@@ -16,11 +16,11 @@ use super::modes::{Mode, Sightings};
 use super::project::Project;
 use super::sites::{Form, Site};
 use crate::arrangement::{Arrangement, Candidate, Usage};
-use crate::engine::{Engine, Executable, Remark, SourceLine, Survey};
+use crate::backend::{Backend, Executable, Remark, SourceLine, Survey};
 use crate::error::{Advised, refusal};
 use crate::process::GoOn;
 use crate::runner::{Orders, Runner};
-use crate::subject::{Passes, Subject, Work};
+use crate::subject::{PassLoop, Subject, Work};
 
 const MAX_FRAMES: usize = 2000;
 const POINTED_AT: &str = "it takes a field's address, from which other fields or records may be reached";
@@ -65,7 +65,7 @@ impl<'a> Rewriter<'a> {
         let modes = sightings.modes(&builder.analysis.findings).into_iter().zip(probed);
         let modes = modes.map(|(mode, probed)| if probed == Mode::Plain { probed } else { mode }).collect();
         let records = extents.as_chunks().0.iter().map(|&bytes| u64::from_ne_bytes(bytes) as usize).max().unwrap_or(0);
-        let frames = generated.map_or(log.frames().count().max(1), |_| Passes::FRAMES);
+        let frames = generated.map_or(log.frames().count().max(1), |_| PassLoop::FRAMES);
         Ok(Self { builder, sightings, modes, frames, records })
     }
 
@@ -88,7 +88,7 @@ impl<'a> Rewriter<'a> {
     }
 }
 
-impl Engine for Rewriter<'_> {
+impl Backend for Rewriter<'_> {
     fn survey(&self, subject: &Subject) -> Advised<Survey> {
         let (Self { builder, sightings, .. }, &Self { frames, records, .. }) = (self, self);
         let (shape, findings) = (builder.analysis.record.shape.clone(), &builder.analysis.findings);

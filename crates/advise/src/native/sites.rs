@@ -2,22 +2,22 @@
 
 use std::ops::Range;
 
-use crate::engine::{Remark, SourceLine};
+use crate::backend::{Remark, SourceLine};
 
-pub type Span = Range<usize>;
+pub type SourceRange = Range<usize>;
 
 #[derive(Clone, Debug)]
 pub struct Site {
     /// The same in every file that includes its line.
     pub number: usize,
     pub form: Form,
-    pub span: Span,
+    pub span: SourceRange,
     pub line: SourceLine,
     /// An index into [`Findings::functions`].
     pub function: usize,
     pub is_in_loop: bool,
     /// The text that yields its record, unless that is an implicit `this`.
-    pub record: Option<Span>,
+    pub record: Option<SourceRange>,
     pub record_text: String,
 }
 
@@ -66,7 +66,7 @@ pub struct SteppedLoop {
     pub variable: String,
     /// After its `(`, after its first `;`, and before its `)`.
     pub marks: [usize; 3],
-    pub uses: Vec<Span>,
+    pub uses: Vec<SourceRange>,
 }
 
 impl Form {
@@ -87,16 +87,16 @@ impl Form {
 #[derive(Clone, Debug)]
 pub enum Detour {
     /// The name of a C library function that is given records, which becomes one of ours.
-    Library { span: Span, name: &'static str },
+    Library { span: SourceRange, name: &'static str },
     /// A vector that is about to grow.
-    Room { span: Span, is_pointer: bool, adds_one: bool },
+    Room { span: SourceRange, is_pointer: bool, adds_one: bool },
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Function {
     /// With its classes and namespaces.
     pub name: String,
-    pub body: Span,
+    pub body: SourceRange,
     pub lines: Range<SourceLine>,
     /// The names of the functions that it calls.
     pub calls: Vec<String>,

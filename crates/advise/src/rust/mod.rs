@@ -12,18 +12,18 @@ use stridelab_measure::Progress;
 
 use self::package::Package;
 use crate::arrangement::{Arrangement, Candidate, Usage};
-use crate::engine::{Engine, Executable, Survey};
+use crate::backend::{Backend, Executable, Survey};
 use crate::error::{Advised, refusal};
 use crate::process::GoOn;
 use crate::runner::Runner;
 use crate::shape::RecordShape;
-use crate::subject::{Passes, Subject, Work};
+use crate::subject::{PassLoop, Subject, Work};
 
 const CANDIDATES: [Candidate; 6] =
     [Candidate::Aos, Candidate::Soa, Candidate::SoaField, Candidate::HotCold, Candidate::Aosoa8, Candidate::Aosoa16];
 
 pub struct PassBuilder<'a> {
-    passes: &'a Passes,
+    passes: &'a PassLoop,
     package: Package,
     survey: Survey,
     /// One program holds every layout, so it is built once.
@@ -86,7 +86,7 @@ impl<'a> PassBuilder<'a> {
             compiler: package.describe(),
             candidates: CANDIDATES.into(),
             usages: usages.collect(),
-            frames: Passes::FRAMES,
+            frames: PassLoop::FRAMES,
             records: passes.count,
             suspects: Vec::new(),
             caveats: Vec::new(),
@@ -99,7 +99,7 @@ impl<'a> PassBuilder<'a> {
     }
 }
 
-impl Engine for PassBuilder<'_> {
+impl Backend for PassBuilder<'_> {
     fn survey(&self, _: &Subject) -> Advised<Survey> {
         Ok(self.survey.clone())
     }

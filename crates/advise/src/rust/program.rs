@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use crate::arrangement::Arrangement;
 use crate::shape::RecordShape;
-use crate::subject::{Passes, Snippet};
+use crate::subject::{PassLoop, Snippet};
 
 #[derive(Default)]
 pub struct Appendix {
@@ -48,7 +48,7 @@ pub fn sweep_name(layout: usize, pass: usize) -> String {
 /// `used` are the members whose digests are logged.
 pub fn for_timing(
     record_type: &Snippet,
-    passes: &Passes,
+    passes: &PassLoop,
     shape: &RecordShape,
     used: &[usize],
     layouts: &[Arrangement],
@@ -83,7 +83,7 @@ pub fn for_timing(
         const NUMBERS: &[(usize, usize, usize, u8)] = &[{}];",
         include_str!("harness.rs.in"),
         passes.count,
-        Passes::FRAMES,
+        PassLoop::FRAMES,
         passes.list.len(),
         used.len(),
         String::from_iter(digests)
@@ -107,7 +107,7 @@ fn as_method(code: &str, name: &str) -> String {
     text
 }
 
-fn write_layout(text: &mut String, number: usize, layout: &Arrangement, shape: &RecordShape, passes: &Passes) {
+fn write_layout(text: &mut String, number: usize, layout: &Arrangement, shape: &RecordShape, passes: &PassLoop) {
     let (is_plain, tile) = (layout.arrays.is_empty(), layout.tile);
     let tile_bytes = if is_plain { vec![shape.bytes] } else { layout.arrays.iter().map(|it| it.tile_bytes).collect() };
     let copy = |array, start, offset, bytes| {

@@ -6,12 +6,12 @@ mod work;
 
 use std::path::{Path, PathBuf};
 
-use stridelab_input::toml_file::{self, BuiltIn, Entry};
+use stridelab_input::toml_file::{self, BuiltIn, Entry, Parsed};
 
 pub use self::model::{Access, Model, ModelPass};
 pub use self::values::{Language, Snippet, TOTAL};
-use self::values::{Read, code, words};
-pub use self::work::{Passes, Program, TimedFunction};
+use self::values::{code, words};
+pub use self::work::{PassLoop, Program, TimedFunction};
 
 const SOURCE_KEYS: [&str; 4] = ["source", "language", "type", "flags"];
 
@@ -33,14 +33,14 @@ pub enum Work {
     /// Functions of a whole program.
     Program(Program),
     /// Loops over the user's type, which the file spells out.
-    Passes(Passes),
+    Passes(PassLoop),
     /// A description of a type and its loops.
     Model(Model),
 }
 
 impl Subject {
     /// Opens a built-in name or a `.toml` file. This runs no code.
-    pub fn open(name: &str, built_in: &[BuiltIn]) -> Read<Self> {
+    pub fn open(name: &str, built_in: &[BuiltIn]) -> Parsed<Self> {
         toml_file::open(name, "struct", built_in, Self::parse)
     }
 
@@ -49,8 +49,8 @@ impl Subject {
         toml_file::has_any_key(name, &["source", "fields", "pass", "function"])
     }
 
-    pub fn parse(name: &str, text: &str) -> Read<Self> {
-        let all = [&SOURCE_KEYS[..], &Program::KEYS, &Passes::KEYS, &["fields", "churn"]].concat();
+    pub fn parse(name: &str, text: &str) -> Parsed<Self> {
+        let all = [&SOURCE_KEYS[..], &Program::KEYS, &PassLoop::KEYS, &["fields", "churn"]].concat();
         toml_file::parse(name, text, &all, |root| {
             let has_any = |keys: &[&'static str]| keys.iter().find_map(|&key| Some((key, root.get(key)?)));
             let conflict = |these: &[&'static str], those: &[&'static str]| match has_any(these).zip(has_any(those)) {
@@ -60,7 +60,7 @@ impl Subject {
                 None => Ok(()),
             };
             conflict(&["fields", "churn"], &[&SOURCE_KEYS[..], &Program::KEYS, &["setup", "reset"]].concat())?;
-            conflict(&Program::KEYS, &Passes::KEYS)?;
+            conflict(&Program::KEYS, &PassLoop::KEYS)?;
             let directory =
                 Path::new(name).parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."));
             if has_any(&[&SOURCE_KEYS[..], &Program::KEYS, &["setup", "reset"]].concat()).is_some() {
@@ -80,10 +80,10 @@ impl Subject {
         })
     }
 
-    fn read_source(name: &str, directory: &Path, root: Entry) -> Read<Self> {
+    fn read_source(name: &str, directory: &Path, root: Entry) -> Parsed<Self> {
         let entry = root.required("source")?;
         let sources: Vec<_> =
-            entry.one_or_many().into_iter().map(|it| values::file(it, directory)).collect::<Read<_>>()?;
+            entry.one_or_many().into_iter().map(|it| values::file(it, directory)).collect::<Parsed<_>>()?;
         let by_names =
             sources.iter().map(|source| Language::of(source)).max_by_key(|it| it.map_or(9, |it| it as u8)).flatten();
         let language = match root.get("language") {
@@ -94,8 +94,8 @@ impl Subject {
         };
         let language = language.filter(|_| !sources.is_empty()).ok_or_else(|| entry.must_be(Language::SOURCE_KINDS))?;
         let record_type = code(root.required("type")?, "the name of your struct")?;
-        let work = match Passes::KEYS.iter().any(|key| root.get(key).is_some()) {
-            true => Work::Passes(Passes::read(name, root)?),
+        let work = match PassLoop::KEYS.iter().any(|key| root.get(key).is_some()) {
+            true => Work::Passes(PassLoop::read(name, root)?),
             false if language == Language::Rust => {
                 return Err(entry.error("Rust cannot be rewritten, so it needs `count`, `setup` and `[[pass]]`"));
             }

@@ -1,8 +1,8 @@
 //! A struct file that lists fields, and describes its loops without code.
 
-use stridelab_input::toml_file::{self, Entry, FileError};
+use stridelab_input::toml_file::{self, Entry, FileError, Parsed};
 
-use super::values::{self, MAX_STAGES, Read};
+use super::values::{self, MAX_STAGES};
 
 const MAX_FIELDS: usize = 256;
 const MAX_RECORD_BYTES: usize = 4096;
@@ -90,7 +90,7 @@ pub struct ModelPass {
     pub measured_ms: Option<f64>,
 }
 
-fn identifier(entry: Entry<'_>) -> Read<&str> {
+fn identifier(entry: Entry<'_>) -> Parsed<&str> {
     let text = entry.quoted()?.trim();
     let is_word = text.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
     if is_word && text.starts_with(|first: char| !first.is_ascii_digit()) {
@@ -107,7 +107,7 @@ impl Model {
         self.passes.iter().map(|pass| pass.name.clone()).chain((self.churn > 0.0).then(|| CHURN.into())).collect()
     }
 
-    pub(super) fn read(name: &str, root: Entry) -> Read<Self> {
+    pub(super) fn read(name: &str, root: Entry) -> Parsed<Self> {
         let (count, churn) = (values::count(root)?, root.or("churn", 0.0, Entry::share)?);
         let (mut model, mut groups) =
             (Self { count, churn, fields: Vec::new(), passes: Vec::new() }, vec!["hot".to_owned()]);
@@ -125,7 +125,7 @@ impl Model {
         Ok(model)
     }
 
-    fn read_field(&mut self, table: Entry, groups: &mut Vec<String>) -> Read<()> {
+    fn read_field(&mut self, table: Entry, groups: &mut Vec<String>) -> Parsed<()> {
         let name = table.table(&["name", "type", "group"])?.required("name")?;
         let group = table.or("group", "hot", identifier)?.to_lowercase();
         let group = groups.iter().position(|known| *known == group).unwrap_or_else(|| {
@@ -151,7 +151,7 @@ impl Model {
         }
     }
 
-    fn read_pass(&mut self, table: Entry) -> Read<()> {
+    fn read_pass(&mut self, table: Entry) -> Parsed<()> {
         let lists = [("reads", Access::Read), ("updates", Access::Update), ("writes", Access::Write)];
         let others = ["name", "work", "repeat", "output_bytes", "access", "share", "simd", "measured_ms"];
         table.table(&[&lists.map(|(key, _)| key)[..], &others].concat())?;
@@ -196,7 +196,7 @@ impl Model {
     }
 }
 
-fn field_type(entry: Entry) -> Read<(ScalarType, usize)> {
+fn field_type(entry: Entry) -> Parsed<(ScalarType, usize)> {
     let text = entry.quoted()?.to_lowercase();
     let (name, elements) =
         text.split_once(['x', '×']).map_or((&*text, Some(1)), |(name, count)| (name, count.trim().parse().ok()));

@@ -2,9 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use stridelab_input::toml_file::{Entry, FileError};
-
-pub type Read<T> = Result<T, FileError>;
+use stridelab_input::toml_file::{Entry, FileError, Parsed};
 
 /// The stage that is the sum of the others.
 pub const TOTAL: &str = "total";
@@ -52,17 +50,17 @@ impl Snippet {
     }
 }
 
-pub fn snippet(entry: Entry) -> Read<Snippet> {
+pub fn snippet(entry: Entry) -> Parsed<Snippet> {
     Ok(Snippet { text: entry.quoted()?.replace("\r\n", "\n"), line: entry.first_line_of_text() })
 }
 
 /// A snippet that is not empty.
-pub fn code(entry: Entry, meaning: &str) -> Read<Snippet> {
+pub fn code(entry: Entry, meaning: &str) -> Parsed<Snippet> {
     Some(snippet(entry)?).filter(|code| !code.text.trim().is_empty()).ok_or_else(|| entry.must_be(meaning))
 }
 
 /// A list of arguments, or one text that is split as a shell would.
-pub fn words(entry: Entry) -> Read<Vec<String>> {
+pub fn words(entry: Entry) -> Parsed<Vec<String>> {
     match entry.items() {
         Some(items) => Ok(items.into_iter().map(|item| item.as_typed().to_owned()).collect()),
         None => shlex::split(entry.as_typed()).ok_or_else(|| entry.must_be("words whose quotes are closed")),
@@ -70,7 +68,7 @@ pub fn words(entry: Entry) -> Read<Vec<String>> {
 }
 
 /// The path of a file that exists, from `directory`.
-pub fn file(entry: Entry, directory: &Path) -> Read<PathBuf> {
+pub fn file(entry: Entry, directory: &Path) -> Parsed<PathBuf> {
     let path = PathBuf::from(entry.quoted()?.trim());
     match directory.join(&path).metadata() {
         Ok(found) if found.is_file() => Ok(path),
@@ -79,15 +77,15 @@ pub fn file(entry: Entry, directory: &Path) -> Read<PathBuf> {
     }
 }
 
-pub fn count(root: Entry) -> Read<usize> {
+pub fn count(root: Entry) -> Parsed<usize> {
     Ok(root.required("count")?.whole(1..=MAX_COUNT)? as usize)
 }
 
-pub fn repeat(pass: Entry) -> Read<usize> {
+pub fn repeat(pass: Entry) -> Parsed<usize> {
     Ok(pass.or("repeat", 1, |repeat| repeat.whole(1..=1000))? as usize)
 }
 
-pub fn stage_name<'a>(entry: Entry, mut taken: impl Iterator<Item = &'a str>) -> Read<String> {
+pub fn stage_name<'a>(entry: Entry, mut taken: impl Iterator<Item = &'a str>) -> Parsed<String> {
     match entry.quoted()? {
         text if text.trim().is_empty() || text == TOTAL || taken.any(|other| other == text) => {
             Err(entry.must_be(format!("a word that no other stage has, and not `{TOTAL}`")))

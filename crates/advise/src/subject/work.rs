@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use stridelab_input::toml_file::Entry;
+use stridelab_input::toml_file::{Entry, Parsed};
 
-use super::values::{self, MAX_STAGES, Read, Snippet, code, snippet, stage_name};
+use super::values::{self, MAX_STAGES, Snippet, code, snippet, stage_name};
 
 #[derive(Clone, Debug, Default)]
 pub struct Program {
@@ -26,14 +26,14 @@ pub struct TimedFunction {
 impl Program {
     pub(super) const KEYS: [&str; 5] = ["function", "array", "length", "arguments", "input"];
 
-    pub(super) fn read(root: Entry, directory: &Path) -> Read<Self> {
+    pub(super) fn read(root: Entry, directory: &Path) -> Parsed<Self> {
         let (entry, mut functions) = (root.required("function")?, Vec::<TimedFunction>::new());
         let names = entry.one_or_many();
         if !(1..=MAX_STAGES).contains(&names.len()) {
             return Err(entry.must_be(format!("1 to {MAX_STAGES} functions")));
         }
         for (index, &name) in names.iter().enumerate() {
-            let of_this = |values: Entry<'_>, read: &dyn Fn(Entry) -> Read<Snippet>| match values.items() {
+            let of_this = |values: Entry<'_>, read: &dyn Fn(Entry) -> Parsed<Snippet>| match values.items() {
                 Some(items) if items.len() == names.len() => read(items[index]),
                 Some(_) => Err(values.must_be("one expression, or one for each function")),
                 None => read(values),
@@ -55,7 +55,7 @@ impl Program {
 }
 
 #[derive(Clone, Debug)]
-pub struct Passes {
+pub struct PassLoop {
     pub count: usize,
     /// An expression that makes record `i` of `n`.
     pub setup: Snippet,
@@ -79,12 +79,12 @@ impl Pass {
     }
 }
 
-impl Passes {
+impl PassLoop {
     pub(super) const KEYS: [&str; 4] = ["count", "setup", "reset", "pass"];
     /// How many frames a generated program runs.
     pub const FRAMES: usize = 3;
 
-    pub(super) fn read(name: &str, root: Entry) -> Read<Self> {
+    pub(super) fn read(name: &str, root: Entry) -> Parsed<Self> {
         let setup = code(root.required("setup")?, "an expression that makes record `i` of `n`")?;
         let mut list = Vec::<Pass>::new();
         root.each("pass", MAX_STAGES, |table| {

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use clap::ValueEnum;
-use stridelab_input::toml_file::{self, BuiltIn, Entry, FileError};
+use stridelab_input::toml_file::{self, BuiltIn, Entry, FileError, Parsed};
 use stridelab_measure::Stat;
 use stridelab_scene::{Loading, MAX_WARMUP_FRAMES, Scene};
 use stridelab_sim::cost::Timer;
@@ -19,8 +19,6 @@ const MAX_CLAIMS: usize = 64;
 /// What a case may set besides the settings. The top of the file sets these and the settings for all cases.
 const STAGING: [&str; 3] = ["scene", "warmup", "turn"];
 
-type Read<T> = Result<T, FileError>;
-
 fn keys_with(others: &[&'static str]) -> Vec<&'static str> {
     others.iter().copied().chain(STAGING).chain(Key::of_comparisons().map(Key::column)).collect()
 }
@@ -32,21 +30,21 @@ impl Experiment {
     }
 
     /// Opens a built-in name or a `.toml` file.
-    pub fn load(name: &str, built_in: &[BuiltIn], loading: &mut Loading) -> Read<Self> {
+    pub fn load(name: &str, built_in: &[BuiltIn], loading: &mut Loading) -> Parsed<Self> {
         toml_file::open(name, "experiment", built_in, |name, text| Self::read(name, text, loading))
     }
 
     /// [`Self::load`] with no budget and nobody watching.
-    pub fn open(name: &str, built_in: &[BuiltIn], scenes: &[BuiltIn]) -> Read<Self> {
+    pub fn open(name: &str, built_in: &[BuiltIn], scenes: &[BuiltIn]) -> Parsed<Self> {
         Loading::freely(scenes, |loading| Self::load(name, built_in, loading))
     }
 
     /// The same for the text of a file.
-    pub fn parse(name: &str, text: &str, scenes: &[BuiltIn]) -> Read<Self> {
+    pub fn parse(name: &str, text: &str, scenes: &[BuiltIn]) -> Parsed<Self> {
         Loading::freely(scenes, |loading| Self::read(name, text, loading))
     }
 
-    fn read(name: &str, text: &str, loading: &mut Loading) -> Read<Self> {
+    fn read(name: &str, text: &str, loading: &mut Loading) -> Parsed<Self> {
         let keys = keys_with(&["question", "prediction", "frames", "case", "claim"]);
         toml_file::parse(name, text, &keys, |root| {
             let mut variants: Vec<Variant> = Vec::new();
@@ -82,7 +80,7 @@ struct Scenes<'a, 'l> {
 
 impl Scenes<'_, '_> {
     /// A built-in name, or a path from the experiment's folder.
-    fn get(&mut self, name: &str) -> Read<Scene> {
+    fn get(&mut self, name: &str) -> Parsed<Scene> {
         if !self.read.contains_key(name) {
             let path = Path::new(name).extension().map_or(name.into(), |_| self.file.with_file_name(name));
             self.read.insert(name.to_owned(), Scene::load(&path.to_string_lossy(), self.loading)?);
@@ -91,9 +89,9 @@ impl Scenes<'_, '_> {
     }
 }
 
-fn variant(root: Entry, case: Entry, earlier: &[Variant], scenes: &mut Scenes) -> Read<Variant> {
+fn variant(root: Entry, case: Entry, earlier: &[Variant], scenes: &mut Scenes) -> Parsed<Variant> {
     case.table(&keys_with(&["name"]))?;
-    let settings_in = |table: Entry| -> Read<Vec<Setting>> {
+    let settings_in = |table: Entry| -> Parsed<Vec<Setting>> {
         let given = Key::of_comparisons().filter_map(|key| Some((key, table.get(key.column())?)));
         given.map(|(key, value)| key.parse(value.as_typed()).map_err(|error| value.error(error.to_string()))).collect()
     };
@@ -114,7 +112,7 @@ fn variant(root: Entry, case: Entry, earlier: &[Variant], scenes: &mut Scenes) -
     })
 }
 
-fn claim(table: Entry, variants: &[Variant]) -> Read<Claim> {
+fn claim(table: Entry, variants: &[Variant]) -> Parsed<Claim> {
     table.table(&["says", "why", "quantity", "stage", "stat", "case", "against", "at_least", "at_most"])?;
     let (labels, names) =
         (Vec::from_iter(variants.iter().map(|case| &*case.label)), Vec::from_iter(timers().map(Timer::name)));

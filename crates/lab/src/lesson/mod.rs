@@ -19,6 +19,7 @@ pub use self::deletion::DeletionCase;
 pub use self::growth::GrowthCase;
 pub use self::handles::{Answer, HandleCase};
 pub use self::layouts::LayoutCase;
+pub use self::player::Choice;
 use self::player::{Player, Steps, TinyCase};
 pub use self::radix::RadixCase;
 pub use self::topics::{Guess, TOPICS, Topic};
@@ -29,12 +30,6 @@ pub enum Phase {
     Predict,
     Try,
     Measure,
-}
-
-/// Something that the student can do now, or would be able to.
-pub struct Choice {
-    pub label: &'static str,
-    pub is_possible: bool,
 }
 
 pub struct Lesson {

@@ -4,7 +4,11 @@ use std::any::Any;
 
 use stridelab_report::figure::{Figure, Ink};
 
-use super::Choice;
+/// Something that the student can do now, or would be able to.
+pub struct Choice {
+    pub label: &'static str,
+    pub is_possible: bool,
+}
 
 /// Below this height a slide has its caption.
 const CAPTION_TOP: f32 = 378.0;

@@ -5,9 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use glam::DVec3;
-use stridelab_input::toml_file::Entry;
+use stridelab_input::toml_file::{Entry, Parsed};
 
-use super::values::Read;
 use super::values::{Kinds, MAX_MAGNITUDE, amount, between, color, direction, positive, range, sides, stops, vector};
 use crate::{Between, Cloud, Coloring, Emitter, Loading, OverLife, Scene, Shape, Up};
 
@@ -49,7 +48,7 @@ impl<'a, 'l> Clouds<'a, 'l> {
         self
     }
 
-    fn get(&mut self, file: Entry, up: Up) -> Read<Arc<Cloud>> {
+    fn get(&mut self, file: Entry, up: Up) -> Parsed<Arc<Cloud>> {
         let key = (self.folder.join(file.quoted()?), up);
         if !self.read.contains_key(&key) {
             let cloud = Cloud::open(&key.0, up, self.loading).map_err(|error| file.error(error.to_string()))?;
@@ -59,7 +58,7 @@ impl<'a, 'l> Clouds<'a, 'l> {
     }
 }
 
-pub fn read(table: Entry, clouds: &mut Clouds) -> Read<Emitter> {
+pub fn read(table: Entry, clouds: &mut Clouds) -> Parsed<Emitter> {
     let default = Emitter::DEFAULT;
     let kind = SHAPES.choose(table, "shape", &Vec::from_iter(KEYS.split(' ')))?;
     if table.get("rate").or(table.get("burst")).is_none() {
@@ -111,7 +110,7 @@ pub fn read(table: Entry, clouds: &mut Clouds) -> Read<Emitter> {
     })
 }
 
-fn shape(table: Entry, kind: &str, position: DVec3, clouds: &mut Clouds) -> Read<Shape> {
+fn shape(table: Entry, kind: &str, position: DVec3, clouds: &mut Clouds) -> Parsed<Shape> {
     let radius = table.or("radius", 1.0, amount)?;
     Ok(match kind {
         "point" => Shape::Point,

@@ -5,11 +5,11 @@ mod physics;
 mod values;
 
 use glam::DVec3;
-use stridelab_input::toml_file::{self, Entry, FileError};
+use stridelab_input::toml_file::{self, Entry, FileError, Parsed};
 
 use self::emitter::Clouds;
 use self::physics::AnyForce;
-use self::values::{Read, vector};
+use self::values::vector;
 use super::{Blend, Camera, Emitter, Loading, STEPS_PER_SECOND, Scene, SceneText};
 
 pub const MAX_WARMUP_FRAMES: u32 = 1_000_000;
@@ -18,18 +18,18 @@ const MAX_FORCES: usize = 256;
 const MAX_COLLIDERS: usize = 256;
 
 impl Scene {
-    pub(super) fn read(name: &str, text: &str, loading: &mut Loading) -> Read<Self> {
+    pub(super) fn read(name: &str, text: &str, loading: &mut Loading) -> Parsed<Self> {
         Self::read_with_clouds(name, text, Clouds::beside(name, loading))
     }
 
     /// Reads another text in place of its own, without reading its clouds again.
-    pub(super) fn read_again(&self, text: &str) -> Read<Self> {
+    pub(super) fn read_again(&self, text: &str) -> Parsed<Self> {
         Loading::freely(&[], |loading| {
             Self::read_with_clouds(&self.name, text, Clouds::beside(&self.name, loading).with_those_of(self))
         })
     }
 
-    fn read_with_clouds(name: &str, text: &str, mut clouds: Clouds) -> Read<Self> {
+    fn read_with_clouds(name: &str, text: &str, mut clouds: Clouds) -> Parsed<Self> {
         let keys = ["seed", "warmup", "grid", "blend", "camera", "settings", "emitter", "force", "collider"];
         toml_file::parse(name, text, &keys, |root| {
             let emitters = root.each("emitter", MAX_EMITTERS, |table| emitter::read(table, &mut clouds))?;
@@ -73,14 +73,14 @@ fn natural_warmup(emitters: &[Emitter]) -> u64 {
     (steps as u64).min(MAX_WARMUP_FRAMES.into())
 }
 
-fn blend(word: Entry) -> Read<Blend> {
+fn blend(word: Entry) -> Parsed<Blend> {
     Ok([Blend::Alpha, Blend::Additive][word.place_among("blend", &["alpha", "additive"])?])
 }
 
 const DEFAULT_CAMERA: Camera =
     Camera { position: DVec3::new(0.0, 4.0, 14.0), target: DVec3::new(0.0, 3.0, 0.0), fov: 45.0 };
 
-fn camera(table: Entry) -> Read<Camera> {
+fn camera(table: Entry) -> Parsed<Camera> {
     table.table(&["position", "target", "fov"])?;
     let camera = Camera {
         position: table.or("position", DEFAULT_CAMERA.position, vector)?,

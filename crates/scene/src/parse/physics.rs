@@ -1,9 +1,8 @@
 //! The keys of `[[force]]` and `[[collider]]`.
 
 use glam::DVec3;
-use stridelab_input::toml_file::Entry;
+use stridelab_input::toml_file::{Entry, Parsed};
 
-use super::values::Read;
 use super::values::{Kinds, amount, direction, positive, signed, vector};
 use crate::{Collider, Contact, Flocking, Force, PairForce, PairKind, Solid};
 
@@ -24,7 +23,7 @@ pub enum AnyForce {
     Pair(PairForce),
 }
 
-pub fn force(table: Entry) -> Read<AnyForce> {
+pub fn force(table: Entry) -> Parsed<AnyForce> {
     if table.get("kind").is_none() {
         return Err(table.error(format!("a force needs a `kind`: one of {}", FORCES.names().join(", "))));
     }
@@ -41,7 +40,7 @@ pub fn force(table: Entry) -> Read<AnyForce> {
     Ok(AnyForce::Pair(PairForce { radius: table.or("radius", 1.0, positive)?, kind }))
 }
 
-fn field(table: Entry, kind: &str) -> Read<Force> {
+fn field(table: Entry, kind: &str) -> Parsed<Force> {
     Ok(match kind {
         "gravity" => Force::Gravity { acceleration: table.or("acceleration", DVec3::new(0.0, -9.8, 0.0), vector)? },
         "drag" => Force::Drag { strength: table.or("strength", 0.1, Entry::share)? },
@@ -69,7 +68,7 @@ fn field(table: Entry, kind: &str) -> Read<Force> {
     })
 }
 
-pub fn collider(table: Entry) -> Read<Collider> {
+pub fn collider(table: Entry) -> Parsed<Collider> {
     let solid = match SOLIDS.choose(table, "kind", &["bounce", "friction", "kill"])? {
         "plane" => Solid::Plane {
             point: table.or("point", DVec3::ZERO, vector)?,

@@ -4,7 +4,7 @@ use clang::{Entity, EntityKind as Kind, TypeKind};
 
 use super::{Context, Finder, trailing_word};
 use crate::native::parse::{Holding, bare, holding, span_of, type_of};
-use crate::native::sites::{Detour, Form, Span};
+use crate::native::sites::{Detour, Form, SourceRange};
 use crate::subject::Language;
 
 const LIBRARY: [&str; 9] = ["memcpy", "memmove", "memset", "memcmp", "qsort", "fwrite", "fread", "realloc", "free"];
@@ -30,7 +30,7 @@ impl<'u> Finder<'_, 'u> {
             .then(|| self.add(Form::Store { equals, end }, span, Some(target), context))
     }
 
-    pub(super) fn binary(&mut self, span: Span, children: &[Entity], context: Context) {
+    pub(super) fn binary(&mut self, span: SourceRange, children: &[Entity], context: Context) {
         let Some((&left, left_span)) = children.first().and_then(|left| Some((left, span_of(*left)?))) else { return };
         if self.language == Language::C {
             self.store(left, span.end, context);
@@ -41,7 +41,7 @@ impl<'u> Finder<'_, 'u> {
         }
     }
 
-    pub(super) fn call(&mut self, call: Entity<'u>, span: Span, children: &[Entity<'u>], context: Context) {
+    pub(super) fn call(&mut self, call: Entity<'u>, span: SourceRange, children: &[Entity<'u>], context: Context) {
         let (callee, arguments) = (call.get_reference(), call.get_arguments().unwrap_or_default());
         let name = callee
             .and_then(|it| it.get_name())

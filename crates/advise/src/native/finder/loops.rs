@@ -4,7 +4,7 @@ use clang::{Entity, EntityKind as Kind};
 
 use super::{Context, Finder, is_dependent};
 use crate::native::parse::{Holding, bare, holding, span_of, type_of};
-use crate::native::sites::{Form, Span, SteppedLoop};
+use crate::native::sites::{Form, SourceRange, SteppedLoop};
 
 impl<'u> Finder<'_, 'u> {
     pub(super) fn range_for(&mut self, children: &[Entity<'u>], context: Context) {
@@ -29,7 +29,7 @@ impl<'u> Finder<'_, 'u> {
         );
     }
 
-    pub(super) fn plain_for(&mut self, span: Span, children: Vec<Entity<'u>>, context: Context) {
+    pub(super) fn plain_for(&mut self, span: SourceRange, children: Vec<Entity<'u>>, context: Context) {
         let (depth, body) = (self.stepped.len(), children.last().copied());
         let stepped = self.stepped_loop(span, &children).map(|(variable, form, span)| {
             self.add(Form::Stepped(form), span, None, context);
@@ -43,7 +43,11 @@ impl<'u> Finder<'_, 'u> {
     }
 
     /// A loop whose last clause is `++p` or `p++`, where `p` points to records. OpenMP would not take it changed.
-    fn stepped_loop(&self, span: Span, children: &[Entity<'u>]) -> Option<(Entity<'u>, SteppedLoop, Span)> {
+    fn stepped_loop(
+        &self,
+        span: SourceRange,
+        children: &[Entity<'u>],
+    ) -> Option<(Entity<'u>, SteppedLoop, SourceRange)> {
         let &[.., condition, step, body] = children else { return None };
         let name = self.text(step).strip_prefix("++").or(self.text(step).strip_suffix("++"))?.trim();
         let used = bare(step)
@@ -75,7 +79,7 @@ impl<'u> Finder<'_, 'u> {
         ))
     }
 
-    pub(super) fn variable(&mut self, used: Entity<'u>, span: Span) {
+    pub(super) fn variable(&mut self, used: Entity<'u>, span: SourceRange) {
         let Some(&(_, site)) = self.stepped.iter().find(|(variable, _)| Some(*variable) == used.get_reference()) else {
             return;
         };

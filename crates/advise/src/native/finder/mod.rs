@@ -15,8 +15,8 @@ use super::discovery::arrays_in_reach;
 use super::flatten::Flat;
 use super::parse::{Holding, bare, full_name, holding, is_reference, is_same_record, referent, span_of, type_of};
 use super::record::{NativeRecord, classes, named_fields};
-use super::sites::{Findings, Form, Function, Site, Span};
-use crate::engine::Remark;
+use super::sites::{Findings, Form, Function, Site, SourceRange};
+use crate::backend::Remark;
 use crate::subject::Language;
 
 struct Finder<'a, 'u> {
@@ -28,7 +28,7 @@ struct Finder<'a, 'u> {
     /// Where the record's fields are declared.
     declared: HashSet<usize>,
     lists_arrays: bool,
-    visited: HashSet<(Span, Kind)>,
+    visited: HashSet<(SourceRange, Kind)>,
     /// The variable of each stepped loop that we are in, and its site.
     stepped: Vec<(Entity<'u>, usize)>,
     found: Findings,
@@ -97,7 +97,7 @@ impl<'a, 'u> Finder<'a, 'u> {
     }
 
     /// A call of `operator->` spans the arrow too, which is left out here.
-    fn span_of_record(&self, record: Entity) -> Option<Span> {
+    fn span_of_record(&self, record: Entity) -> Option<SourceRange> {
         span_of(record).map(|span| span.start..span.start + self.text(record).trim_end_matches("->").len())
     }
 
@@ -121,7 +121,7 @@ impl<'a, 'u> Finder<'a, 'u> {
         Remark { line: self.flat.line_at(offset), text }
     }
 
-    fn add(&mut self, form: Form, span: Span, record: Option<Entity>, context: Context) {
+    fn add(&mut self, form: Form, span: SourceRange, record: Option<Entity>, context: Context) {
         let (line, function) = (self.flat.line_at(span.start), context.function.unwrap_or(0));
         let record_span = record.and_then(|it| self.span_of_record(it));
         let record_text = record.map_or("", |it| self.text(it)).to_owned();
@@ -257,7 +257,7 @@ impl<'a, 'u> Finder<'a, 'u> {
     }
 
     /// Returns what is left to visit.
-    fn field_use(&mut self, access: Entity<'u>, span: Span, context: Context) -> Option<Vec<Entity<'u>>> {
+    fn field_use(&mut self, access: Entity<'u>, span: SourceRange, context: Context) -> Option<Vec<Entity<'u>>> {
         let before = self.before(span.start);
         let is_pointed_at = before.ends_with('&') && self.before(before.len() - 1).ends_with(['(', ',', '=', ')'])
             || before.ends_with("return &");
@@ -278,7 +278,7 @@ impl<'a, 'u> Finder<'a, 'u> {
     fn subscript(
         &mut self,
         whole: Entity<'u>,
-        span: Span,
+        span: SourceRange,
         children: &[Entity<'u>],
         context: Context,
     ) -> Option<Vec<Entity<'u>>> {

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use crate::error::Advised;
 use crate::runner::Runner;
-use crate::subject::{Language, Passes, Program, Snippet, Subject, TimedFunction, Work};
+use crate::subject::{Language, PassLoop, Program, Snippet, Subject, TimedFunction, Work};
 
 pub struct Generated {
     pub path: PathBuf,
@@ -28,7 +28,7 @@ pub fn program(subject: &Subject, runner: &Runner) -> Advised<(Program, Option<G
     };
     let names = (0..subject.stage_names().len()).map(|stage| format!("advise_stage{stage}"));
     let calls = String::from_iter(names.clone().map(|name| format!("{name}(advise_records, {count}); ")));
-    let frames = format!("for (int frame = 0; frame < {}; frame++) {{ {calls}}}", Passes::FRAMES);
+    let frames = format!("for (int frame = 0; frame < {}; frame++) {{ {calls}}}", PassLoop::FRAMES);
     std::fs::write(&path, format!("{text}\nint main(void) {{ advise_set_up({count}); {frames} return 0; }}\n"))?;
     let snippet = |text: &str| Snippet { text: text.into(), line: subject.record_type.line.max(1) };
     let functions = names.map(|name| TimedFunction { name, array: snippet("records"), length: Some(snippet("n")) });

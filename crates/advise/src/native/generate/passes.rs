@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::error::{Advised, refusal};
 use crate::native::flatten::line_directive;
-use crate::subject::{Language, Passes, Snippet, Subject};
+use crate::subject::{Language, PassLoop, Snippet, Subject};
 
 /// Each is defined only if the code mentions it, since not every record can be copied.
 const CPP_HELPERS: [(&str, &str); 4] = [
@@ -30,7 +30,7 @@ const C_HELPERS: [(&str, &str); 4] = [
 const C_POINTER: &str = "#define ADVISE_POINTER(j) _Generic((j), advise_user_record *: (j), \
     const advise_user_record *: (advise_user_record *)(size_t)(j), default: &advise_records[(size_t)(j)])";
 
-pub fn text(subject: &Subject, passes: &Passes, own_path: &Path) -> Advised<String> {
+pub fn text(subject: &Subject, passes: &PassLoop, own_path: &Path) -> Advised<String> {
     let (is_c, source) = (subject.language == Language::C, subject.directory.canonicalize()?.join(&subject.sources[0]));
     let source = source.to_string_lossy();
     if source.contains(['"', '\n']) {

@@ -11,7 +11,7 @@ use stridelab_simd::{Floats, Isa, Job, MAX_LANES, Mask, Simd, Vec3, Words};
 use stridelab_store::MAX_CHUNK_SLOTS;
 use stridelab_store::lanes::{ColumnSet, LaneChunk, LanePass, Lanes};
 
-use super::colliders::{Ball, Chord, Contacts, Entry};
+use super::colliders::{Ball, Chord, Contacts, Crossing};
 use super::{Motion, Physics, set_motion_if_finite};
 use crate::particle::{MOTION, Particle, ParticleLanes};
 
@@ -161,7 +161,7 @@ struct Batch {
     touches: Touches,
     list: List,
     chosen: Steps<CHOSEN>,
-    /// The [`Entry`] of each that is chosen.
+    /// The [`Crossing`] of each that is chosen.
     offsets: Vectors<CHOSEN>,
     shares: Column<CHOSEN>,
 }
@@ -267,7 +267,7 @@ impl Batch {
             }
             let [mut killed, mut moved, mut suspect] = [Bits::zeroed(); 3];
             for first in (0..places.len()).step_by(S::LANES) {
-                let entry = Entry { offset: self.offsets.read(simd, first), share: self.shares.read(simd, first) };
+                let entry = Crossing { offset: self.offsets.read(simd, first), share: self.shares.read(simd, first) };
                 let (start, mut motion) = (chosen.start.read(simd, first), chosen.motion(simd, first));
                 let bounced = ball.bounce(simd, step_seconds, start, entry, &mut motion);
                 let expelled = ball.expel(simd, &mut motion);

@@ -151,7 +151,7 @@ impl<S: Simd> Chord<S> {
 }
 
 /// What a ball has done, as a bit for each lane.
-pub struct Response {
+pub struct Deflection {
     pub killed: u32,
     pub moved: u32,
     /// The lanes that it should have moved, and could not.
@@ -160,7 +160,7 @@ pub struct Response {
 
 /// Where a path enters a ball.
 #[derive(Clone, Copy)]
-pub struct Entry<S: Simd> {
+pub struct Crossing<S: Simd> {
     /// From the ball's centre.
     pub offset: Vec3<S>,
     /// Of the path. It is below 1 only if the path does enter.
@@ -183,7 +183,7 @@ impl Ball {
     }
 
     #[inline(always)]
-    pub(super) fn entry<S: Simd>(&self, simd: S, start: Vec3<S>, end: Vec3<S>) -> Entry<S> {
+    pub(super) fn entry<S: Simd>(&self, simd: S, start: Vec3<S>, end: Vec3<S>) -> Crossing<S> {
         let (from, path, zero) = (start - Vec3::splat(simd, self.centre), end - start, simd.float(0.0));
         // From the nearest point, since the textbook's discriminant cancels when far away.
         let (length_squared, towards) = (path.dot(path), zero - from.dot(path));
@@ -192,7 +192,7 @@ impl Ball {
         let clearance = simd.float(self.radius * self.radius) - nearest.dot(nearest);
         let share = (nearest_at - (clearance.abs() / length_squared).sqrt()).at_least(zero);
         let crosses = zero.lt(towards) & zero.lt(clearance);
-        Entry { offset: from + path * share, share: crosses.select(share, simd.float(1.0)) }
+        Crossing { offset: from + path * share, share: crosses.select(share, simd.float(1.0)) }
     }
 
     /// Treats the ball as the plane that touches it where the path enters.
@@ -202,9 +202,9 @@ impl Ball {
         simd: S,
         step_seconds: f32,
         start: Vec3<S>,
-        entry: Entry<S>,
+        entry: Crossing<S>,
         motion: &mut Motion<S>,
-    ) -> Response {
+    ) -> Deflection {
         let (distance, one) = (entry.offset.dot(entry.offset).sqrt(), simd.float(1.0));
         let (normal, enters) = (entry.offset * (one / distance), entry.share.lt(one));
         let (height, approach) =
@@ -216,25 +216,25 @@ impl Ball {
         let killed = impact.respond(simd, self.rebound, self.friction, &mut bounced);
         motion.position = Vec3::select(hit, bounced.position, motion.position);
         motion.velocity = Vec3::select(hit, bounced.velocity, motion.velocity);
-        Response { killed, moved: hit.bits(), failed: enters.bits() & !hit.bits() }
+        Deflection { killed, moved: hit.bits(), failed: enters.bits() & !hit.bits() }
     }
 
     /// Puts what is still inside, such as a particle born there, on the surface.
     #[inline(always)]
-    pub(super) fn expel<S: Simd>(&self, simd: S, motion: &mut Motion<S>) -> Response {
+    pub(super) fn expel<S: Simd>(&self, simd: S, motion: &mut Motion<S>) -> Deflection {
         let (centre, radius) = (Vec3::splat(simd, self.centre), simd.float(self.radius));
         let offset = motion.position - centre;
         let distance_squared = offset.dot(offset);
         let is_inside = distance_squared.lt(simd.float(self.inner_radius * self.inner_radius));
         if is_inside.bits() == 0 || self.rebound.is_none() {
-            return Response { killed: 0, moved: 0, failed: is_inside.bits() };
+            return Deflection { killed: 0, moved: 0, failed: is_inside.bits() };
         }
         let normal = offset * (simd.float(1.0) / distance_squared.sqrt());
         let moves = is_inside & simd.float(1e-30).lt(distance_squared);
         let inward = normal * normal.dot(motion.velocity).at_most(simd.float(0.0));
         motion.position = Vec3::select(moves, centre + normal * radius, motion.position);
         motion.velocity = Vec3::select(moves, motion.velocity - inward, motion.velocity);
-        Response { killed: 0, moved: moves.bits(), failed: is_inside.bits() & !moves.bits() }
+        Deflection { killed: 0, moved: moves.bits(), failed: is_inside.bits() & !moves.bits() }
     }
 
     /// The lanes whose chord ends inside the ball, or passes through it from outside.

@@ -1,4 +1,4 @@
-//! What a language's engine learns about the user's code, and what it builds.
+//! What a language's backend learns about the user's code, and what it builds.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -72,7 +72,7 @@ pub struct Executable {
     pub is_vectorised: Vec<bool>,
 }
 
-pub trait Engine {
+pub trait Backend {
     fn survey(&self, subject: &Subject) -> Advised<Survey>;
 
     fn build(&mut self, survey: &Survey, arrangements: &[Arrangement], go_on: GoOn) -> Advised<Vec<Executable>>;
