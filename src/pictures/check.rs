@@ -60,11 +60,7 @@ mod tests {
 
     #[test]
     fn each_renderer_matches_the_reference_and_the_check_notices_another_order() {
-        for renderer in [
-            Renderer::Cpu,
-            #[cfg(feature = "gui")]
-            Renderer::Gpu,
-        ] {
+        for renderer in [Renderer::Cpu].into_iter().chain(cfg!(feature = "gui").then_some(Renderer::Gpu)) {
             let settings = Settings { renderer, ..Settings::default() };
             let screen = &mut crate::pictures::open_screen(&[settings], None, &Budget::unlimited()).unwrap();
             assert_eq!(check_picture(screen, settings).unwrap().wrong_pixels, 0, "{renderer}");
