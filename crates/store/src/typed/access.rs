@@ -165,6 +165,9 @@ impl<T: Record, S: StaticLayout> ColumnAddresses<T, S> {
                     for lane in 0..width {
                         folded = visit(folded, tile * width + lane, TileLane { tile, lane });
                     }
+                    // Emits no instruction. It makes the compiler vectorise along each tile's lanes. Otherwise it tries
+                    // across tiles, and a closure with a branch takes nearly three times as long.
+                    std::sync::atomic::compiler_fence(std::sync::atomic::Ordering::SeqCst);
                 }
                 start = end & !(width - 1);
             }
