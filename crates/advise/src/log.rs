@@ -6,7 +6,8 @@
 //! | `call STAGE NANOSECONDS RECORDS DIGEST…` | it has returned. A digest is a hash and the bits of two `f64` |
 //! | `stopped` | there have been enough frames |
 //! | `missed`, `crashed` or `memory`, then addresses | the program was ended there |
-//! | `threads`, `limit`, `unbounded`, `unmovable` | it did something that cannot be timed |
+//! | `threads STAGE` | a second thread has entered a timed function |
+//! | `limit`, `unbounded`, `unmovable` | it did something that cannot be timed |
 
 use std::time::Duration;
 
@@ -77,9 +78,13 @@ impl Log {
                     log.calls.push(Call { stage: stage as usize, ms: nanoseconds as f64 / 1e6, records, digests });
                     log.unfinished = None;
                 }
+                // Other threads may log a little more before the process ends, so reading stops at the last word.
+                ("threads", &[stage]) => {
+                    return Self { unfinished: Some(stage as usize), last_word: Some(LastWord::Threads), ..log };
+                }
                 _ => {
                     if let Ok(word) = kind.parse() {
-                        (log.last_word, log.addresses) = (Some(word), numbers);
+                        return Self { last_word: Some(word), addresses: numbers, ..log };
                     }
                 }
             }
@@ -102,5 +107,22 @@ impl Log {
     /// A frame starts with each call of the function that was called first.
     pub fn frames(&self) -> impl Iterator<Item = &[Call]> {
         self.calls.chunk_by(|_, next| next.stage != self.calls[0].stage)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_other_threads_log_around_the_last_word_does_not_hide_the_stage() {
+        for (text, word) in [
+            ("enter 1 0\ncall 1 5 9\nthreads 1\n", LastWord::Threads),
+            ("enter 0 0\nthreads 1\ncall 0 5 9\nstopped\n", LastWord::Threads),
+            ("enter 1 0\ncrashed 7\ncall 1 5 9\n", LastWord::Crashed),
+        ] {
+            let log = Log::parse(text);
+            assert_eq!((log.unfinished, log.last_word), (Some(1), Some(word)), "{text}");
+        }
     }
 }

@@ -46,6 +46,20 @@ fn a_wrong_name_or_length_is_refused() {
 }
 
 #[test]
+fn a_function_that_runs_on_two_threads_at_once_is_refused_by_its_line() {
+    let here = Workspace::with_programs();
+    let program = "#include <atomic>
+        #include <thread>
+        struct Ball { float x, y; } balls[8];
+        std::atomic<int> inside;
+        void roll() { for (inside++; inside < 2;) {} balls[0].x++; }
+        int main() { std::thread other(roll); roll(); other.join(); }";
+    here.write("balls.cpp", program);
+    here.name("balls.cpp", "Ball", "roll", "balls", "flags = '-pthread'");
+    here.check_refused("", "`roll`, at balls.cpp:5, runs on several threads at once");
+}
+
+#[test]
 fn a_crash_an_endless_loop_and_a_lack_of_memory_are_told_apart() {
     with_pass("p->mass++; if (i == 9) abort();").check_refused("", "`broken` crashed, at s.toml:7");
     with_pass("for (;;) p->mass++;").check_refused("--timeout 0.5", "`broken` did not end within 0.5 s");

@@ -111,7 +111,12 @@ static void prepare_caches(void) {
 
 int advise_enter(int new_stage, const void *container, const void *base, advise_size new_length, advise_size new_capacity) {
     if (__atomic_fetch_add(&depth, 1, __ATOMIC_ACQ_REL)) {
-        if (!pthread_equal(pthread_self(), timed_thread)) give_up("threads");
+        if (!pthread_equal(pthread_self(), timed_thread)) {
+            /* The stage goes with the word, since the other thread may log its return first. */
+            char reason[32];
+            snprintf(reason, sizeof reason, "threads %d", new_stage);
+            give_up(reason);
+        }
         return 0;
     }
     timed_thread = pthread_self();
