@@ -111,11 +111,6 @@ impl Mapping {
         self.groups[self.group_of(column)].block_bytes / (self.block_slots() / self.tile_slots())
     }
 
-    /// How many separately allocated rows of blocks there are.
-    pub fn group_count(&self) -> usize {
-        self.groups.len()
-    }
-
     /// The row of blocks that holds a column.
     pub fn group_of(&self, column: usize) -> usize {
         self.arrays[self.columns[column].array].group
@@ -141,27 +136,16 @@ impl Mapping {
 
     /// The bytes per slot on the cache lines that a sweep over these columns must fetch.
     pub fn fetched_bytes(&self, columns: impl IntoIterator<Item = usize>) -> f64 {
-        self.bytes_on_lines(columns, CACHE_LINE_BYTES, |_| 0)
+        self.bytes_on_lines(columns, CACHE_LINE_BYTES)
     }
 
-    /// The same for slots that are visited one by one, far apart.
-    pub fn fetched_bytes_at_random(&self, columns: impl IntoIterator<Item = usize>) -> f64 {
-        self.bytes_on_lines(columns, CACHE_LINE_BYTES, |slot| slot)
-    }
-
-    /// Slots of one `visit` share the lines that they fetch.
-    pub(super) fn bytes_on_lines(
-        &self,
-        columns: impl IntoIterator<Item = usize>,
-        line_bytes: usize,
-        visit: fn(usize) -> usize,
-    ) -> f64 {
+    pub(super) fn bytes_on_lines(&self, columns: impl IntoIterator<Item = usize>, line_bytes: usize) -> f64 {
         // Every pattern repeats within this many slots, unless a block is shorter.
         let (slots, mut lines) = (line_bytes.min(self.block_slots()), HashSet::new());
         for column in columns {
-            for (slot, first) in (0..slots).map(|slot| (slot, self.offset(column, slot))) {
+            for first in (0..slots).map(|slot| self.offset(column, slot)) {
                 let touched = first / line_bytes..=(first + self.columns[column].bytes - 1) / line_bytes;
-                lines.extend(touched.map(|line| (visit(slot), self.group_of(column), line)));
+                lines.extend(touched.map(|line| (self.group_of(column), line)));
             }
         }
         (lines.len() * line_bytes) as f64 / slots as f64

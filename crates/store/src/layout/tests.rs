@@ -54,7 +54,7 @@ fn padding_moves_columns_onto_different_cache_sets() {
 fn a_sweep_of_one_lane_fetches_the_lines_it_lies_on() {
     // Apple's chips have the longer lines.
     for (line_bytes, expected) in [(64, [32.0, 8.0, 4.0, 4.0]), (128, [32.0, 16.0, 8.0, 4.0])] {
-        let fetched = |layout| mapping(layout, 256 << 10, true).bytes_on_lines([4], line_bytes, |_| 0);
+        let fetched = |layout| mapping(layout, 256 << 10, true).bytes_on_lines([4], line_bytes);
         assert_eq!([Layout::Aos, Layout::Aosoa8, Layout::Aosoa16, Layout::Soa].map(fetched), expected);
     }
 }
