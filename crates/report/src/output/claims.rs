@@ -35,36 +35,32 @@ impl Identity {
     }
 }
 
-struct ClaimedFile {
-    path: PathBuf,
-    identity: Identity,
-    is_input: bool,
-}
-
 /// The files that one command uses.
-pub struct Claims(Vec<ClaimedFile>);
+///
+/// It keeps paths, and opens them only to compare them, since Windows cannot replace a file that is open.
+pub struct Claims {
+    inputs: Vec<PathBuf>,
+    outputs: Vec<PathBuf>,
+}
 
 impl Claims {
     /// For a command that reads these files, and prints its result.
     pub fn new<'a>(inputs: impl IntoIterator<Item = &'a Path>) -> Self {
-        let input =
-            |path: &Path| Some(ClaimedFile { path: path.to_owned(), identity: Identity::of(path)?, is_input: true });
-        let printed = Handle::stdout().ok().map(Identity::Existing);
-        let printed = printed.map(|identity| ClaimedFile { path: "standard output".into(), identity, is_input: false });
-        Self(inputs.into_iter().filter_map(input).chain(printed).collect())
+        Self { inputs: inputs.into_iter().map(Path::to_owned).collect(), outputs: Vec::new() }
     }
 
     /// Checks one more output. Nothing is changed on disk until the file is used.
     pub fn output(&mut self, path: &Path) -> Result<OutputFile, ClaimError> {
-        if let Some(identity) = Identity::of(path) {
-            let output = path.to_owned();
-            match self.0.iter().find(|claim| claim.identity == identity) {
-                Some(ClaimedFile { path, is_input: true, .. }) => {
-                    return Err(ClaimError::Input { output, input: path.clone() });
-                }
-                Some(ClaimedFile { path, .. }) => return Err(ClaimError::Twice(path.clone(), output)),
-                None => self.0.push(ClaimedFile { path: output, identity, is_input: false }),
+        if let identity @ Some(_) = Identity::of(path) {
+            let same_among = |paths: &[PathBuf]| paths.iter().find(|other| Identity::of(other) == identity).cloned();
+            let printed = || Handle::stdout().ok().map(Identity::Existing) == identity;
+            if let Some(input) = same_among(&self.inputs) {
+                return Err(ClaimError::Input { output: path.to_owned(), input });
             }
+            if let Some(other) = same_among(&self.outputs).or_else(|| printed().then(|| "standard output".into())) {
+                return Err(ClaimError::Twice(other, path.to_owned()));
+            }
+            self.outputs.push(path.to_owned());
         }
         Ok(OutputFile::prepare(path)?)
     }
