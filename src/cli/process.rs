@@ -26,7 +26,7 @@ pub fn set_up() {
     // Without a handler, Ctrl-C still ends the program.
     _ = ctrlc::set_handler(|| {
         if INTERRUPTED_AT.get_or_init(Instant::now).elapsed() > ECHO {
-            std::process::exit(130);
+            stridelab_report::output::exit_without_drafts(130);
         }
     });
     #[cfg(unix)]

@@ -4,9 +4,9 @@ use std::fs::{File, Metadata, OpenOptions};
 use std::io::{self, BufWriter, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
-
 use super::WriteError;
+use super::draft::Draft;
+use super::sync::{sync, where_supported};
 
 /// As many as Linux follows.
 const MAX_LINKS: usize = 40;
@@ -92,7 +92,7 @@ impl OutputFile {
     pub(super) fn open_emptied(self) -> Result<File, WriteError> {
         let emptied = |file: File| file.set_len(0).map(|()| file);
         let with_older_mode = |file: File| match &self.replaced {
-            Some(older) => file.set_permissions(older.permissions()).map(|()| file),
+            Some(older) => where_supported(file.set_permissions(older.permissions())).map(|()| file),
             None => Ok(file),
         };
         match self.found {
@@ -147,31 +147,28 @@ impl OutputFile {
             }
             (draft, found) => {
                 let draft = draft.expect("only an existing file goes without one");
-                fill(draft.as_file()).and_then(|()| sync(draft.as_file()))?;
+                fill(draft.file()).and_then(|()| sync(draft.file()))?;
                 let may_replace = !matches!(found, Found::Reserved);
                 // Windows cannot replace a file that is open.
                 drop(found);
-                let kept =
-                    if may_replace { draft.persist(&self.target) } else { draft.persist_noclobber(&self.target) };
-                Ok(kept.map(drop)?)
+                if may_replace { draft.replace(&self.target) } else { draft.keep_as_new(&self.target) }
             }
         }
     }
 
     /// An empty file beside the target, which is deleted unless it is kept.
-    fn draft(&self) -> io::Result<NamedTempFile> {
-        // Made as any other file is, where a temporary one would be private.
+    fn draft(&self) -> io::Result<Draft> {
         let folder = self.target.parent().filter(|it| *it != Path::new("")).unwrap_or(Path::new("."));
-        let draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+        let draft = Draft::new_in(folder)?;
         if let Some(replaced) = &self.replaced {
             #[cfg(unix)]
             {
                 use std::os::unix::fs::{MetadataExt, fchown};
                 if matches!(self.found, Found::File(_) | Found::Nothing) {
-                    fchown(draft.as_file(), Some(replaced.uid()), Some(replaced.gid()))?;
+                    where_supported(fchown(draft.file(), Some(replaced.uid()), Some(replaced.gid())))?;
                 }
             }
-            draft.as_file().set_permissions(replaced.permissions())?;
+            where_supported(draft.file().set_permissions(replaced.permissions()))?;
         }
         Ok(draft)
     }
@@ -193,14 +190,6 @@ pub fn scratch_file() -> io::Result<File> {
             folder.display()
         ))
     })
-}
-
-/// Waits until the disk has the file, since a quota or a network may refuse it only then. A pipe has nothing to wait for.
-pub(super) fn sync(file: &File) -> io::Result<()> {
-    match file.metadata()?.is_file().then(|| file.sync_all()) {
-        Some(Err(error)) if !matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::InvalidInput) => Err(error),
-        _ => Ok(()),
-    }
 }
 
 /// Copies `draft` over `file`. What makes the file longer goes first, so that a full disk leaves the older contents.

@@ -2,13 +2,16 @@
 //! output, or what another process is writing.
 
 mod claims;
+mod draft;
 mod file;
 mod stream;
+mod sync;
 
 use std::io;
 use std::path::{Path, PathBuf};
 
 pub use claims::{ClaimError, Claims};
+pub use draft::exit_without_drafts;
 pub use file::{OutputFile, scratch_file};
 pub use stream::{Ending, GrowingFile, Spared};
 

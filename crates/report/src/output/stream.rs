@@ -7,7 +7,7 @@ use std::fmt;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use super::file::sync;
+use super::sync::sync;
 use super::{OutputFile, WriteError};
 
 /// How a job ended.
