@@ -5,9 +5,13 @@ use std::io::{self, Write};
 use stridelab_input::toml_file::has_extension;
 use stridelab_lab::recording::Summary;
 use stridelab_lab::run::{Run, RunError, RunPlan, Shots};
+use stridelab_lab::screen::Screen;
+use stridelab_measure::Progress;
+use stridelab_memory::Lease;
 use stridelab_raster::Image;
 use stridelab_report::output::{Claims, Ending, Spared, WriteError, scratch_file};
 use stridelab_scene::STEPS_PER_SECOND;
+use stridelab_sim::{SimError, Size};
 
 use super::Failure;
 use super::args::RenderArgs;
@@ -25,11 +29,15 @@ const GIF_EVERY: u64 = 3;
 const MAX_GIF_EVERY: u64 = 39_000;
 /// How coarsely the palette samples a picture, from 1 to 30.
 const GIF_PALETTE_SPEED: i32 = 10;
+/// A GIF's encoder holds a picture as RGBA, as indices, and compressed: at worst 12 bits each, in a vector that doubles.
+const GIF_BYTES_PER_PIXEL: u64 = 4 + 1 + 3;
 
 struct Job<'a> {
     args: &'a RenderArgs,
     plan: RunPlan,
     every: u64,
+    /// What the encoder needs beside the picture.
+    encoder_bytes_per_pixel: u64,
 }
 
 pub fn render(args: &RenderArgs) -> Result<(), Failure> {
@@ -45,7 +53,8 @@ pub fn render(args: &RenderArgs) -> Result<(), Failure> {
         _ => None,
     };
     refusal.map_or(Ok(()), |refusal| Err(Failure::Input(refusal)))?;
-    let job = Job { args, plan: args.scene.plan(&args.switches, Some(args.frames))?, every };
+    let plan = args.scene.plan(&args.switches, Some(args.frames))?;
+    let job = Job { args, plan, every, encoder_bytes_per_pixel: if is_gif { GIF_BYTES_PER_PIXEL } else { 0 } };
     let summary = match pattern {
         Some(pattern) => job.sequence(&pattern),
         None if is_gif => job.animation(),
@@ -59,9 +68,22 @@ impl Job<'_> {
         Claims::new(self.plan.scene.files())
     }
 
+    /// Charges the encoder's memory to the budget, or refuses a picture that would not fit beside it.
+    fn lease_encoder(&self, screen: &Screen) -> Result<Lease, SimError> {
+        let (size, budget, all_settings) = (self.plan.size, self.plan.budget.whole(), self.plan.all_settings());
+        budget.admit(size.pixels(), "pixels", |pixels| {
+            let rows = Size { height: pixels.div_ceil(size.width.into()).max(1) as u32, ..size };
+            screen.bytes(&all_settings, 0, rows) + pixels * self.encoder_bytes_per_pixel
+        })?;
+        let mut lease = budget.lease();
+        lease.resize((size.pixels() * self.encoder_bytes_per_pixel) as usize)?;
+        Ok(lease)
+    }
+
     fn shoot(&self, first: u64, keep: &mut dyn FnMut(u64, &Image) -> Result<(), RunError>) -> Result<Summary, Failure> {
         let (plan, args) = (&self.plan, self.args);
         let screen = open_screen(&plan.all_settings(), args.adapter.name.as_deref(), &plan.budget)?;
+        let _encoder = self.lease_encoder(&screen)?;
         plan.check_drawn(&screen)?;
         let mut simulation = plan.start()?;
         simulation.color_by = args.color_by;
@@ -93,7 +115,16 @@ impl Job<'_> {
         }
         // Checked now and claimed again later, since a process cannot hold so many files open.
         let claim = |pattern: &Pattern, number| self.claims().output(&pattern.nth(number));
-        (0..count).try_for_each(|number| claim(pattern, number).map(drop))?;
+        // One new name stands for all: the last, which is the longest.
+        let new = (0..count).rev().find(|number| !older.contains(number));
+        let mut bar = TerminalBar::new();
+        for (done, &number) in (0..).zip(older.iter().chain(&new)) {
+            if !bar.report("checking", done, older.len() as u64 + 1) {
+                return Err(Failure::Interrupted);
+            }
+            claim(pattern, number)?;
+        }
+        drop(bar);
         let (draft, mut last) = ((!older.is_empty()).then(|| pattern.partial()), None);
         let summary = self.shoot(0, &mut |number, image| {
             claim(draft.as_ref().unwrap_or(pattern), number)?.save(|out| write_png(image, out))?;
@@ -132,8 +163,8 @@ impl Job<'_> {
             if delay == 0.0 {
                 return Ok(());
             }
-            let pixels = Vec::from_iter(image.rgb());
-            let mut frame = gif::Frame::from_rgb_speed(width, height, pixels.as_flattened(), GIF_PALETTE_SPEED);
+            let mut pixels = Vec::from_iter(image.rgb().map(|[red, green, blue]| [red, green, blue, u8::MAX]));
+            let mut frame = gif::Frame::from_rgba_speed(width, height, pixels.as_flattened_mut(), GIF_PALETTE_SPEED);
             frame.delay = delay.max(2.0) as u16;
             Ok(encoder.write_frame(&frame).map_err(failed)?)
         })?;

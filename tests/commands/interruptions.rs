@@ -98,3 +98,32 @@ fn after_a_kill_the_whole_rows_still_report_and_no_older_summary_is_beside_them(
     assert_eq!(here.json("report cut.csv")["frames"], whole.lines().count() - 1);
     assert!(here.json("report run.csv")["frames"].as_u64().unwrap() >= 3);
 }
+
+#[test]
+fn ctrl_c_ends_the_check_of_an_older_sequence() {
+    let here = Workspace::new();
+    (0..30_000).for_each(|number| here.write(&format!("f{number}.png"), ""));
+    // A check that went on to the end would refuse this one, with another status.
+    std::fs::create_dir(here.path("f30000.png")).unwrap();
+    let mut command = here.command("render --particles 100 --frames 100k --out f%d.png");
+    let child = command.stderr(Stdio::piped()).spawn().unwrap();
+    eventually("its handler", || std::fs::read_dir(format!("/proc/{}/task", child.id())).unwrap().count() > 1);
+    send(&here, "INT", &child);
+    check_refusal(&child.wait_with_output().unwrap(), 130, "interrupted");
+    assert_eq!(std::fs::read_dir(here.path("")).unwrap().count(), 30_001);
+}
+
+#[test]
+fn a_second_ctrl_c_while_a_picture_is_written_leaves_no_draft() {
+    let here = Workspace::new();
+    let line = "render --particles 100 --warmup 0 --frames 1 --renderer cpu --size 8000x8000 --out a.png";
+    let mut child = here.command(line).stderr(Stdio::null()).spawn().unwrap();
+    let files = || std::fs::read_dir(here.path("")).unwrap().flatten();
+    eventually("the draft", || files().any(|file| file.metadata().is_ok_and(|it| it.len() > 0)));
+    eventually("the end", || {
+        send(&here, "INT", &child);
+        child.try_wait().unwrap().is_some()
+    });
+    assert_eq!(child.wait().unwrap().code(), Some(130));
+    assert!(files().all(|file| file.file_name() == "a.png"));
+}

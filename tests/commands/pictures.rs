@@ -90,3 +90,12 @@ fn a_name_that_does_not_suit_the_flags_is_refused() {
     here.refuses("render --frames 9 --out a%d.gif", 2, "holds all its frames");
     here.refuses("render --frames 1M --out a%d.png", 2, "at most 100000 pictures");
 }
+
+#[test]
+fn a_loops_encoder_counts_against_the_budget() {
+    let (here, render) = (Workspace::new(), "render --particles 100 --warmup 0 --frames 1 --renderer cpu --threads 1");
+    // Drawing takes 150 MiB, and the encoder 69 more.
+    here.text(&format!("{render} --size 3000x3000 --memory 180MiB --out a.png"));
+    here.refuses(&format!("{render} --size 3000x3000 --memory 180MiB --out a.gif"), 2, "9000000 pixels need about");
+    assert!(!here.path("a.gif").exists());
+}
