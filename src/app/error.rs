@@ -8,6 +8,10 @@ use crate::render::GpuError;
 pub enum AppError {
     #[error("cannot open a window ({0}); with no display, use `stridelab run --frames 100`")]
     NoDisplay(String),
+    #[error("the window system failed: {0}")]
+    Window(String),
+    #[error("cannot paint the window: {0}")]
+    Paint(String),
     #[error(transparent)]
     Gpu(#[from] GpuError),
     #[error(transparent)]
@@ -21,14 +25,20 @@ impl From<stridelab_sim::SimError> for AppError {
 }
 
 impl AppError {
-    pub(super) fn no_display(error: impl ToString) -> Self {
-        // winit puts its own source location before the reason.
-        let text = error.to_string();
-        Self::NoDisplay(
-            text.split_once(".rs:")
-                .and_then(|(_, rest)| rest.split_once(": "))
-                .map_or(&*text, |(_, reason)| reason)
-                .to_owned(),
-        )
+    pub fn paint(error: impl ToString) -> Self {
+        Self::Paint(error.to_string())
     }
+
+    pub(super) fn no_display(error: impl ToString) -> Self {
+        Self::NoDisplay(without_location(&error.to_string()))
+    }
+
+    pub(super) fn window(error: impl ToString) -> Self {
+        Self::Window(without_location(&error.to_string()))
+    }
+}
+
+/// winit puts its own source location before the reason.
+fn without_location(text: &str) -> String {
+    text.split_once(".rs:").and_then(|(_, rest)| rest.split_once(": ")).map_or(text, |(_, reason)| reason).to_owned()
 }

@@ -3,6 +3,7 @@
 //! The two share only channels, the latest picture and their turns at the cores. So the panel answers while a frame
 //! takes half a second, and the simulation and its recording go on while the window is hidden.
 
+mod canvas;
 mod display;
 mod error;
 mod files;
@@ -39,6 +40,6 @@ pub fn open(options: Options) -> Result<Option<Summary>, AppError> {
     simulation.color_by = options.color_by;
     let event_loop = EventLoop::new().map_err(AppError::no_display)?;
     let mut shell = Shell::new(options, simulation, event_loop.create_proxy());
-    let ran = event_loop.run_app(&mut shell).map_err(AppError::no_display);
+    let ran = event_loop.run_app(&mut shell).map_err(AppError::window);
     shell.finish().and_then(|summary| ran.map(|()| summary))
 }

@@ -131,7 +131,7 @@ impl Open {
         // The name by which a desktop finds `stridelab.desktop`, and under Wayland the icon.
         #[cfg(target_os = "linux")]
         let attributes = winit::platform::wayland::WindowAttributesExtWayland::with_name(attributes, "stridelab", "");
-        let window = Arc::new(event_loop.create_window(attributes).map_err(AppError::no_display)?);
+        let window = Arc::new(event_loop.create_window(attributes).map_err(AppError::window)?);
         let starts_on_gpu = options.plan.settings.renderer == Renderer::Gpu;
         let display = Display::open(event_loop, &window, options.adapter.as_deref(), starts_on_gpu)?;
         let context = egui::Context::default();
@@ -241,7 +241,7 @@ impl Open {
     fn paint(&mut self) -> Result<(), AppError> {
         self.listen();
         let (now, is_requested) = (Instant::now(), std::mem::take(&mut self.is_paint_requested));
-        if !self.display.acquire()? {
+        if !self.display.acquire(self.window.inner_size().into())? {
             (self.painted, self.shows_scene) = (now + RETRY_PERIOD, false);
             self.paint_due = Some(self.painted);
             return Ok(());

@@ -24,8 +24,13 @@ struct Desktop {
 
 impl Desktop {
     fn new() -> Self {
+        Self::with_screen("1000x700x24")
+    }
+
+    fn with_screen(screen: &str) -> Self {
         let here = Workspace::new();
-        let mut server = here.program("Xvfb", "-displayfd 1 -screen 0 1000x700x24 -nolisten tcp -noreset -fbdir .");
+        let mut server =
+            here.program("Xvfb", &format!("-displayfd 1 -screen 0 {screen} -nolisten tcp -noreset -fbdir ."));
         let mut server = Owned(server.stdout(Stdio::piped()).spawn().expect("Xvfb is needed; see scripts/test"));
         let number = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         Self { server, display: format!(":{number}"), here }
@@ -231,4 +236,41 @@ fn either_renderers_picture_reaches_the_screen_with_or_without_wgpu() {
         });
         desktop.quit(app);
     }
+}
+
+#[test]
+fn a_red_ball_is_red_at_any_depth_and_in_a_huge_window_without_shared_memory() {
+    let screens = [
+        ("1000x700x16", 2, [11, 5, 0], [5, 6, 5]),
+        ("1000x700x30", 4, [20, 10, 0], [10; 3]),
+        ("2400x1900x24 -extension MIT-SHM", 4, [16, 8, 0], [8; 3]),
+    ];
+    for (screen, pixel_bytes, shifts, widths) in screens {
+        let desktop = Desktop::with_screen(screen);
+        let ball = "{ burst = 30, speed = 0, position = [0, 0, 0], size = 3, color = '#ff0000' }";
+        let camera = "{ position = [0, 1, 6], target = [0, 0, 0] }";
+        desktop.here.write("ball.toml", format!("camera = {camera}\nemitter = [{ball}]"));
+        let (app, id) = desktop.open("ball.toml");
+        let is_huge = screen.contains("SHM");
+        if is_huge {
+            desktop.xdotool(&format!("windowmove {id} 0 0 windowsize {id} 2400 1900"));
+        }
+        eventually(screen, || {
+            let file = std::fs::read(desktop.here.path("Xvfb_screen0")).unwrap();
+            let is_red = |bytes: &&[u8]| {
+                let pixel = bytes.iter().rev().fold(0, |pixel, &byte| pixel << 8 | u32::from(byte));
+                // The two highest bits of each channel.
+                [0, 1, 2].map(|channel| pixel >> (shifts[channel] + widths[channel] - 2) & 3) == [3, 0, 0]
+            };
+            file.rchunks_exact(pixel_bytes).step_by(7).filter(is_red).count() * 7 > if is_huge { 50_000 } else { 500 }
+        });
+        desktop.quit(app);
+    }
+}
+
+#[test]
+fn a_display_with_a_palette_is_named_as_the_cause() {
+    let desktop = Desktop::with_screen("1000x700x8");
+    let output = desktop.here.command("--particles 2k").env("DISPLAY", &desktop.display).output().unwrap();
+    crate::workspace::check_refusal(&output, 1, "has a palette, at a depth of 8");
 }

@@ -2,13 +2,9 @@
 //!
 //! The panels are kept as pixels, so most paints only copy the new picture under them and present that rectangle.
 
-use std::num::NonZeroU32;
 use std::ops::Range;
-use std::sync::Arc;
 
-use softbuffer::SoftBufferError;
 use stridelab_raster::Image;
-use winit::window::Window;
 
 use super::Panels;
 use super::triangles::{Layer, over};
@@ -17,9 +13,23 @@ use crate::app::AppError;
 /// No picture is larger.
 const MAX_SIDE: u32 = 16_384;
 
+/// A rectangle of pixels.
+#[derive(Clone)]
+pub struct Area {
+    pub columns: Range<usize>,
+    pub rows: Range<usize>,
+}
+
+/// Where the CPU's pixels are shown.
+pub trait Canvas {
+    /// Has `paint` fill a buffer of this size with `0x00RRGGBB`, and shows the area that it returns, which is not empty.
+    ///
+    /// `paint` is also told how many calls ago it filled that buffer, or 0 if the contents are unknown.
+    fn present(&mut self, size: [usize; 2], paint: &mut dyn FnMut(&mut [u32], u8) -> Area) -> Result<(), AppError>;
+}
+
 pub struct CpuDisplay {
-    window: Arc<Window>,
-    surface: softbuffer::Surface<Arc<Window>, Arc<Window>>,
+    canvas: Box<dyn Canvas>,
     size: [usize; 2],
     panels: Layer,
     /// How many times these panels have been presented. A buffer that is no older holds them already.
@@ -33,13 +43,9 @@ pub struct CpuDisplay {
 }
 
 impl CpuDisplay {
-    pub fn new(window: &Arc<Window>) -> Result<Self, AppError> {
-        let surface = softbuffer::Context::new(window.clone())
-            .and_then(|context| softbuffer::Surface::new(&context, window.clone()))
-            .map_err(AppError::no_display)?;
-        Ok(Self {
-            window: window.clone(),
-            surface,
+    pub fn new(canvas: Box<dyn Canvas>) -> Self {
+        Self {
+            canvas,
             size: [0; 2],
             panels: Layer::default(),
             presented: 0,
@@ -47,16 +53,12 @@ impl CpuDisplay {
             rows: 0..0,
             covered: Vec::new(),
             picture: None,
-        })
+        }
     }
 
-    pub fn acquire(&mut self) -> Result<bool, AppError> {
-        let size = self.window.inner_size();
-        let sides = [size.width, size.height].map(|side| NonZeroU32::new(side).filter(|side| side.get() <= MAX_SIDE));
-        let [Some(width), Some(height)] = sides else { return Ok(false) };
-        self.surface.resize(width, height).map_err(AppError::no_display)?;
-        self.size = [width, height].map(|side| side.get() as usize);
-        Ok(true)
+    pub fn acquire(&mut self, size: [u32; 2]) -> bool {
+        self.size = size.map(|side| side as usize);
+        size.iter().all(|side| (1..=MAX_SIDE).contains(side))
     }
 
     fn take_panels(&mut self, mut panels: Panels) {
@@ -75,41 +77,35 @@ impl CpuDisplay {
         (self.covered, self.presented) = (self.rows.clone().map(covered).collect(), 0);
     }
 
-    pub fn paint(&mut self, panels: Option<Panels>) -> Result<(), SoftBufferError> {
+    pub fn paint(&mut self, panels: Option<Panels>) -> Result<(), AppError> {
         panels.into_iter().for_each(|panels| self.take_panels(panels));
         // The window has been resized, and an event will ask for new panels.
         if self.panels.size != self.size {
             return Ok(());
         }
-        let (mut buffer, width) = (self.surface.buffer_mut()?, self.size[0]);
-        let is_only_buffer = buffer.age() == 1;
-        let has_panels = (1..=self.presented).contains(&buffer.age());
-        if !has_panels {
-            buffer.iter_mut().zip(&self.panels.pixels).for_each(|(pixel, panel)| *pixel = panel & 0xff_ffff);
-        }
-        if let Some(picture) = &self.picture {
-            // Just after a resize, the picture still has the earlier size.
-            let lines = picture.pixels().chunks(picture.size().width as usize);
-            for ((row, covered), line) in self.rows.clone().zip(&self.covered).zip(lines) {
-                let (start, len) = (row * width + self.columns.start, line.len().min(self.columns.len()));
-                buffer[start..start + len].copy_from_slice(&line[..len]);
-                let covered = start + covered.start.min(len)..start + covered.end.min(len);
-                for (pixel, &panel) in buffer[covered.clone()].iter_mut().zip(&self.panels.pixels[covered]) {
-                    *pixel = over(panel, *pixel) & 0xff_ffff;
+        let [width, height] = self.size;
+        self.canvas.present(self.size, &mut |buffer, age| {
+            let has_panels = (1..=self.presented).contains(&age);
+            if !has_panels {
+                buffer.iter_mut().zip(&self.panels.pixels).for_each(|(pixel, panel)| *pixel = panel & 0xff_ffff);
+            }
+            if let Some(picture) = &self.picture {
+                // Just after a resize, the picture still has the earlier size.
+                let lines = picture.pixels().chunks(picture.size().width as usize);
+                for ((row, covered), line) in self.rows.clone().zip(&self.covered).zip(lines) {
+                    let (start, len) = (row * width + self.columns.start, line.len().min(self.columns.len()));
+                    buffer[start..start + len].copy_from_slice(&line[..len]);
+                    let covered = start + covered.start.min(len)..start + covered.end.min(len);
+                    for (pixel, &panel) in buffer[covered.clone()].iter_mut().zip(&self.panels.pixels[covered]) {
+                        *pixel = over(panel, *pixel) & 0xff_ffff;
+                    }
                 }
             }
-        }
-
-        self.presented = self.presented.saturating_add(1);
-        self.window.pre_present_notify();
-        match [&self.columns, &self.rows].map(|range| NonZeroU32::new(range.len() as u32)) {
-            [Some(width), Some(height)] if has_panels => {
-                let (x, y) = (self.columns.start as u32, self.rows.start as u32);
-                buffer.present_with_damage(&[softbuffer::Rect { x, y, width, height }])
+            self.presented = self.presented.saturating_add(1);
+            match has_panels && !self.columns.is_empty() && !self.rows.is_empty() {
+                true => Area { columns: self.columns.clone(), rows: self.rows.clone() },
+                false => Area { columns: 0..width, rows: 0..height },
             }
-            _ => buffer.present(),
-        }?;
-        // This waits for an X server to finish its copy, which would otherwise share the cores with the next frame.
-        if is_only_buffer { self.surface.buffer_mut().map(drop) } else { Ok(()) }
+        })
     }
 }

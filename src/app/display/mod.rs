@@ -15,6 +15,7 @@ use winit::event_loop::ActiveEventLoop;
 use winit::window::Window;
 
 use self::cpu::CpuDisplay;
+pub use self::cpu::{Area, Canvas};
 pub use self::gpu::GpuDisplay;
 pub use self::panels::Panels;
 use self::surface::Surface;
@@ -45,7 +46,7 @@ impl Display {
             }
             Err(error) => return Err(error.into()),
         }
-        Ok(Self::Cpu(Box::new(CpuDisplay::new(window)?)))
+        Ok(Self::Cpu(Box::new(CpuDisplay::new(super::canvas::open(window)?))))
     }
 
     pub fn gpu(&self) -> Option<&Gpu> {
@@ -56,10 +57,10 @@ impl Display {
     }
 
     /// Whether there is something to paint on. If not, the paint must be tried again later.
-    pub fn acquire(&mut self) -> Result<bool, AppError> {
+    pub fn acquire(&mut self, size: [u32; 2]) -> Result<bool, AppError> {
         match self {
             Self::Gpu(display) => display.acquire(),
-            Self::Cpu(display) => display.acquire(),
+            Self::Cpu(display) => Ok(display.acquire(size)),
         }
     }
 
@@ -78,7 +79,7 @@ impl Display {
     pub fn paint(&mut self, panels: Option<Panels>) -> Result<(), AppError> {
         match self {
             Self::Gpu(display) => Ok(panels.map_or(Ok(()), |panels| display.paint(panels))?),
-            Self::Cpu(display) => display.paint(panels).map_err(AppError::no_display),
+            Self::Cpu(display) => display.paint(panels),
         }
     }
 }

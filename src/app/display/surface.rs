@@ -70,7 +70,7 @@ impl Surface {
             return Ok(None);
         }
         if self.repair == Repair::Replace {
-            self.surface = self.instance.create_surface(self.window.clone()).map_err(AppError::no_display)?;
+            self.surface = self.instance.create_surface(self.window.clone()).map_err(AppError::paint)?;
         }
         if self.repair != Repair::None || (self.config.width, self.config.height) != size.into() {
             (self.config.width, self.config.height) = size.into();
