@@ -6,6 +6,8 @@ use super::lanes::{Job, Sealed};
 #[cfg(target_arch = "aarch64")]
 use super::neon::Neon;
 use super::scalar::Scalar;
+#[cfg(target_feature = "simd128")]
+use super::simd128::Simd128;
 #[cfg(target_arch = "x86_64")]
 use super::{avx2::Avx2, avx512::Avx512};
 
@@ -26,6 +28,8 @@ pub enum Kernel {
     Avx512,
     /// Four lanes on 64-bit Arm.
     Neon,
+    /// Four lanes in WebAssembly, which a browser turns into the CPU's own instructions.
+    Simd128,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -43,6 +47,8 @@ impl Sealed for Avx2 {}
 impl Sealed for Avx512 {}
 #[cfg(target_arch = "aarch64")]
 impl Sealed for Neon {}
+#[cfg(target_feature = "simd128")]
+impl Sealed for Simd128 {}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Token {
@@ -53,6 +59,8 @@ enum Token {
     Avx512(Avx512),
     #[cfg(target_arch = "aarch64")]
     Neon(Neon),
+    #[cfg(target_feature = "simd128")]
+    Simd128,
 }
 
 /// An instruction set that this CPU has.
@@ -73,6 +81,8 @@ impl Isa {
             Kernel::Avx512 => Avx512::detect().map(Token::Avx512),
             #[cfg(target_arch = "aarch64")]
             Kernel::Neon => Neon::detect().map(Token::Neon),
+            #[cfg(target_feature = "simd128")]
+            Kernel::Simd128 => Some(Token::Simd128),
             _ => None,
         };
         token.map(|token| Self { kernel, token }).ok_or(UnsupportedKernel(kernel))
@@ -104,6 +114,8 @@ impl Isa {
             Token::Avx512(simd) => simd.run(job),
             #[cfg(target_arch = "aarch64")]
             Token::Neon(simd) => job.run(simd),
+            #[cfg(target_feature = "simd128")]
+            Token::Simd128 => job.run(Simd128),
         }
     }
 }

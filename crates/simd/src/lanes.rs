@@ -5,6 +5,19 @@ use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Sub};
 /// No instruction set has more lanes than this.
 pub const MAX_LANES: usize = 16;
 
+/// For each mask of four lanes, the byte shuffle that moves its set lanes to the front.
+#[cfg(any(target_arch = "aarch64", target_feature = "simd128"))]
+pub static COMPRESSIONS_OF_FOUR: [u128; 16] = {
+    let mut table = [0; 16];
+    let mut mask = 1usize;
+    while mask < 16 {
+        let lowest_lane = 0x0302_0100 + 0x0404_0404 * mask.trailing_zeros() as u128;
+        table[mask] = table[mask & (mask - 1)] << 32 | lowest_lane;
+        mask += 1;
+    }
+    table
+};
+
 /// `f32` lanes.
 pub trait Floats<S: Simd>:
     Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>

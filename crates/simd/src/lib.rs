@@ -8,7 +8,7 @@
 #![allow(unsafe_code)]
 
 /// Implements binary operators for a one-field vector type by naming an intrinsic for each.
-#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64", target_feature = "simd128"))]
 macro_rules! operators {
     ($vector:ident: $($operator:ident $method:ident $intrinsic:ident),+) => {$(
         impl std::ops::$operator for $vector {
@@ -23,7 +23,7 @@ macro_rules! operators {
 }
 
 /// Calls intrinsics that touch no memory, from a method of a token or of one of its vectors.
-#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64", target_feature = "simd128"))]
 macro_rules! proven {
     ($intrinsics:expr) => {
         // SAFETY: `self` is a token or came from one, so the CPU has the instruction set.
@@ -40,6 +40,8 @@ mod lanes;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod scalar;
+#[cfg(target_feature = "simd128")]
+mod simd128;
 #[cfg(test)]
 mod tests;
 mod vec3;

@@ -2,6 +2,7 @@
 
 use std::arch::aarch64::*;
 
+use super::lanes::COMPRESSIONS_OF_FOUR;
 use super::{Floats, Mask, Simd, Words};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,18 +35,6 @@ operators!(F32x4: Add add vaddq_f32, Sub sub vsubq_f32, Mul mul vmulq_f32, Div d
 operators!(U32x4: Add add vaddq_u32, Sub sub vsubq_u32, Mul mul vmulq_u32);
 operators!(U32x4: BitAnd bitand vandq_u32, BitOr bitor vorrq_u32, BitXor bitxor veorq_u32);
 operators!(Mask4: BitAnd bitand vandq_u32, BitOr bitor vorrq_u32);
-
-/// For each mask, the byte shuffle that moves its set lanes to the front.
-static COMPRESSIONS: [u128; 16] = {
-    let mut table = [0; 16];
-    let mut mask = 1usize;
-    while mask < 16 {
-        let lowest_lane = 0x0302_0100 + 0x0404_0404 * mask.trailing_zeros() as u128;
-        table[mask] = table[mask & (mask - 1)] << 32 | lowest_lane;
-        mask += 1;
-    }
-    table
-};
 
 impl Floats<Neon> for F32x4 {
     #[inline(always)]
@@ -114,7 +103,7 @@ impl Words<Neon> for U32x4 {
     #[inline(always)]
     fn compress(self, keep: u32) -> Self {
         // SAFETY: an entry has the 16 bytes that are loaded.
-        let shuffle = unsafe { vld1q_u8((&raw const COMPRESSIONS[keep as usize & 15]).cast()) };
+        let shuffle = unsafe { vld1q_u8((&raw const COMPRESSIONS_OF_FOUR[keep as usize & 15]).cast()) };
         Self(proven!(vreinterpretq_u32_u8(vqtbl1q_u8(vreinterpretq_u8_u32(self.0), shuffle))))
     }
 }

@@ -130,11 +130,11 @@ fn transposing_loads_and_stores_touch_exactly_their_words() {
 #[test]
 fn every_kernel_of_this_cpu_is_tested_and_the_others_are_named() {
     #[cfg(target_arch = "x86_64")]
-    let has = [is_x86_feature_detected!("avx2"), is_x86_feature_detected!("avx512f"), false];
+    let has = [is_x86_feature_detected!("avx2"), is_x86_feature_detected!("avx512f"), false, false];
     #[cfg(not(target_arch = "x86_64"))]
-    let has = [false, false, cfg!(target_arch = "aarch64")];
+    let has = [false, false, cfg!(target_arch = "aarch64"), cfg!(target_feature = "simd128")];
     let required = std::env::var("STRIDELAB_REQUIRE_KERNELS").unwrap_or_default();
-    for (kernel, has) in [Kernel::Avx2, Kernel::Avx512, Kernel::Neon].into_iter().zip(has) {
+    for (kernel, has) in [Kernel::Avx2, Kernel::Avx512, Kernel::Neon, Kernel::Simd128].into_iter().zip(has) {
         assert_eq!(Isa::available().any(|isa| isa.kernel() == kernel), has, "{kernel}");
         if !has {
             assert!(!required.split(',').any(|name| name == kernel.to_string()), "this CPU cannot test `{kernel}`");
@@ -148,7 +148,9 @@ fn every_kernel_of_this_cpu_is_tested_and_the_others_are_named() {
 fn the_cpus_vector_kernel_is_offered_and_a_foreign_one_is_refused() {
     #[cfg(target_arch = "x86_64")]
     let (own, present, foreign) = (Kernel::Avx2, is_x86_feature_detected!("avx2"), Kernel::Neon);
-    #[cfg(not(target_arch = "x86_64"))]
+    #[cfg(target_arch = "wasm32")]
+    let (own, present, foreign) = (Kernel::Simd128, cfg!(target_feature = "simd128"), Kernel::Avx2);
+    #[cfg(not(any(target_arch = "x86_64", target_arch = "wasm32")))]
     let (own, present, foreign) = (Kernel::Neon, cfg!(target_arch = "aarch64"), Kernel::Avx2);
     assert_eq!(Isa::new(own).is_ok(), present);
     assert_eq!(Isa::best().kernel() != Kernel::Scalar, present);
