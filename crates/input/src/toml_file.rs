@@ -44,7 +44,8 @@ pub fn open<T>(
         return Err(FileError::new(name, format!("this is no built-in {kind} and no .toml file; {hint}")));
     }
     let mut bytes = Vec::new();
-    let read = std::fs::File::open(name).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
+    let read = stridelab_platform::open_file(name.as_ref())
+        .and_then(|file| file.reader.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
     if read.map_err(|error| FileError::new(name, error.to_string()))? as u64 > MAX_FILE_BYTES {
         return Err(FileError::new(name, "the file may have at most 1 MiB".into()));
     }

@@ -1,6 +1,8 @@
 //! Runs cases in interleaved rounds, and keeps every frame's times.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use stridelab_platform::Instant;
 
 use super::{Ratio, Shuffler, Stat, Stats, median};
 use crate::Progress;

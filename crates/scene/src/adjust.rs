@@ -174,7 +174,8 @@ impl Scene {
         let mut document = self.document()?;
         for (index, emitter) in self.emitters.iter().enumerate() {
             if let Some(file) = emitter.cloud().and_then(|cloud| cloud.file.as_ref()) {
-                let path = std::path::absolute(file).map_err(|error| FileError::new(&self.name, error.to_string()))?;
+                let path = stridelab_platform::absolute_path(file)
+                    .map_err(|error| FileError::new(&self.name, error.to_string()))?;
                 document["emitter"][index]["file"] = toml_edit::value(path.to_string_lossy().as_ref());
             }
         }

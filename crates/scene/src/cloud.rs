@@ -73,7 +73,7 @@ pub struct Cloud {
 
 impl Cloud {
     pub(super) fn open(path: &Path, up: Up, loading: &mut Loading) -> Result<Self, FileError> {
-        let read = std::fs::File::open(path).and_then(|file| Ok((file.metadata()?.len(), file)));
+        let read = stridelab_platform::open_file(path).map(|file| (file.bytes, file.reader));
         let read =
             read.map_err(|error| error.to_string()).and_then(|(bytes, file)| Self::read(file, bytes, up, loading));
         let cloud = read.map_err(|reason| FileError::new(&path.display().to_string(), reason))?;

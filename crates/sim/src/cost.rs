@@ -1,7 +1,8 @@
 //! The stages of a frame, and what one frame cost.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use stridelab_platform::Instant;
 use strum::{EnumCount, EnumMessage, VariantArray};
 
 /// In the order in which they run, except that a migration comes before its frame.

@@ -1,10 +1,10 @@
 //! A running scene: starting it, copying it and switching its settings. `frame.rs` steps it.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use rayon::{ThreadPool, ThreadPoolBuilder};
 use stridelab_memory::{Budget, Buffer};
+use stridelab_platform::{Instant, Pool};
 use stridelab_scene::Scene;
 use stridelab_simd::Isa;
 use stridelab_sort::Engine;
@@ -38,7 +38,7 @@ pub struct Simulation {
     pub auto_renderer: Renderer,
     pub(crate) view: View,
     pub(crate) isa: Isa,
-    pub(crate) pool: Arc<ThreadPool>,
+    pub(crate) pool: Arc<Pool>,
 
     pub(crate) store: Store<Particle>,
     /// The number of the next step, warm-up included.
@@ -70,9 +70,8 @@ impl Ordering {
     }
 }
 
-fn start_threads(threads: Threads) -> Result<Arc<ThreadPool>, SimError> {
-    let builder = ThreadPoolBuilder::new().num_threads(threads.count()).thread_name(|index| format!("worker {index}"));
-    Ok(Arc::new(builder.build()?))
+fn start_threads(threads: Threads) -> Result<Arc<Pool>, SimError> {
+    Ok(Arc::new(Pool::new(threads.count())?))
 }
 
 impl Simulation {
@@ -122,7 +121,7 @@ impl Simulation {
         scene: Arc<Scene>,
         settings: Settings,
         view: View,
-        pool: Arc<ThreadPool>,
+        pool: Arc<Pool>,
         budget: &Budget,
     ) -> Result<Self, SimError> {
         let sizing = Sizing::new(&scene, &settings)?;
@@ -270,7 +269,7 @@ impl Simulation {
         self.view
     }
 
-    pub fn pool(&self) -> &ThreadPool {
+    pub fn pool(&self) -> &Pool {
         &self.pool
     }
 
@@ -295,7 +294,7 @@ impl Simulation {
     pub fn resolved_settings(&self) -> Settings {
         Settings {
             kernel: self.isa.kernel(),
-            threads: Threads(Some(self.pool.current_num_threads() as u64)),
+            threads: Threads(Some(self.pool.threads() as u64)),
             particles: Particles(Some(self.sizing.population)),
             capacity: Capacity(Some(self.sizing.capacity as u64)),
             seed: Seed(Some(self.seed())),

@@ -1,11 +1,12 @@
 //! The speed at which this machine streams main memory: the limit that a pass is held against.
 
 use std::hint::black_box;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use rayon::prelude::*;
 use serde::Serialize;
 use stridelab_memory::{Budget, Buffer, MemoryError, SweptBytes};
+use stridelab_platform::{Instant, Pool};
 use stridelab_simd::{Isa, Job, Simd};
 
 use crate::Machine;
@@ -32,7 +33,7 @@ impl Bandwidth {
     pub fn measure(machine: &Machine, threads: usize, budget: &Budget) -> Option<Self> {
         let bytes = probe_bytes(machine.cache_flush_bytes(threads)).min(budget.limit_bytes() / 4);
         let mut probe = Streamer::untouched(bytes, budget).ok()?;
-        Some(rayon::ThreadPoolBuilder::new().num_threads(threads).build().ok()?.install(|| {
+        Some(Pool::new(threads).ok()?.install(|| {
             // A page goes to the NUMA node of the thread that touches it first, as the particles' pages do.
             probe.words.par_chunks_mut(TASK_WORDS).for_each(|words| words.fill(1));
             probe.measure()

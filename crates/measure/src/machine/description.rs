@@ -29,13 +29,13 @@ impl Machine {
         let wanted = RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing());
         let system = System::new_with_specifics(wanted.with_memory(MemoryRefreshKind::nothing().with_ram()));
         let brand = system.cpus().first().map(|cpu| cpu.brand().trim()).filter(|brand| !brand.is_empty());
-        let threads = std::thread::available_parallelism().map_or(1, usize::from);
+        let threads = stridelab_platform::available_threads();
         Self {
             cpu: brand.unwrap_or(std::env::consts::ARCH).to_owned(),
             threads,
             caches: caches::probe(threads),
             memory_bytes: system.total_memory(),
-            os: std::env::consts::OS.to_owned(),
+            os: stridelab_platform::system_name().to_owned(),
             adapter: None,
             staging: None,
             debug_build: cfg!(debug_assertions),

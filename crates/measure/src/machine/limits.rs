@@ -17,11 +17,11 @@ pub struct MemoryLimits {
 
 impl MemoryLimits {
     pub fn probe() -> Self {
-        let (mut system, id) = (System::new(), sysinfo::Pid::from_u32(std::process::id()));
+        let (mut system, id) = (System::new(), sysinfo::get_current_pid().ok());
         system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
         let memory_only = ProcessRefreshKind::nothing().without_tasks().with_memory();
-        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[id]), false, memory_only);
-        let process = system.process(id);
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(id.as_slice()), false, memory_only);
+        let process = id.and_then(|id| system.process(id));
         let addresses_in_use = process.map_or(0, sysinfo::Process::virtual_memory);
         Self {
             available_bytes: Some(available_bytes(
@@ -52,12 +52,13 @@ fn available_bytes(os: &str, total: u64, used: u64, reported: u64) -> u64 {
     if os == "macos" { total.saturating_sub(used).min(reported) } else { reported }
 }
 
-/// `ulimit -v`.
+/// `ulimit -v`, or with 32-bit addresses as many as can be counted on.
 pub fn address_limit_bytes() -> Option<u64> {
     #[cfg(unix)]
-    return rlimit::Resource::AS.get_soft().ok().filter(|&bytes| bytes != rlimit::INFINITY);
+    let set = rlimit::Resource::AS.get_soft().ok().filter(|&bytes| bytes != rlimit::INFINITY);
     #[cfg(not(unix))]
-    None
+    let set = None;
+    set.into_iter().chain((usize::BITS == 32).then_some(5 << 29)).min()
 }
 
 pub fn default_budget() -> Budget {

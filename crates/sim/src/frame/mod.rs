@@ -5,9 +5,8 @@
 
 pub mod extraction;
 
-use std::time::Instant;
-
 use rayon::prelude::*;
+use stridelab_platform::Instant;
 use stridelab_scene::Scene;
 use stridelab_sort::{Segments, Sort};
 

@@ -173,7 +173,7 @@ fn powers_of_two_up_to(most: u64) -> Vec<u64> {
 
 impl Threads {
     pub fn count(self) -> usize {
-        self.0.map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), |count| count as usize)
+        self.0.map_or_else(stridelab_platform::available_threads, |count| count as usize)
     }
 }
 
