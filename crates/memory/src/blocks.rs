@@ -75,13 +75,14 @@ impl BlockPlan {
             Allocation::Blocks => {
                 let slab_bytes = whole_pages(self.slab_bytes());
                 let singles = blocks.min(self.single_blocks());
-                singles * one_region(1) + (blocks - singles).div_ceil(self.blocks_in(slab_bytes)) * slab_bytes
+                let slabs = (blocks - singles).div_ceil(self.blocks_in(slab_bytes));
+                slabs.saturating_mul(slab_bytes).saturating_add(singles * one_region(1))
             }
             Allocation::Geometric => {
-                let (mut had, mut bytes) = (0, 0);
+                let (mut had, mut bytes) = (0, 0usize);
                 while had < blocks {
                     let region_bytes = one_region(had.clamp(1, self.max_blocks - had));
-                    (had, bytes) = (had + self.blocks_in(region_bytes), bytes + region_bytes);
+                    (had, bytes) = (had + self.blocks_in(region_bytes), bytes.saturating_add(region_bytes));
                 }
                 bytes
             }

@@ -38,13 +38,15 @@ impl<T: Pod> Buffer<T> {
 
     /// The most that a buffer takes from `budget` on its way to `len` elements.
     pub fn peak_bytes(len: usize, expected_len: usize, budget: &Budget) -> usize {
-        let bytes = len * size_of::<T>();
+        let bytes = len.saturating_mul(size_of::<T>()).min(isize::MAX as usize);
         let committed_bytes = bytes.next_multiple_of(step_bytes(bytes));
-        let reserved_bytes = whole_pages(expected_len * size_of::<T>());
+        let reserved_bytes = whole_pages(expected_len.saturating_mul(size_of::<T>()));
         match len {
             0 => 0,
             // It holds the old copy while it moves to one half as large again.
-            _ if len > expected_len => committed_bytes * if budget.counts_addresses() { 5 } else { 4 } / 2,
+            _ if len > expected_len => {
+                (committed_bytes / 2).saturating_mul(if budget.counts_addresses() { 5 } else { 4 })
+            }
             _ if budget.counts_addresses() => reserved_bytes,
             _ => committed_bytes.min(reserved_bytes),
         }

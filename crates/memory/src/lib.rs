@@ -14,6 +14,7 @@ pub use blocks::{Allocation, BlockPlan, Blocks};
 pub use budget::{Budget, Lease, MemoryError};
 pub use buffer::Buffer;
 pub use need::TooMany;
+pub use region::HAS_VIRTUAL_MEMORY;
 pub use write_slice::{Stream, WriteSlice};
 
 /// The unit in which caches fetch memory. `stridelab info` says if the system reports another.

@@ -6,6 +6,9 @@ use bytesize::ByteSize;
 
 use super::Budget;
 
+/// Estimates are sums of `usize`, which overflow past this count of things of 256 bytes. With 32 bits that is 16M.
+const LARGEST_ESTIMATED: u64 = (usize::MAX / 256) as u64;
+
 /// A job was refused because its estimate is past the budget.
 #[derive(Clone, Debug, thiserror::Error)]
 pub struct TooMany {
@@ -35,6 +38,10 @@ impl Budget {
     /// `bytes_for` must never be too low. `noun` names what is counted, in the plural.
     pub fn admit(&self, count: u64, noun: &'static str, bytes_for: impl Fn(u64) -> u64) -> Result<(), TooMany> {
         let (limit_bytes, others_bytes) = (self.limit_bytes() as u64, self.used_by_others_bytes() as u64);
+        let bytes_for = |count: u64| match count > LARGEST_ESTIMATED {
+            true => (bytes_for(LARGEST_ESTIMATED) as f64 * count as f64 / LARGEST_ESTIMATED as f64) as u64,
+            false => bytes_for(count),
+        };
         let fits = |count| bytes_for(count).saturating_add(others_bytes) <= limit_bytes;
         if fits(count) {
             return Ok(());
@@ -58,4 +65,15 @@ impl Budget {
 fn two_digits(count: u64) -> u64 {
     let unit = 10u64.pow(count.max(10).ilog10() - 1);
     count / unit * unit
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_count_whose_bytes_need_more_than_32_bits_is_refused_with_its_size() {
+        let refusal = Budget::new(1 << 30).admit(1 << 31, "records", |count| (count as usize * 64) as u64).unwrap_err();
+        assert_eq!((refusal.needed_bytes, refusal.fitting), (1 << 37, 16_000_000));
+    }
 }

@@ -101,6 +101,7 @@ mod tests {
         let mut words = [0u32; 14];
         WriteSlice::from(&mut words[..13]).stream(|mut stream| {
             [&[1; 4][..], &[2; 1], &[3; 8]].into_iter().for_each(|values| stream.push(values));
+            #[cfg(panic = "unwind")]
             assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| stream.push(&[4]))).is_err());
         });
         assert_eq!(words, [1, 1, 1, 1, 2, 3, 3, 3, 3, 3, 3, 3, 3, 0]);

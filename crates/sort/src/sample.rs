@@ -57,7 +57,7 @@ impl Cells {
     }
 
     pub fn count(self) -> usize {
-        self.last as usize + 1
+        (self.last as usize).saturating_add(1)
     }
 
     /// The keys of some cells, unless the first or the last is among them.

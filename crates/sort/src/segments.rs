@@ -77,7 +77,7 @@ impl<'a> Segments<'a> {
         cuts.push(Cut { segment: 0, rank: 0 });
         let mut rank = 0;
         for (segment, &len) in self.lens.iter().enumerate() {
-            if cuts.len() < parts && rank * parts >= self.len * cuts.len() {
+            if cuts.len() < parts && rank as u64 * parts as u64 >= self.len as u64 * cuts.len() as u64 {
                 cuts.push(Cut { segment, rank });
             }
             rank += len as usize;

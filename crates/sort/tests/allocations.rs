@@ -31,6 +31,7 @@ unsafe impl GlobalAlloc for Counting {
 static ALLOCATOR: Counting = Counting;
 
 #[test]
+#[cfg_attr(target_family = "wasm", ignore = "it needs threads")]
 fn a_steady_radix_sort_allocates_nothing() {
     let mut random = fastrand::Rng::with_seed(1);
     let keys: Vec<u32> = (0..1 << 19).map(|_| (10.0 + 8.0 * random.f32()).to_bits()).collect();

@@ -10,6 +10,23 @@ use stridelab_simd::Isa;
 use stridelab_sort::{Engine, Segments, Sort, Sorter, ordered_bits};
 use strum::VariantArray;
 
+/// WebAssembly has no threads, and rayon runs on the calling one there.
+struct Pool(Option<rayon::ThreadPool>);
+
+impl Pool {
+    fn new(threads: usize) -> Self {
+        let build = || rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        Self(cfg!(not(target_family = "wasm")).then(build))
+    }
+
+    fn install(&self, work: impl FnOnce() + Send) {
+        match &self.0 {
+            Some(pool) => pool.install(work),
+            None => work(),
+        }
+    }
+}
+
 /// Keys laid out with gaps, as `extract` leaves them, and their stable order.
 struct Case {
     keys: Vec<u32>,
@@ -49,9 +66,8 @@ impl Case {
 
 /// Checks each case with one engine per thread count, so that stale buffers would show.
 fn check_all(cases: impl Iterator<Item = (String, Vec<u32>)>, sorts: &[Sort], threads: &[usize]) {
-    let pool = |&threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
     let mut rigs: Vec<_> =
-        threads.iter().map(|threads| (pool(threads), Engine::new(0, &Budget::unlimited()))).collect();
+        threads.iter().map(|threads| (Pool::new(*threads), Engine::new(0, &Budget::unlimited()))).collect();
     for (name, keys) in cases {
         let case = Case::new(&keys);
         for (pool, engine) in &mut rigs {
@@ -174,7 +190,7 @@ fn crowded_keys_are_sorted_exactly_with_no_memory_beyond_the_estimate() {
     let keys: Vec<u32> = (0..400_000u32).map(|index| if index % 50 == 0 { index << 12 } else { index % 3 }).collect();
     let estimate = Engine::peak_bytes(Sort::Radix, keys.len(), keys.len(), 1, &Budget::unlimited());
     let used_bytes = [estimate, usize::MAX].map(|limit| {
-        let (budget, pool) = (Budget::new(limit), rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap());
+        let (budget, pool) = (Budget::new(limit), Pool::new(1));
         let mut engine = Engine::new(keys.len(), &budget);
         pool.install(|| Case::new(&keys).check(&mut engine, Sort::Radix, Isa::best(), "crowded"));
         budget.used_bytes()

@@ -57,13 +57,13 @@ impl BucketPlan {
         self.bucket_of.resize(MAX_CELLS, 0);
         self.is_even = true;
         let values = Cells::around(samples, u32::BITS);
-        if keys <= MIN_KEYS_TO_SPLIT || values.count() > MAX_EVEN_SPARSENESS * keys {
+        if keys <= MIN_KEYS_TO_SPLIT || values.count() > MAX_EVEN_SPARSENESS.saturating_mul(keys) {
             return false;
         }
         let widths = (0..=MAX_EVEN_WIDTH_BITS).rev().map(|bits| values.coarsened(bits));
         widths.take_while(|cells| cells.count() <= MAX_BUCKETS).any(|cells| {
             (self.cells, self.buckets) = (cells, cells.count());
-            let keys_in = |samples_in: u16| usize::from(samples_in) * keys / samples.len();
+            let keys_in = |samples_in: u16| (u64::from(samples_in) * keys as u64 / samples.len() as u64) as usize;
             let &[first, ref inner @ .., last] = self.count(samples) else { return false };
             let crowded: usize = inner.iter().map(|&it| keys_in(it)).filter(|&it| it > MAX_EVEN_KEYS).sum();
             crowded <= keys / CROWDED_SHARE && keys_in(first.max(last)) <= keys / OUTLIER_SHARE
@@ -81,9 +81,9 @@ impl BucketPlan {
             }
         }
         let table = &mut self.bucket_of[..self.cells.count()];
-        let (mut samples_before, scale) = (0, (self.buckets << 32) / (samples.len() + 1));
+        let (mut samples_before, scale) = (0, ((self.buckets as u64) << 32) / (samples.len() as u64 + 1));
         for cell in table {
-            let count = usize::from(*cell);
+            let count = u64::from(*cell);
             // A cell goes to the bucket that holds its middle key, so a crowded cell does not overfill its neighbour's.
             *cell = (((samples_before + count / 2) * scale) >> 32) as u16;
             samples_before += count;

@@ -295,6 +295,7 @@ fn a_field_cannot_be_borrowed_while_part_of_it_is_being_written() {
 }
 
 #[test]
+#[cfg_attr(not(panic = "unwind"), ignore = "it needs unwinding")]
 fn a_panicking_closure_leaves_the_store_as_it_was() {
     let (mut store, entries) = filled::<Mixed>(Strategy::default().with_deletion(Deletion::Swap), 10);
     let attempts: [fn(&mut Store<Mixed>, Handle); 2] = [

@@ -43,6 +43,7 @@ fn a_mark_stays_with_its_record_through_every_other_removal_and_migration() {
 }
 
 #[test]
+#[cfg_attr(not(panic = "unwind"), ignore = "it needs unwinding")]
 fn a_panic_while_making_many_records_inserts_none() {
     for &deletion in Deletion::VARIANTS {
         let mut store = Store::new(5000, Strategy::default().with_deletion(deletion)).unwrap();
