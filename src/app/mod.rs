@@ -7,6 +7,7 @@ mod canvas;
 mod display;
 mod error;
 mod files;
+mod fonts;
 mod icon;
 mod logbook;
 mod options;

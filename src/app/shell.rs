@@ -136,6 +136,7 @@ impl Open {
         let display = Display::open(event_loop, &window, options.adapter.as_deref(), starts_on_gpu)?;
         let context = egui::Context::default();
         apply_theme(&context);
+        super::fonts::fall_back_on_the_system(&context);
         let max_side =
             display.gpu().map_or(CPU_TEXTURE_SIDE, |gpu| gpu.device.limits().max_texture_dimension_2d) as usize;
         let input = egui_winit::State::new(

@@ -33,14 +33,7 @@ fn other_work(baseline: &Named, named: &Named, timer: Timer) -> Option<String> {
     };
     let both = [baseline, named];
     let scenes = both.map(|it| it.summary.scene.as_ref().map(|name| format!("`{}`", name.trim_start_matches("./"))));
-    let setting = |key: Key| {
-        let texts = both.map(|it| {
-            let mut values = Vec::from_iter(it.recording.measured().filter_map(|it| it.settings.0.get(&key).cloned()));
-            values.dedup();
-            (!values.is_empty()).then(|| values.join(" then "))
-        });
-        differ(&format!("`{key}`"), texts)
-    };
+    let setting = |key: Key| differ(&format!("`{key}`"), both.map(|it| it.values_of(key)));
     // Lives are random, so runs of different lengths end with slightly different counts.
     let [was, now] = both.map(|it| it.summary.live);
     let is_far = was.zip(now).is_some_and(|(was, now)| was.abs_diff(now) > was.max(now) / 10);

@@ -8,9 +8,7 @@ use std::io::{self, Write};
 pub use check::check_picture;
 pub use screens::{ScreenError, open_screen, screen_if_named};
 use stridelab_raster::Image;
-use stridelab_report::figure::Figure;
-
-const SLIDE_PIXELS: u32 = 1920;
+use stridelab_report::figure::{Figure, Fonts};
 
 pub fn write_png(image: &Image, out: &mut dyn Write) -> io::Result<()> {
     write_pixels([image.size().width, image.size().height], image.rgb(), out)
@@ -18,8 +16,7 @@ pub fn write_png(image: &Image, out: &mut dyn Write) -> io::Result<()> {
 
 /// As a PNG.
 pub fn write_slide(slide: &Figure, out: &mut dyn Write) -> io::Result<()> {
-    let (size, pixels) = slide.to_pixels(SLIDE_PIXELS);
-    write_pixels(size, pixels.into_iter(), out)
+    out.write_all(&slide.to_png(Fonts::WithSystem))
 }
 
 /// Row by row, so that it needs no second copy of the picture.

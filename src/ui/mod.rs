@@ -101,12 +101,16 @@ impl Interface {
             Event::Result(document) => self.sheet.show_result(document),
             Event::Measured(result) => {
                 let (claim, comparison) = *result;
-                self.graph.show_only(Timer::all().filter(|timer| claim.stages.contains(&timer.index())));
+                let timers = Timer::all().filter(|timer| claim.stages.contains(&timer.index()));
+                self.graph.show_only(timers.collect(), &comparison.subject);
                 self.tab = Tab::Cost;
                 self.sheet.take_measurement(claim, comparison);
             }
             Event::Recording(recording) => self.sheet.open_recording(*recording),
-            Event::Restarted => (self.history, self.notice) = (History::default(), None),
+            Event::Restarted => {
+                (self.history, self.notice) = (History::default(), None);
+                self.graph.let_go();
+            }
             Event::Reloaded => {
                 self.notice = None;
                 self.history.announce(Change::Reload);
@@ -127,6 +131,7 @@ impl Interface {
             self.read_input(ui, &mut snapshot, &mut commands);
         }
         self.presentation.keep_zoom(ui.ctx());
+        self.graph.follow(&self.history, &snapshot);
         let is_page_alone =
             self.sheet.wants_all_room() || self.sheet.is_open() && ui.available_height() < MIN_HEIGHT_FOR_PAGE_AND_DOCK;
         if !self.presentation.is_on() {
@@ -136,12 +141,11 @@ impl Interface {
             }
         } else if !self.sheet.is_open() {
             let graph = Panel::bottom("presented").exact_size(0.42 * ui.available_height()).resizable(false);
-            graph.frame(theme::panel_frame()).show(ui, |ui| self.graph.show(ui, &self.history, true));
+            graph.frame(theme::panel_frame()).show(ui, |ui| self.graph.show(ui, &self.history, &snapshot, true));
         }
         let central = egui::CentralPanel::no_frame().show(ui, |ui| self.show_centre(ui, &snapshot, &mut commands));
         self.refused.take_if(|_| commands.iter().any(|command| matches!(command, Command::Switch(_))));
         self.hints_done = self.hints_done.max(usize::from(!self.history.marks().is_empty()));
-        self.graph.follow(&self.history);
         self.snapshot = Some(snapshot);
         Response { commands, scene: central.inner }
     }
@@ -234,7 +238,7 @@ impl Interface {
                 }
             });
             match shown {
-                Tab::Cost => self.graph.show(ui, &self.history, false),
+                Tab::Cost => self.graph.show(ui, &self.history, snapshot, false),
                 Tab::Spread => spread::show(ui, &self.history, snapshot, &mut self.graph.spread_of),
                 Tab::Memory => self.memory.show(ui, snapshot),
                 Tab::Compare => self.compare.show(ui, snapshot, commands),

@@ -5,8 +5,9 @@ use stridelab_lab::timers;
 use stridelab_report::palette;
 use stridelab_sim::cost::Timer;
 
-const PANEL: Color32 = Color32::from_rgb(0x15, 0x18, 0x1f);
+pub const PANEL: Color32 = Color32::from_rgb(0x15, 0x18, 0x1f);
 pub const WELL: Color32 = Color32::from_rgb(0x0d, 0x0f, 0x14);
+pub const SHADE: Color32 = Color32::from_rgb(0x20, 0x25, 0x2f);
 pub const RULE: Color32 = Color32::from_rgb(0x2e, 0x34, 0x40);
 pub const BRIGHT: Color32 = Color32::from_rgb(0xf0, 0xf3, 0xf8);
 pub const QUIET: Color32 = Color32::from_rgb(0x98, 0xa1, 0xb0);

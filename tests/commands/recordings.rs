@@ -163,6 +163,26 @@ fn a_report_and_a_comparison_are_written_as_slides_that_name_the_machine() {
 }
 
 #[test]
+fn two_recordings_are_named_by_what_differs_and_laid_over_each_other() {
+    let here = Workspace::new();
+    for (file, first, layout, time) in [("take-2.csv", 100, "aos", 8), ("take-3.csv", 9000, "soa", 2)] {
+        let rows = (first..first + 50).map(|frame| format!("{frame},{time},{layout},radix,fountain,1000\n"));
+        here.write(file, format!("frame,total_ms,layout,sort,scene,live\n{}", String::from_iter(rows)));
+    }
+    let text = here.text("report take-2.csv take-3.csv --out both.svg");
+    assert!(text.starts_with("By the median of `total`, `layout=soa` was 4.00× as fast as `layout=aos`"), "{text}");
+    let slide = here.read("both.svg");
+    assert!([">layout=aos<", ">fountain, 1,000 particles<", "not interleaved"].iter().all(|it| slide.contains(it)));
+    let lines =
+        slide.split("points=\"").skip(1).map(|rest| Vec::from_iter(rest.split('"').next().unwrap().split_whitespace()));
+    let across = |points: Vec<&str>| Vec::from_iter(points.iter().map(|it| it.split(',').next().unwrap().to_owned()));
+    let [aos, soa] = &Vec::from_iter(lines.filter(|points| points.len() == 50).map(across))[..] else {
+        panic!("{slide}")
+    };
+    assert_eq!(aos, soa);
+}
+
+#[test]
 fn a_struct_file_in_place_of_a_scene_gives_the_command_to_run() {
     let here = Workspace::new();
     here.write("my unit.toml", "source = 'game.cpp'");

@@ -3,14 +3,22 @@
 use std::collections::BTreeMap;
 
 use stridelab_memory::CACHE_LINE_BYTES;
-use stridelab_report::palette::{Color, GREEN, ORANGE, PURPLE, SKY, VERMILION, YELLOW};
+use stridelab_report::palette::Color;
 use stridelab_sim::Particle;
 use stridelab_store::{LANE_BYTES, Mapping, Record, Schema, Strategy};
 
 pub const CELLS_PER_LINE: usize = CACHE_LINE_BYTES / LANE_BYTES;
 /// So many particles fill whole lines in every layout.
 pub const SLOTS: usize = CELLS_PER_LINE;
-pub const FIELD_COLORS: [Color; 6] = [SKY, GREEN, ORANGE, PURPLE, YELLOW, VERMILION];
+/// Pale, where the stages' colours are strong, since the window shows both at once.
+pub const FIELD_COLORS: [Color; 6] = [
+    [0xa5, 0xcd, 0xf8],
+    [0x9f, 0xe8, 0xb8],
+    [0xff, 0xbf, 0x9a],
+    [0xf2, 0xb0, 0xe6],
+    [0xf2, 0xea, 0x94],
+    [0xdc, 0xdc, 0xdc],
+];
 
 /// Four bytes of one particle.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -12,6 +12,7 @@ pub mod recording;
 pub mod run;
 pub mod screen;
 mod setting_texts;
+pub mod timeline;
 pub mod timers;
 
 pub use setting_texts::SettingTexts;

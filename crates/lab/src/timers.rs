@@ -1,38 +1,30 @@
 //! How the stages of a frame look in charts, and what the words about them mean.
 
-use stridelab_report::palette::{BLUE, Color, GREEN, GREY, ORANGE, PURPLE, SKY, VERMILION, YELLOW};
-use stridelab_report::{Chart, Median, Series, glossary};
+use stridelab_report::palette::{Color, GREEN, GREY, ORANGE, VERMILION};
+use stridelab_report::{Chart, glossary};
 use stridelab_sim::cost::{Stage, Timer};
 use stridelab_sim::settings::{Key, Setting};
 
-/// The palette's hues go to the stages that take most of a frame. The small stages differ in lightness.
+/// Each can be read on white and on black. The stages that most frames spend their time in differ most in hue.
 pub fn color(timer: Timer) -> Color {
     match timer {
-        Timer::Stage(Stage::Grid) => [0x7a, 0x5c, 0xc8],
-        Timer::Stage(Stage::Reorder) => [0xf0, 0xd0, 0xb0],
-        Timer::Stage(Stage::Interact) => [0xc8, 0x4a, 0x6c],
-        Timer::Stage(Stage::Spawn) => YELLOW,
-        Timer::Stage(Stage::Expire) => PURPLE,
+        Timer::Stage(Stage::Grid) => [0x5c, 0xb8, 0x2e],
+        Timer::Stage(Stage::Reorder) => [0xa8, 0x74, 0x44],
+        Timer::Stage(Stage::Interact) => [0xe8, 0x38, 0x4f],
+        Timer::Stage(Stage::Spawn) => [0xb8, 0xb4, 0x14],
+        Timer::Stage(Stage::Expire) => [0x12, 0xb5, 0xc4],
         Timer::Stage(Stage::Age) => ORANGE,
-        Timer::Stage(Stage::Move) => SKY,
+        Timer::Stage(Stage::Move) => [0x30, 0x90, 0xf0],
         Timer::Stage(Stage::Extract) => GREEN,
         Timer::Stage(Stage::Remove) => VERMILION,
-        Timer::Stage(Stage::Lookup) => [0x99, 0xdd, 0xbb],
-        Timer::Stage(Stage::Sort) => BLUE,
-        Timer::Stage(Stage::Upload) => [0xe0, 0xd4, 0xf8],
-        Timer::Stage(Stage::Draw) => [0x9a, 0x86, 0xd8],
-        Timer::Stage(Stage::Migrate) => [0xb4, 0xb4, 0xb4],
+        Timer::Stage(Stage::Lookup) => [0x38, 0x82, 0x80],
+        Timer::Stage(Stage::Sort) => [0xde, 0x52, 0xa8],
+        Timer::Stage(Stage::Upload) => [0x94, 0x70, 0xa8],
+        Timer::Stage(Stage::Draw) => [0x8c, 0x68, 0xe8],
+        Timer::Stage(Stage::Migrate) => [0xc0, 0x70, 0x74],
         Timer::Total => GREY,
-        Timer::GpuDraw => [0xa8, 0x7c, 0x50],
+        Timer::GpuDraw => [0x78, 0x88, 0x40],
     }
-}
-
-pub fn series(timer: Timer, points: impl IntoIterator<Item = [f64; 2]>) -> Series {
-    Series::thinned(timer.name(), color(timer), points)
-}
-
-pub fn median(timer: Timer, ms: f64) -> Median {
-    Median { name: timer.name(), color: color(timer), ms }
 }
 
 pub fn spread(timer: Timer, times_ms: impl IntoIterator<Item = f64>) -> Chart {
@@ -46,5 +38,31 @@ pub fn about(word: &str) -> Option<&'static str> {
         "ns per particle" => Some("A frame's time in nanoseconds, divided by the number of live particles."),
         "live" => Some("How many particles there are."),
         _ => glossary::about(word).or_else(timer).or_else(|| Key::Layout.parse(word).ok().map(Setting::about)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cache_lines::FIELD_COLORS;
+
+    /// In CIELAB, where a distance of 2 can just be seen side by side.
+    fn lab(color: Color) -> glam::Vec3 {
+        let linear = glam::Vec3::from(color.map(|channel| ((f32::from(channel) / 255.0 + 0.055) / 1.055).powf(2.4)));
+        let rows = [[0.4339, 0.3762, 0.1899], [0.2126, 0.7152, 0.0722], [0.0177, 0.1095, 0.8728]];
+        let [x, y, z] = rows.map(|row| linear.dot(row.into()).cbrt());
+        glam::vec3(116.0 * y - 16.0, 500.0 * (x - y), 200.0 * (y - z))
+    }
+
+    #[test]
+    fn no_stage_has_the_colour_of_another_or_of_a_field() {
+        let all = Vec::from_iter(Timer::all().map(color).chain(FIELD_COLORS));
+        for (index, &one) in all.iter().enumerate() {
+            for &other in &all[..index] {
+                assert!(lab(one).distance(lab(other)) > 20.0, "{one:x?} and {other:x?}");
+            }
+        }
+        let large = [Stage::Age, Stage::Move, Stage::Extract, Stage::Sort].map(|stage| lab(color(stage.into())));
+        assert!((0..4).all(|one| (0..one).all(|other| large[one].distance(large[other]) > 60.0)));
     }
 }

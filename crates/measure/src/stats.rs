@@ -66,7 +66,7 @@ pub fn histogram(times_ms: impl IntoIterator<Item = f64>) -> Vec<Bin> {
     const BINS: usize = 40;
     let mut times: Vec<f64> = times_ms.into_iter().collect();
     let Some((least, p99)) = percentile(&mut times, 0).zip(percentile(&mut times, 99)) else { return Vec::new() };
-    let width = ((p99 - least) * 1.1 / BINS as f64).max(1e-6);
+    let width = ((p99 - least) * 1.1 / BINS as f64).max(1e-6).max(least * 1e-4);
     let edge = |bin: usize| least + bin as f64 * width;
     let mut bins: Vec<Bin> =
         (0..BINS).map(|bin| Bin { low_ms: edge(bin), high_ms: edge(bin + 1), frames: 0 }).collect();

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use stridelab_measure::{Bin, Ratio, Verdict, histogram};
+use stridelab_measure::{Bin, Ratio, Verdict, histogram, median};
 
 use super::palette::{self, Color};
 use super::units::change;
@@ -27,26 +27,32 @@ pub enum Body {
     },
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Lines {
     pub axes: Axes,
     pub series: Vec<Series>,
     /// From left to right.
     pub marks: Vec<Mark>,
+    /// What held at the left edge, if a mark changes it.
+    pub opening: Option<String>,
+    /// These stretches are shaded.
+    pub warmups: Vec<Range<f64>>,
     /// The top of the scale, if rare spikes are to go off it.
     pub ceiling: Option<f64>,
     /// The horizontal axis, if it is not just that of the points.
     pub across: Option<Range<f64>>,
+    pub medians: Medians,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Axes {
     /// Milliseconds against frame number.
+    #[default]
     Frames,
+    /// The same for several runs, each counted from its own start.
+    AlignedFrames,
     /// A cost, which is named, against the base-two logarithm of bytes.
     WorkingSet(&'static str),
-    /// Nanoseconds per record against the base-two logarithm of their number.
-    Records,
     /// Speed-up against the number of threads.
     Threads,
 }
@@ -55,7 +61,10 @@ pub enum Axes {
 pub struct Series {
     pub name: String,
     pub color: Color,
+    /// From left to right.
     pub points: Vec<[f64; 2]>,
+    /// Points that are further apart than this are not joined.
+    pub max_gap: f64,
 }
 
 /// A labelled upright line.
@@ -63,15 +72,47 @@ pub struct Series {
 pub struct Mark {
     pub at: f64,
     pub label: String,
-    /// Of the stretch from here to the next mark.
-    pub medians: Vec<Median>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Median {
-    pub name: &'static str,
+/// A table below the plot, with a column for each stretch between two marks. It may be empty.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Medians {
+    pub rows: Vec<MedianRow>,
+    pub columns: Vec<MedianColumn>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct MedianRow {
+    pub name: String,
+    /// Of its line, if it has one.
+    pub color: Option<Color>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct MedianColumn {
+    pub label: String,
+    /// If not all columns fit, those with the most frames are shown.
+    pub frames: usize,
+    pub is_warmup: bool,
+    /// For each row.
+    pub times_ms: Vec<Option<f64>>,
+}
+
+/// The parts of each frame, one upon the other.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stack {
+    /// Where each column lies on the horizontal axis.
+    pub columns: Vec<Range<f64>>,
+    /// From the bottom up.
+    pub layers: Vec<Layer>,
+    pub ceiling: f64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Layer {
     pub color: Color,
-    pub ms: f64,
+    /// For each column.
+    pub times_ms: Vec<f64>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -90,7 +131,7 @@ pub struct Bar {
 impl Chart {
     pub fn of_lines(title: impl ToString, axes: Axes, mut series: Vec<Series>, marks: Vec<Mark>) -> Self {
         series.retain(|series| !series.points.is_empty());
-        Self { title: title.to_string(), body: Body::Lines(Lines { axes, series, marks, ceiling: None, across: None }) }
+        Self { title: title.to_string(), body: Body::Lines(Lines { axes, series, marks, ..Lines::default() }) }
     }
 
     pub fn of_times(title: impl ToString, bars: impl IntoIterator<Item = Bar>) -> Self {
@@ -100,12 +141,6 @@ impl Chart {
     pub fn of_spread(name: &str, color: Color, times_ms: impl IntoIterator<Item = f64>) -> Self {
         let title = format!("The spread of {name}; the last bar takes all that is slower");
         Self { title, body: Body::Histogram(histogram(times_ms), color) }
-    }
-}
-
-impl Mark {
-    pub fn new(at: f64, label: String) -> Self {
-        Self { at, label, medians: Vec::new() }
     }
 }
 
@@ -122,7 +157,14 @@ impl Series {
         });
         let mut points: Vec<[f64; 2]> = extremes.collect();
         points.dedup();
-        Self { name: name.to_owned(), color, points }
+        Self { name: name.to_owned(), color, points, max_gap: f64::INFINITY }
+    }
+
+    /// As [`Self::thinned`], but the line is broken where frames are missing.
+    pub fn of_frames(name: &str, color: Color, points: &[[f64; 2]]) -> Self {
+        let usual_step = median(points.array_windows().map(|[a, b]| b[0] - a[0])).unwrap_or(1.0);
+        let max_gap = 4.0 * usual_step * points.len().div_ceil(MAX_SPANS) as f64;
+        Self { max_gap, ..Self::thinned(name, color, points.iter().copied()) }
     }
 }
 

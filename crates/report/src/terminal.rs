@@ -11,9 +11,12 @@ impl Document {
         let prose = |text: &str| textwrap::fill(text, PROSE_COLUMNS);
         let paragraphs = self.blocks.iter().filter_map(|block| match block {
             Block::Finding(text) | Block::Text(text) => Some(prose(text)),
-            Block::Verdict { headline, text } => Some(format!("{}\n{}", prose(headline), prose(text))),
+            Block::Verdict { headline, text } => {
+                Some(format!("{}\n{}", prose(headline), prose(text)).trim_end().into())
+            }
             Block::Heading(text) => Some(format!("## {text}")),
             Block::Warning(text) => Some(prose(&format!("warning: {text}"))),
+            Block::Facts(facts) if facts.is_empty() => None,
             Block::Facts(facts) => {
                 Some(table(2, facts.iter().map(|(name, value)| vec![name.to_string(), value.clone()])))
             }

@@ -4,11 +4,11 @@ use stridelab_measure::{Ratio, Traffic, Verdict};
 
 /// Three significant digits, and never an exponent.
 pub fn three_digits(value: f64) -> String {
-    let decimals = if value > 0.0 { (2.0 - value.log10().floor()).clamp(0.0, 4.0) } else { 0.0 };
+    let decimals = if value > 0.0 { (2.0 - value.log10().floor()).clamp(0.0, 7.0) } else { 0.0 };
     format!("{value:.*}", decimals as usize)
 }
 
-/// An axis label, without trailing zeros.
+/// To four decimals, without trailing zeros.
 pub fn tick(value: f64) -> String {
     ((value * 1e4).round() / 1e4).to_string()
 }
@@ -55,6 +55,13 @@ pub fn count(count: u64) -> String {
 /// As in `1 block` and `2,500 blocks`.
 pub fn counted(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
+}
+
+/// From the least to the greatest, or one count if they are within a hundredth. `None` if there is none.
+pub fn count_range(counts: impl Iterator<Item = u64> + Clone, noun: &str) -> Option<String> {
+    let (least, most) = (counts.clone().min()?, counts.max()?);
+    let from = if most - least > most / 100 { format!("{} to ", count(least)) } else { String::new() };
+    Some(from + &counted(most, noun))
 }
 
 pub fn bytes(bytes: u64) -> String {

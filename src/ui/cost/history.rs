@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use stridelab_lab::layouts;
+use stridelab_lab::timeline::{Switch, Timeline};
 use stridelab_measure::median;
 use stridelab_report::units::tick;
 use stridelab_sim::cost::{FrameCost, Stage, Timer};
@@ -117,6 +118,26 @@ impl History {
         &self.marks
     }
 
+    /// The times of these timers in these frames, with every switch.
+    pub fn timeline(&self, timers: impl IntoIterator<Item = Timer>, numbers: Range<i64>) -> Timeline {
+        let samples = Vec::from_iter(self.within(numbers));
+        let span = |run: &[&Sample]| run.first().zip(run.last()).map_or(0..0, |(a, b)| a.number..b.number + 1);
+        let times = |timer| samples.iter().filter_map(|it| Some((it.number, it.cost.times.ms(timer)?))).collect();
+        let switch = |SwitchMark { number, change, .. }: &SwitchMark| Switch {
+            frame: *number,
+            label: change.label(),
+            replaced: change.replaced(),
+        };
+        let runs = samples.chunk_by(|a, b| a.is_warmup == b.is_warmup);
+        Timeline {
+            name: String::new(),
+            frames: span(&samples),
+            switches: self.marks.iter().map(switch).collect(),
+            warmups: runs.filter(|run| run[0].is_warmup).map(span).collect(),
+            times: timers.into_iter().map(|timer| (timer, times(timer))).collect(),
+        }
+    }
+
     /// Those of the latest frame.
     pub fn settings(&self) -> Option<Settings> {
         self.settings
@@ -150,7 +171,7 @@ impl History {
         stretch.start.max(stretch.end - READING_FRAMES)..stretch.end
     }
 
-    fn median_ms(&self, timer: Timer) -> Option<f64> {
+    pub fn median_ms(&self, timer: Timer) -> Option<f64> {
         median(self.times_ms(timer, self.latest()))
     }
 

@@ -2,78 +2,86 @@
 //!
 //! The sort is most of a frame, and on one scale it would hide what a layout does.
 
+mod choice;
 pub mod history;
-pub mod readings;
-pub mod slide;
+mod readings;
+mod slide;
 pub mod spread;
+mod stack;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use egui::{Align2, Button, FontId, RichText, Ui, pos2};
-use egui_plot::{FilledArea, GridMark, HLine, Line, MarkerShape, Plot, PlotTransform, PlotUi, Points, VLine};
-use stridelab_measure::percentile;
-use stridelab_report::figure::{LabelSpan, keep_apart, round_values};
-use stridelab_report::units::{ms, tick};
-use stridelab_sim::cost::{Stage, Timer};
+use egui::{Button, RichText, Sense, Ui};
+use stridelab_lab::timeline;
+use stridelab_report::Lines;
+use stridelab_report::units::ms;
+use stridelab_sim::cost::Timer;
 use stridelab_sim::settings::Renderer;
 
-use self::history::{History, Sample};
+use self::choice::LineChoice;
+use self::history::{Change, History, Sample};
 use super::page::figure;
+use super::page::zoom::Zoom;
 use super::theme::{self, color_of};
-use super::{Command, Snapshot, keys};
+use super::{Command, Snapshot};
 
 const SHOWN_FRAMES: i64 = 600;
+/// The graph widens to keep a switch in view for this long, with some frames from before it.
+const SWITCH_FRAMES: i64 = 2400;
+const LEAD_IN_FRAMES: i64 = 120;
 const READING_WIDTH: f32 = 270.0;
 /// In less, the readings go above the graph and the stages into a menu.
 const MIN_ROOMY_WIDTH: f32 = 800.0;
 /// In less, the whole frame's graph is left out.
 const MIN_HEIGHT_FOR_TWO: f32 = 200.0;
-const LABELS_HEIGHT: f32 = 18.0;
 
 pub struct CostGraph {
-    shown: BTreeSet<Timer>,
-    /// A copy of the history to zoom around in while the simulation goes on.
-    held: Option<History>,
-    /// The frame of the latest switch, and the line that was added for it.
-    followed: (i64, Option<Timer>),
-    /// The axes as they were last painted.
-    in_view: (Range<i64>, f64),
+    choice: LineChoice,
+    held: Option<Held>,
     pub spread_of: Timer,
 }
 
-struct Place {
-    id: &'static str,
-    height: f32,
-    /// Of the vertical axis.
-    name: &'static str,
-    /// The lowest plot names the frames.
-    is_lowest: bool,
+/// A copy of the history to zoom around in while the simulation goes on.
+struct Held {
+    history: History,
+    zoom: Zoom,
 }
 
 impl Default for CostGraph {
     fn default() -> Self {
-        Self {
-            shown: [Stage::Age.into(), Stage::Move.into()].into(),
-            held: None,
-            followed: (i64::MIN, None),
-            in_view: (0..1, 1.0),
-            spread_of: Timer::Total,
-        }
+        Self { choice: LineChoice::default(), held: None, spread_of: Timer::Total }
     }
 }
 
+fn recent_frames(history: &History) -> Range<i64> {
+    let all = history.numbers();
+    let earliest = history.marks().iter().find(|mark| mark.number >= all.end - SWITCH_FRAMES);
+    let start = earliest.map_or(all.end, |mark| mark.number - LEAD_IN_FRAMES).min(all.end - SHOWN_FRAMES);
+    start.max(all.start)..all.end
+}
+
+/// In steps, so that an axis does not creep from one frame to the next.
+fn stepped(ceiling: f64) -> f64 {
+    ((ceiling.max(0.001).log2() * 3.0).ceil() / 3.0).exp2()
+}
+
 impl CostGraph {
-    /// Adds the line of the stage in which the latest switch shows, in place of that for the switch before.
-    pub fn follow(&mut self, history: &History) {
-        if let Some(mark) = history.marks().last().filter(|mark| mark.number != self.followed.0) {
-            self.shown.retain(|&timer| Some(timer) != self.followed.1);
-            self.followed = (mark.number, mark.change.stage().map(Timer::Stage).filter(|&it| self.shown.insert(it)));
-        }
+    pub fn follow(&mut self, history: &History, snapshot: &Snapshot) {
+        self.choice.follow(history, snapshot.scene.title());
     }
 
-    pub fn show_only(&mut self, timers: impl Iterator<Item = Timer>) {
-        (self.shown, self.followed.1, self.held) = (timers.collect(), None, None);
+    /// For as long as the scene with this title runs.
+    pub fn show_only(&mut self, timers: BTreeSet<Timer>, scene: &str) {
+        self.choice.choose(timers, scene.to_owned());
+    }
+
+    pub fn let_go(&mut self) {
+        self.held = None;
+    }
+
+    fn in_view<'a>(&'a self, live: &'a History) -> (&'a History, Range<i64>) {
+        self.held.as_ref().map_or_else(|| (live, recent_frames(live)), |held| (&held.history, held.zoom.frames()))
     }
 
     /// The legend, whose entries choose the lines.
@@ -81,22 +89,15 @@ impl CostGraph {
         let is_roomy = ui.max_rect().width() >= MIN_ROOMY_WIDTH;
         if ui
             .add(Button::new("Hold").selected(self.held.is_some()))
-            .on_hover_text(keys::for_system(
-                "Stop the graphs; then drag, or zoom with Ctrl and the wheel",
-                ui.ctx().os(),
-            ))
+            .on_hover_text("Stop the graphs; then drag them, or zoom with the wheel")
             .clicked()
         {
-            self.held = self.held.is_none().then(|| history.clone());
+            let zoom = Zoom::new(history.numbers(), recent_frames(history));
+            self.held = self.held.is_none().then(|| Held { history: history.clone(), zoom });
         }
         figure::show_save_menu(ui, commands, || {
-            let chart = slide::chart(
-                self.held.as_ref().unwrap_or(history),
-                &self.shown,
-                &self.in_view,
-                &snapshot.scene.title(),
-            );
-            Some(chart.on_a_slide(&snapshot.machine))
+            let (history, frames) = self.in_view(history);
+            slide::document(history, &self.choice.shown(), frames, snapshot).on_a_slide()
         });
         if is_roomy {
             ui.separator();
@@ -109,195 +110,51 @@ impl CostGraph {
 
     fn show_legend(&mut self, ui: &mut Ui, history: &History) {
         let is_on_gpu = history.settings().is_some_and(|settings| settings.renderer == Renderer::Gpu);
+        let shown = self.choice.shown();
         for timer in Timer::all() {
-            let is_shown = self.shown.contains(&timer);
+            let is_shown = shown.contains(&timer);
             if is_shown || history.has(timer) || timer == Timer::GpuDraw && is_on_gpu {
                 let button =
                     Button::new(RichText::new(timer.name()).color(color_of(timer))).frame_when_inactive(is_shown);
-                if ui.add(button).on_hover_text(timer.about()).clicked() && !self.shown.remove(&timer) {
-                    self.shown.insert(timer);
+                if ui.add(button).on_hover_text(timer.about()).clicked() {
+                    self.choice.toggle(timer);
                 }
             }
         }
     }
 
     /// With `is_alone`, without the whole frame's graph.
-    pub fn show(&mut self, ui: &mut Ui, live: &History, is_alone: bool) {
-        let (history, timers) = (self.held.as_ref().unwrap_or(live), self.shown.clone());
+    pub fn show(&mut self, ui: &mut Ui, live: &History, snapshot: &Snapshot, is_alone: bool) {
+        let ((history, frames), shown) = (self.in_view(live), self.choice.shown());
+        let untimed =
+            history.settings().filter(|&was| snapshot.paused && self.held.is_none() && was != snapshot.resolved);
+        let untimed = untimed.map(|was| Change::Settings { was: was.into(), now: snapshot.resolved.into() });
         if ui.available_width() >= MIN_ROOMY_WIDTH && !is_alone {
             let side = egui::Panel::right("reading").exact_size(READING_WIDTH).resizable(false);
             side.show_separator_line(false).show(ui, |ui| {
-                egui::ScrollArea::vertical().show(ui, |ui| readings::show(ui, history, timers, false));
+                egui::ScrollArea::vertical().show(ui, |ui| readings::show(ui, history, untimed, shown.clone(), false));
             });
         } else {
-            readings::show(ui, history, timers, true);
+            readings::show(ui, history, untimed, shown.clone(), true);
         }
 
-        let numbers = history.numbers();
-        let start = numbers.start.max(numbers.end - SHOWN_FRAMES);
-        let (recent, mut in_view) = (start..start + SHOWN_FRAMES, self.in_view.clone());
-        ui.add_space(LABELS_HEIGHT);
-        let height = (ui.available_height() - ui.spacing().item_spacing.y).max(40.0);
-        let has_two = !is_alone && height >= MIN_HEIGHT_FOR_TWO;
-        let share = if has_two { 0.6 } else { 1.0 };
-        let place = Place { id: "stages", height: height * share, name: "time of each stage", is_lowest: !has_two };
-        let scale = |frames: Range<i64>| {
-            self.shown.iter().map(|&it| scale_for(history.within(frames.clone()), it)).fold(0.001, f64::max)
-        };
-        let transform = self.plot(ui, place, history, &recent, scale, |plot, frames, top| {
-            self.shown.iter().for_each(|&timer| draw_line(plot, history.within(frames.clone()), timer, top));
-            in_view = (frames, top);
-        });
-        label_marks(ui, history, &transform);
-        if has_two {
-            let place = Place { id: "frame", height: height * 0.4, name: "time of the whole frame", is_lowest: true };
-            let scale = |frames| scale_for(history.within(frames), Timer::Total);
-            self.plot(ui, place, history, &recent, scale, |plot, frames, _| draw_stack(plot, history.within(frames)));
+        // A young run grows into the graph from the left.
+        let least_end = if self.held.is_some() { frames.end } else { frames.start + LEAD_IN_FRAMES };
+        let frames = frames.start..frames.end.max(least_end);
+        let lines = timeline::lines(&[history.timeline(shown.clone(), frames.clone())], &shown, &frames);
+        let lines = Lines { ceiling: lines.ceiling.map(stepped), ..lines };
+        let size = glam::vec2(ui.available_width(), (ui.available_height() - ui.spacing().item_spacing.y).max(60.0));
+        let stack = (!is_alone && size.y >= MIN_HEIGHT_FOR_TWO).then(|| stack::of(history, frames));
+        let figure = lines.compact(size, stack.as_ref());
+        let graph = figure::show(ui, &figure, if self.held.is_some() { Sense::drag() } else { Sense::hover() });
+        graph.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "The cost of each frame"));
+
+        let pointed = graph.hover_pos().zip(figure.plot.as_ref());
+        let number = pointed.map(|(pointer, plot)| plot.value_at(pointer.x - graph.rect.left()).round() as i64);
+        if let Some(sample) = number.and_then(|number| history.within(number..number + 1).next()) {
+            graph.clone().on_hover_ui_at_pointer(|ui| show_figures(ui, sample));
         }
-        self.in_view = in_view;
-    }
-
-    /// `scale` gets the frames in view and returns the top of the scale; `draw` gets both.
-    fn plot(
-        &self,
-        ui: &mut Ui,
-        Place { id, height, name, is_lowest }: Place,
-        history: &History,
-        recent: &Range<i64>,
-        scale: impl FnOnce(Range<i64>) -> f64,
-        draw: impl FnOnce(&mut PlotUi, Range<i64>, f64),
-    ) -> PlotTransform {
-        let movable = [self.held.is_some(), false];
-        let plot = Plot::new(id)
-            .id(egui::Id::unique(id))
-            .height(height)
-            .min_size(egui::Vec2::splat(20.0))
-            .show_axes([is_lowest, true])
-            // egui_plot would draw its grid over the data.
-            .show_grid(false)
-            .grid_spacing(18.0..=200.0)
-            .y_axis_min_width(58.0)
-            .y_grid_spacer(|grid| {
-                let marks = rulings(grid.bounds.1, height).into_iter();
-                marks.map(|value| GridMark { value, step_size: grid.bounds.1 * 100.0 }).collect()
-            })
-            .y_axis_formatter(|mark, _| format!("{} ms", tick(mark.value)))
-            .allow_drag(movable)
-            .allow_zoom(movable)
-            .allow_scroll(movable)
-            .allow_axis_zoom_drag(movable)
-            .allow_boxed_zoom(false)
-            .allow_double_click_reset(false)
-            .link_axis(egui::Id::unique("cost"), [true, false])
-            .show_x(false)
-            .show_y(false);
-        let shown = plot.show(ui, |plot| {
-            let bounds = plot.plot_bounds();
-            let frames = match self.held {
-                Some(_) => bounds.min()[0].floor() as i64..bounds.max()[0].ceil() as i64,
-                None => {
-                    plot.set_plot_bounds_x(recent.start as f64..=recent.end as f64);
-                    recent.clone()
-                }
-            };
-            let top = scale(frames.clone());
-            rulings(top, height)
-                .into_iter()
-                .for_each(|time| plot.hline(HLine::new("", time).color(theme::RULE).width(1.0)));
-            draw(plot, frames, top);
-            plot.set_plot_bounds_y(0.0..=top);
-            history
-                .marks()
-                .iter()
-                .for_each(|mark| plot.vline(VLine::new("", mark.number as f64).color(theme::BRIGHT).width(1.0)));
-            plot.pointer_coordinate().map(|pointer| pointer.x.round() as i64)
-        });
-        if let Some(sample) = shown.inner.and_then(|number| history.within(number..number + 1).next()) {
-            shown.response.on_hover_ui_at_pointer(|ui| show_figures(ui, sample));
-        }
-        let (area, font) = (*shown.transform.frame(), FontId::proportional(13.0));
-        let label = ui.painter().layout_no_wrap(name.into(), font.clone(), theme::QUIET);
-        ui.painter().rect_filled(
-            egui::Rect::from_min_size(area.min, label.size() + egui::vec2(8.0, 2.0)),
-            0,
-            theme::WELL,
-        );
-        ui.painter().galley(area.min + egui::vec2(4.0, 1.0), label, theme::QUIET);
-        if is_lowest {
-            ui.painter().text(
-                area.left_bottom() + egui::vec2(-20.0, 3.0),
-                Align2::RIGHT_TOP,
-                "frame",
-                font,
-                theme::QUIET,
-            );
-        }
-        shown.transform
-    }
-}
-
-/// Round times for a plot of this height. A label at the very top would run into what is above.
-fn rulings(top: f64, height: f32) -> Vec<f64> {
-    round_values(&(0.0..0.92 * top), (height / 24.0).max(2.5))
-}
-
-/// Names each switch above the plot, moved aside as far as it needs to be read.
-fn label_marks(ui: &Ui, history: &History, transform: &PlotTransform) {
-    let (area, painter) = (transform.frame(), ui.painter());
-    let marks = history.marks().iter().map(|mark| (transform.position_from_point_x(mark.number as f64), mark));
-    let labels = marks
-        .filter(|&(x, _)| area.x_range().contains(x))
-        .map(|(x, mark)| (x, painter.layout_no_wrap(mark.change.label(), FontId::proportional(14.0), theme::BRIGHT)));
-    let labels: Vec<_> = labels.collect();
-    let spans = Vec::from_iter(labels.iter().map(|(x, label)| LabelSpan { start: *x, width: label.size().x + 12.0 }));
-    for ((x, label), start) in labels.into_iter().zip(keep_apart(&spans, area.left()..area.right())) {
-        let Some(start) = start else { continue };
-        let foot = pos2(start, area.top() - 4.0);
-        painter.line(vec![pos2(start, area.top() - LABELS_HEIGHT), foot, pos2(x, area.top())], (1.0, theme::BRIGHT));
-        painter.galley(
-            Align2::LEFT_BOTTOM.anchor_size(foot + egui::vec2(4.0, 1.0), label.size()).min,
-            label,
-            theme::BRIGHT,
-        );
-    }
-}
-
-/// A scale that the usual frames fill. A migration, or a rare spike, goes off the top and is marked there.
-fn scale_for<'a>(samples: impl Iterator<Item = &'a Sample>, timer: Timer) -> f64 {
-    let is_usual = |sample: &&Sample| timer == Stage::Migrate.into() || sample.cost.times.get(Stage::Migrate).is_none();
-    let mut times = Vec::from_iter(samples.filter(is_usual).filter_map(|sample| sample.cost.times.ms(timer)));
-    // In steps, so that the axis does not creep.
-    percentile(&mut times, 95).map_or(0.001, |usual| (((usual.max(0.001) * 1.25).log2() * 3.0).ceil() / 3.0).exp2())
-}
-
-fn draw_line<'a>(plot: &mut PlotUi, samples: impl Iterator<Item = &'a Sample>, timer: Timer, top: f64) {
-    // In pixels, since a zoomed line would be wider than the gap between two frames.
-    let width = 1.5 / plot.ctx().pixels_per_point();
-    let points: Vec<[f64; 2]> =
-        samples.filter_map(|sample| Some([sample.number as f64, sample.cost.times.ms(timer)?])).collect();
-    let spikes: Vec<[f64; 2]> =
-        points.iter().filter(|[_, time]| *time > top).map(|&[number, _]| [number, top * 0.98]).collect();
-    plot.points(Points::new("", spikes).shape(MarkerShape::Up).radius(2.3 * width).color(color_of(timer)));
-    if matches!(timer, Timer::GpuDraw | Timer::Stage(Stage::Migrate | Stage::Upload)) {
-        // These run in some frames only.
-        return plot.points(Points::new(timer.name(), points).radius(2.0).color(color_of(timer)));
-    }
-    for unbroken in points.chunk_by(|before, after| after[0] == before[0] + 1.0) {
-        plot.line(Line::new(timer.name(), unbroken.to_vec()).color(color_of(timer)).width(width));
-    }
-}
-
-/// One mesh for each stage. Thousands of bars would cost most of a paint, and their soft edges would show as stripes.
-fn draw_stack<'a>(plot: &mut PlotUi, samples: impl Iterator<Item = &'a Sample> + Clone) {
-    let edges = Vec::from_iter(samples.clone().flat_map(|sample| [-0.5, 0.5].map(|side| sample.number as f64 + side)));
-    let mut bottoms = vec![0.0; edges.len()];
-    for timer in Timer::stages() {
-        let times = samples.clone().flat_map(|sample| [sample.cost.times.ms(timer).unwrap_or(0.0); 2]);
-        let tops = Vec::from_iter(bottoms.iter().zip(times).map(|(bottom, time)| bottom + time));
-        if tops != bottoms {
-            plot.add(FilledArea::new("", &edges, &bottoms, &tops).fill_color(color_of(timer)).allow_hover(false));
-        }
-        bottoms = tops;
+        self.held.iter_mut().for_each(|held| held.zoom.follow_pointer(ui, &graph, &figure));
     }
 }
 

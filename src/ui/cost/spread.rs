@@ -1,6 +1,6 @@
 //! The frames since the latest switch: percentiles for each stage, and a histogram of one.
 
-use egui::{RichText, Ui};
+use egui::{RichText, Sense, Ui};
 use stridelab_lab::timers;
 use stridelab_measure::{Stats, Traffic};
 use stridelab_report::Chart;
@@ -19,7 +19,11 @@ pub fn show(ui: &mut Ui, history: &History, snapshot: &Snapshot, chosen: &mut Ti
     let title = format!("{} since the latest switch; the last bar takes all that is slower", chosen.name());
     let chart = Chart { title, ..timers::spread(*chosen, history.times_ms(*chosen, history.stretch())) };
     let show_histogram = |ui: &mut Ui| {
-        figure::show(ui, &chart.figure_in(glam::vec2(ui.available_width(), room.y.max(MIN_HISTOGRAM.y))));
+        figure::show(
+            ui,
+            &chart.figure_in(glam::vec2(ui.available_width(), room.y.max(MIN_HISTOGRAM.y))),
+            Sense::hover(),
+        );
     };
     if room.x >= TABLE_WIDTH + MIN_HISTOGRAM.x {
         ui.horizontal_top(|ui| {

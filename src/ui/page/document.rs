@@ -1,7 +1,7 @@
 //! Shows a [`Document`], as the terminal and the HTML page do.
 
 use egui::text::{LayoutJob, TextFormat};
-use egui::{Align, Color32, FontId, Layout, RichText, Ui, vec2};
+use egui::{Align, Color32, FontId, Layout, RichText, Sense, Ui, vec2};
 use stridelab_report::{Block, Document, Table};
 
 use super::figure;
@@ -25,7 +25,9 @@ pub fn show(ui: &mut Ui, document: &Document) {
             Block::Table(table) => _ = egui::ScrollArea::horizontal().show(ui, |ui| show_table(ui, table)),
             Block::Code(code) => _ = ui.add(egui::Label::new(RichText::new(code).monospace()).selectable(true).wrap()),
             Block::Bytes(map) => _ = ui.monospace(map.to_text()),
-            Block::Chart(chart) => figure::show(ui, &chart.figure(ui.available_width().min(MAX_CHART_WIDTH))),
+            Block::Chart(chart) => {
+                _ = figure::show(ui, &chart.figure(ui.available_width().min(MAX_CHART_WIDTH)), Sense::hover())
+            }
         });
         ui.add_space(6.0);
     }

@@ -16,15 +16,15 @@ pub fn show_save_menu(ui: &mut Ui, commands: &mut Vec<Command>, slide: impl Fn()
     });
 }
 
-pub fn show(ui: &mut Ui, figure: &Figure) {
-    show_scaled(ui, figure, 1.0, Sense::hover());
+pub fn show(ui: &mut Ui, figure: &Figure, sense: Sense) -> egui::Response {
+    show_scaled(ui, figure, 1.0, sense)
 }
 
 /// As large as the room allows, in its middle.
-pub fn show_fitted(ui: &mut Ui, figure: &Figure, room: egui::Vec2, sense: Sense) -> egui::Response {
+pub fn show_fitted(ui: &mut Ui, figure: &Figure, room: egui::Vec2) {
     // In steps, since each new size of type fills more of the font atlas.
     let scale = ((room / egui::Vec2::from(figure.size.to_array())).min_elem() * 40.0).floor().clamp(4.0, 120.0) / 40.0;
-    ui.vertical_centered(|ui| show_scaled(ui, figure, scale, sense)).inner
+    ui.vertical_centered(|ui| show_scaled(ui, figure, scale, Sense::hover()));
 }
 
 fn show_scaled(ui: &mut Ui, figure: &Figure, scale: f32, sense: Sense) -> egui::Response {
@@ -43,12 +43,21 @@ fn show_scaled(ui: &mut Ui, figure: &Figure, scale: f32, sense: Sense) -> egui::
             Ink::Text => theme::BRIGHT,
             Ink::Quiet => theme::QUIET,
             Ink::Rule => theme::RULE,
+            Ink::Paper => theme::PANEL,
+            Ink::Shade => theme::SHADE,
             Ink::Solid(color) => theme::color(color),
             Ink::Wash(color) => theme::color(color).gamma_multiply(1.4 * Ink::WASH_OPACITY),
         };
         match shape {
             Primitive::Rect { min, max } => {
                 _ = painter.rect_filled(Rect::from_min_max(place(min), place(max)), 0, color)
+            }
+            Primitive::Columns(columns) => {
+                let mut mesh = egui::Mesh::default();
+                columns
+                    .iter()
+                    .for_each(|[min, max]| mesh.add_colored_rect(Rect::from_min_max(place(min), place(max)), color));
+                painter.add(mesh);
             }
             Primitive::Line { points, width } => {
                 _ = painter.line(points.iter().map(place).collect(), Stroke::new(*width * scale, color))

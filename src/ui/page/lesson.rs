@@ -1,6 +1,6 @@
 //! A lesson's slide, and the buttons that act on it.
 
-use egui::{Button, Key, Modifiers, Sense, Ui};
+use egui::{Button, Key, Modifiers, Ui};
 use stridelab_lab::lesson::{Lesson, Phase};
 
 use super::figure;
@@ -44,5 +44,5 @@ pub fn show(ui: &mut Ui, lesson: &mut Lesson) {
             }
         }
     });
-    figure::show_fitted(ui, &lesson.slide(), ui.available_size(), Sense::hover());
+    figure::show_fitted(ui, &lesson.slide(), ui.available_size());
 }

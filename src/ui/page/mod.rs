@@ -4,6 +4,7 @@ pub mod document;
 pub mod figure;
 mod lesson;
 mod viewer;
+pub mod zoom;
 
 use egui::{Key, Ui};
 use stridelab_lab::experiment::{Claim, Experiment};

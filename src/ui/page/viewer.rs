@@ -6,32 +6,30 @@ use std::ops::Range;
 use egui::{Button, Key, RichText, Sense, Ui};
 use stridelab_lab::recording::document::Named;
 use stridelab_lab::recording::view;
-use stridelab_report::Document;
-use stridelab_report::figure::{Figure, PLOT_MARGINS};
+use stridelab_report::{Chart, Document};
 use stridelab_sim::cost::Timer;
 
+use super::zoom::Zoom;
 use super::{document, figure};
 use crate::ui::{Command, theme};
 
-const MIN_FRAMES: f64 = 8.0;
 /// How much of the room the graph takes, so that the tables below it can be noticed.
 const GRAPH_SHARE: f32 = 0.72;
 
 pub struct Viewer {
     recordings: Vec<Named>,
     shown: BTreeSet<Timer>,
-    all_frames: Range<f64>,
-    pub frames: Range<f64>,
+    zoom: Zoom,
     tables: Document,
-    /// `None` once it is out of date. It is also what is saved.
-    slide: Option<Figure>,
+    /// With the frames that it shows, or `None` once it is out of date.
+    chart: Option<(Range<i64>, Chart)>,
 }
 
 impl Viewer {
     pub fn new(recordings: Vec<Named>) -> Self {
         let (all_frames, tables) = (view::all_frames(&recordings), view::tables(&recordings));
         let shown = view::first_timers(&recordings);
-        Self { recordings, shown, frames: all_frames.clone(), all_frames, tables, slide: None }
+        Self { recordings, shown, zoom: Zoom::new(all_frames.clone(), all_frames), tables, chart: None }
     }
 
     /// Holds another recording against the first.
@@ -44,28 +42,21 @@ impl Viewer {
         &self.tables.title
     }
 
-    /// Keeps the frame at `share` of the width in place, and then moves by a share of the width.
-    fn zoom(&mut self, factor: f64, share: f64, shift: f64) {
-        let (was, whole) = (self.frames.end - self.frames.start, self.all_frames.end - self.all_frames.start);
-        let width = (was / factor).max(MIN_FRAMES).min(whole);
-        let start = self.frames.start + share * (was - width) + shift * width;
-        let start = start.min(self.all_frames.end - width).max(self.all_frames.start);
-        (self.frames, self.slide) = (start..start + width, None);
-    }
-
     pub fn show_controls(&mut self, ui: &mut Ui, commands: &mut Vec<Command>) {
         let is_free = ui.memory(|memory| memory.focused().is_none());
         let pressed = |ui: &Ui, key| is_free && ui.input(|input| input.key_pressed(key));
         for (label, key, factor) in [("Zoom in", Key::ArrowUp, 2.0), ("Zoom out", Key::ArrowDown, 0.5)] {
             if ui.button(label).on_hover_text(format!("{}, or the wheel", key.name())).clicked() || pressed(ui, key) {
-                self.zoom(factor, 0.5, 0.0);
+                self.zoom.change(factor, 0.5, 0.0);
             }
         }
         for (_, shift) in [(Key::ArrowLeft, -0.25), (Key::ArrowRight, 0.25)].into_iter().filter(|it| pressed(ui, it.0))
         {
-            self.zoom(1.0, 0.0, shift);
+            self.zoom.change(1.0, 0.0, shift);
         }
-        figure::show_save_menu(ui, commands, || self.slide.clone());
+        figure::show_save_menu(ui, commands, || {
+            view::slide(&self.recordings, &self.shown, &self.zoom.frames()).on_a_slide()
+        });
         if ui.button("Against another…").on_hover_text("O, or drop a second recording on the window").clicked() {
             commands.push(Command::Browse);
         }
@@ -80,22 +71,17 @@ impl Viewer {
                     .on_hover_text(timer.about())
                     .clicked()
                 {
-                    (self.shown, self.slide) = (&self.shown ^ &[timer].into(), None);
+                    (self.shown, self.chart) = (&self.shown ^ &[timer].into(), None);
                 }
             }
         });
-        let slide = self.slide.get_or_insert_with(|| {
-            view::chart(&self.recordings, &self.shown, &self.frames).on_a_slide(&view::machines(&self.recordings))
-        });
-        let room = ui.available_size() * egui::vec2(1.0, GRAPH_SHARE);
-        let graph = figure::show_fitted(ui, slide, room, Sense::drag());
-        let [left, right] = PLOT_MARGINS.map(|margin| margin * graph.rect.width() / slide.size.x);
-        let (left, width) = (graph.rect.left() + left, graph.rect.width() - left - right);
-        let factor = ui.input(|input| input.zoom_delta() * (input.smooth_scroll_delta.y / 200.0).exp());
-        if let Some(pointer) = graph.hover_pos().filter(|_| factor != 1.0 || graph.drag_delta().x != 0.0) {
-            self.zoom(factor.into(), ((pointer.x - left) / width).into(), (-graph.drag_delta().x / width).into());
-            ui.ctx().request_repaint();
-        }
+        let frames = self.zoom.frames();
+        self.chart.take_if(|(charted, _)| *charted != frames);
+        let (_, chart) =
+            self.chart.get_or_insert_with(|| (frames.clone(), view::chart(&self.recordings, &self.shown, &frames)));
+        let figure = chart.figure_in(glam::vec2(ui.available_width(), ui.available_height() * GRAPH_SHARE));
+        let graph = figure::show(ui, &figure, Sense::drag());
+        self.zoom.follow_pointer(ui, &graph, &figure);
         egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| document::show(ui, &self.tables));
     }
 }

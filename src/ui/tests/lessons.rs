@@ -3,7 +3,7 @@
 use stridelab_lab::lesson::{
     Answer, DeletionCase, GrowthCase, HandleCase, LayoutCase, Lesson, Phase, RadixCase, TOPICS,
 };
-use stridelab_report::figure::Primitive;
+use stridelab_report::figure::{Anchor, Figure, Primitive};
 
 use super::*;
 use crate::ui::page::Page;
@@ -102,8 +102,37 @@ fn the_keyboard_alone_predicts_sorts_and_measures_while_presenting() {
     assert_eq!([Key::Enter; 2].map(|key| press(&mut harness, key)), [vec![], vec![Command::Measure("radix")]]);
 }
 
+fn words_of(slide: &Figure) -> String {
+    let texts = slide
+        .shapes
+        .iter()
+        .filter_map(|it| if let Primitive::Text { text, .. } = &it.0 { Some(&**text) } else { None });
+    Vec::from_iter(texts).join(" ")
+}
+
+/// By the widths that egui gives the texts when it paints them.
+fn check_texts_fit(context: &egui::Context, slide: &Figure, topic: &str) {
+    let mut taken: Vec<(egui::Rect, &str)> = Vec::new();
+    for (shape, _) in &slide.shapes {
+        let Primitive::Text { at, anchor, size, text } = shape else { continue };
+        let font = egui::FontId::proportional(*size);
+        let width = context.fonts_mut(|fonts| fonts.layout_no_wrap(text.clone(), font, egui::Color32::WHITE).size().x);
+        let side = match anchor {
+            Anchor::Start => egui::Align2::LEFT_CENTER,
+            Anchor::Middle => egui::Align2::CENTER_CENTER,
+            Anchor::End => egui::Align2::RIGHT_CENTER,
+        };
+        let place = side.anchor_size(at.to_array().into(), egui::vec2(width, 0.8 * size));
+        let whole = egui::Rect::from_min_size(egui::Pos2::ZERO, slide.size.to_array().into());
+        assert!(whole.contains_rect(place), "{topic}: `{text}` leaves the slide");
+        assert_eq!(taken.iter().find(|(other, _)| other.intersects(place)), None, "{topic}: `{text}` covers it");
+        taken.push((place, text));
+    }
+}
+
 #[test]
 fn every_step_fits_its_slide_and_the_last_judges_the_students_prediction() {
+    let harness = showing(Snapshot::of(&simulation()));
     for topic in &TOPICS {
         let mut lesson = Lesson::new(topic);
         lesson.choose(0);
@@ -119,15 +148,10 @@ fn every_step_fits_its_slide_and_the_last_judges_the_students_prediction() {
         }
         lesson.take_result(experiment.claims.remove(0), results.comparison);
         slides.push(lesson.slide());
-        for (shape, _) in slides.iter().flat_map(|slide| &slide.shapes) {
-            let Primitive::Text { at, size, text, .. } = shape else { continue };
-            assert!(
-                at.cmpge(glam::Vec2::ZERO).all() && at.x < 800.0 && at.y + size / 2.0 < 450.0,
-                "{}: {text}",
-                topic.name
-            );
+        for slide in &slides {
+            check_texts_fit(&harness.ctx, slide, topic.name);
         }
-        assert!(slides.len() > 6 && lesson.slide().to_svg().contains("× or less"), "{}", topic.name);
+        assert!(slides.len() > 6 && words_of(&lesson.slide()).contains("× or less"), "{}", topic.name);
     }
 }
 

@@ -1,3 +1,4 @@
+mod cost;
 mod lessons;
 mod recordings;
 
@@ -54,6 +55,12 @@ fn press(harness: &mut Harness<Seen>, key: Key) -> Vec<Command> {
     harness.key_press(key);
     harness.run_steps(3);
     std::mem::take(&mut harness.state_mut().commands)
+}
+
+fn saved_slide(harness: &mut Harness<Seen>) -> String {
+    click(harness, "Save a slide");
+    let [Command::Save(Keepsake::Svg(slide))] = &click(harness, "As SVG")[..] else { panic!("nothing was saved") };
+    slide.to_svg()
 }
 
 #[test]
@@ -244,9 +251,8 @@ fn nothing_essential_leaves_a_small_zoomed_screen() {
     check_on_screen(&harness, &[&controls[..], &["Try this"]].concat());
     switch_from_aos_to_soa(&mut harness);
     check_on_screen(&harness, &["age 0.200 ms", "was 2.20 ms"]);
-    let graph = egui_plot::PlotMemory::load(&harness.ctx, egui::Id::unique("stages")).unwrap();
-    let graph = *graph.transform().frame();
-    assert!(graph.width() > 450.0 && graph.height() > 80.0 && graph.bottom() < SMALL_SCREEN.y, "{graph:?}");
+    let graph = harness.get_by_label("The cost of each frame").rect();
+    assert!(graph.width() > 510.0 && graph.height() > 120.0 && graph.bottom() < SMALL_SCREEN.y, "{graph:?}");
     click(&mut harness, "Memory");
     check_on_screen(&harness, &["AoSoA8: 2 of 12 lines fetched", "AoS: 12 of 12 lines fetched"]);
 }
@@ -268,7 +274,7 @@ fn an_experiments_verdict_and_its_chart_fit_a_small_zoomed_screen() {
     assert_eq!(click(&mut harness, "Run it"), [Command::Experiment(path.display().to_string())]);
     tell(&mut harness, Event::Result(result));
     check_on_screen(&harness, &["Save as a page", "Save a slide", "we measured"]);
-    let chart = harness.query_all_by_role(Role::Image).next().unwrap().rect();
+    let chart = harness.get_by_label_contains("The time of").rect();
     assert!(harness.ctx.content_rect().contains_rect(chart), "{chart:?}");
 }
 
@@ -278,7 +284,7 @@ fn presenting_leaves_the_picture_and_one_graph_in_large_type() {
     switch_from_aos_to_soa(&mut harness);
     press(&mut harness, Key::F5);
     assert!(harness.query_by_label("Record").is_none() && harness.ctx.zoom_factor() > 2.0);
-    check_on_screen(&harness, &["array of small SoAs", "total none"]);
+    check_on_screen(&harness, &["array of small SoAs", "total did not run"]);
     assert_eq!(press(&mut harness, Key::Num2), [Command::Switch(Setting::Layout(Layout::Aos))]);
     press(&mut harness, Key::Escape);
     assert!(harness.query_by_label("Record").is_some() && harness.ctx.zoom_factor() == 1.0);
@@ -345,7 +351,7 @@ fn the_graph_takes_up_the_stage_of_the_latest_switch_and_drops_it_at_the_next() 
     let frames = [Settings::default(), switched, Settings { layout: Layout::Soa, ..switched }].into_iter().zip(0..);
     let shows_sort = frames.map(|(settings, number)| {
         tell(&mut harness, Event::Frame { number, is_warmup: false, cost: Box::default(), settings });
-        harness.query_by_label("sort none").is_some()
+        harness.query_by_label("sort not yet timed").is_some()
     });
     assert_eq!(Vec::from_iter(shows_sort), [false, true, false]);
 }

@@ -21,24 +21,19 @@ fn recording(name: &str, slowing: u64) -> Event {
     Event::Recording(Box::new(Named { name: name.into(), summary: Summary::of(&recording), recording }))
 }
 
-fn saved_slide(harness: &mut Harness<Seen>) -> String {
-    click(harness, "Save a slide");
-    let [Command::Save(Keepsake::Svg(slide))] = &click(harness, "As SVG")[..] else { panic!("nothing was saved") };
-    slide.to_svg()
-}
-
 #[test]
 fn a_recording_shows_its_switches_and_medians_and_a_slide_has_the_zoomed_axis() {
     let mut harness = showing(Snapshot::of(&simulation()));
     tell(&mut harness, recording("run.csv", 1));
     check_on_screen(&harness, &["0 to 39", "40 to 79"]);
     let whole = saved_slide(&mut harness);
-    for text in [">layout=aos<", ">layout=soa<", ">age 8.00 ms<", ">age 2.00 ms<", ">70<", "s machine<"] {
+    for text in [">at first: layout=aos<", ">layout=soa<", ">8.00<", ">2.00<", ">70<", "s machine<", "drift shows too"]
+    {
         assert!(whole.contains(text), "{text}");
     }
     click(&mut harness, "Zoom in");
     let zoomed = saved_slide(&mut harness);
-    assert!(zoomed.contains(">55<") && !zoomed.contains(">70<"));
+    assert!(zoomed.contains(">50<") && !zoomed.contains(">70<"));
 }
 
 #[test]

@@ -51,8 +51,10 @@ fn at_same_count(case: &Case, stage: usize) -> Option<Ratio> {
 pub(super) fn by_count(comparison: &Comparison) -> Option<Vec<Block>> {
     let (curves, cases) = (curves(comparison, Key::Particles)?, &comparison.cases);
     let caches = comparison.machine.details.iter().flat_map(|machine| &machine.caches);
-    let marks =
-        caches.map(|cache| Mark::new((cache.bytes as f64).log2(), format!("L{}, {}", cache.level, bytes(cache.bytes))));
+    let marks = caches.map(|cache| Mark {
+        at: (cache.bytes as f64).log2(),
+        label: format!("L{}, {}", cache.level, bytes(cache.bytes)),
+    });
     let marks: Vec<Mark> = marks.collect();
     let stages =
         [Stage::Interact, Stage::Age, Stage::Move, Stage::Extract, Stage::Sort].map(|it| Timer::from(it).index());

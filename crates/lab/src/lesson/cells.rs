@@ -1,7 +1,7 @@
 //! Rows of boxes, which every tiny case is drawn with.
 
 use glam::{Vec2, vec2};
-use stridelab_report::figure::{Anchor, Figure, Ink};
+use stridelab_report::figure::{Anchor, Figure, Ink, text_width};
 use stridelab_report::palette::{Color, GREEN, ORANGE, SKY};
 use stridelab_store::{Deletion, Layout, Record, Store, Strategy};
 
@@ -84,7 +84,7 @@ pub fn arrow(slide: &mut Figure, points: &[Vec2], color: Color) {
 pub fn legend(slide: &mut Figure, entries: &[(Color, &str)]) {
     let mut left = slide.size.x;
     for &(color, text) in entries.iter().rev() {
-        left -= 34.0 + 7.0 * text.len() as f32;
+        left -= 34.0 + text_width(text, 14.0);
         CellRow::new(left, 10.0, 17.0, 14.0).cell(slide, 0, Some(color), 1.0, "");
         slide.text(vec2(left + 20.0, 17.0), Anchor::Start, text, Ink::Quiet);
     }

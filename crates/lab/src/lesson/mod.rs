@@ -12,6 +12,7 @@ mod radix;
 mod topics;
 
 use stridelab_measure::Comparison;
+use stridelab_report::comparison::facts;
 use stridelab_report::figure::{Figure, Ink};
 use stridelab_report::{Block, Document};
 
@@ -129,7 +130,7 @@ impl Lesson {
             |Guess { label, at_least, at_most }| Claim { says: label.into(), at_least, at_most, ..claim.clone() };
         let mut blocks = vec![Block::Finding(self.topic.question.into())];
         blocks.extend(self.guess.map_or(claim.clone(), with_guess).blocks(comparison));
-        blocks.push(Block::facts([("machine", comparison.machine.name.clone())]));
+        blocks.extend(Block::warnings(&comparison.warnings).chain([Block::facts(facts(comparison))]));
         Document { title: String::new(), blocks }.on_a_slide().unwrap_or_else(Figure::blank_slide)
     }
 }

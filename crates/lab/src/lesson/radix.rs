@@ -118,7 +118,7 @@ impl RadixCase {
                 slide.sized_text(
                     centre,
                     Anchor::Middle,
-                    11.0,
+                    10.0,
                     &text,
                     if 3 - cell == byte { Ink::Text } else { Ink::Quiet },
                 );

@@ -1,20 +1,23 @@
 //! What recordings show: one by itself, or several side by side.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use stridelab_report::units::{ms, speed_against, three_digits};
-use stridelab_report::{Axes, Block, Chart, Document, Mark, Series, Table, palette};
+use stridelab_report::{Block, Chart, Document, Table};
 use stridelab_sim::cost::{Stage, Timer};
 
 use super::facts::{facts, stats_cells};
-use super::{Recording, RecordingError, Stretch, Summary};
+use super::{Recording, RecordingError, Stretch, Summary, naming, view};
 use crate::command::CommandLine;
+use crate::timeline::{DRIFT_WARNING, Timeline};
 use crate::timers;
 
 /// A table of more would be of no use, and a file may switch in every frame.
 pub(super) const MAX_STRETCHES: usize = 100;
 
 pub struct Named {
+    /// Of its file.
     pub name: String,
     pub recording: Recording,
     pub summary: Summary,
@@ -35,40 +38,54 @@ impl Named {
         [Timer::Total].into_iter().chain(Timer::all()).find(|&timer| self.p50_ms(timer).is_some())
     }
 
-    /// The stretches before and after the last switch.
-    fn last_switch(&self) -> Option<&[Stretch; 2]> {
-        self.recording.stretches.array_windows().rfind(|[a, b]| a.settings != b.settings)
+    /// Those that ran in most frames. The median of a rarer one is no part of the median frame.
+    fn stages(&self) -> impl Iterator<Item = Timer> {
+        let (recording, rows) = (&self.recording, self.recording.rows());
+        Timer::stages().filter(move |&timer| {
+            timer != Stage::Migrate.into()
+                && self.p50_ms(timer).is_some()
+                && 10 * recording.series(timer, rows.clone()).count() >= 9 * rows.len()
+        })
     }
 
-    /// A timer with its medians before and after the last switch.
-    fn change_in(&self, timer: Timer) -> Option<(Timer, f64, f64)> {
-        let [was, now] = self.last_switch()?.each_ref().map(|it| self.recording.stats(timer, it.rows.clone()));
-        Some((timer, was?.p50_ms, now?.p50_ms))
+    pub(super) fn largest_stage(&self) -> Option<Timer> {
+        self.stages().max_by(|&a, &b| self.p50_ms(a).unwrap_or(0.0).total_cmp(&self.p50_ms(b).unwrap_or(0.0)))
     }
 
-    /// By the time gained or lost, weighed by how sharply it changed, so that drift in a large stage does not win.
-    pub(super) fn most_changed(&self) -> Option<(Timer, f64, f64)> {
-        let weight = |&(_, was, now): &(Timer, f64, f64)| (now - was).powi(2) / (now + was + 1e-9);
-        let stages = Timer::stages().filter(|&timer| timer != Stage::Migrate.into());
-        stages.filter_map(|timer| self.change_in(timer)).max_by(|a, b| weight(a).total_cmp(&weight(b)))
+    /// At the last switch, by the time gained or lost, weighed by how sharply it changed, so that drift in a large
+    /// stage does not win.
+    pub(super) fn most_changed(&self) -> Option<Timer> {
+        let weight = |timer| {
+            let [was, now] = around_last_switch(&self.recording.timeline([timer], 0), timer)?;
+            Some((timer, (now - was).powi(2) / (now + was + 1e-9)))
+        };
+        self.stages().filter_map(weight).max_by(|a, b| a.1.total_cmp(&b.1)).map(|(timer, _)| timer)
     }
+}
 
-    fn points(&self, timer: Timer) -> impl Iterator<Item = [f64; 2]> {
-        self.recording.series(timer, self.recording.rows()).map(|(frame, time)| [frame as f64, time])
-    }
+/// The medians before and after it, as the chart's table has them.
+fn around_last_switch(timeline: &Timeline, timer: Timer) -> Option<[f64; 2]> {
+    let [.., before, after] = &timeline.stretches(&timeline.frames)[..] else { return None };
+    Some([timeline.median_ms(timer, &before.frames)?, timeline.median_ms(timer, &after.frames)?])
 }
 
 /// Several are held against the first.
 pub fn document(all: &[Named]) -> Document {
-    let names: Vec<&str> = all.iter().map(|named| &*named.name).collect();
-    let mut blocks = if all.len() > 1 { side_by_side(all) } else { vec![Block::Finding(finding(&all[0]))] };
-    for named in all {
+    let mut blocks = if all.len() > 1 { ratios(all) } else { finding(&all[0]) };
+    let first_table = blocks.iter().position(|block| matches!(block, Block::Table(_))).unwrap_or(blocks.len());
+    let timers = view::first_timers(all);
+    let chart = (!timers.is_empty()).then(|| Block::Chart(view::chart(all, &timers, &view::all_frames(all))));
+    blocks.splice(first_table..first_table, [view::subject(all)].into_iter().chain(chart));
+    for (named, name) in all.iter().zip(naming::names(all)) {
         if all.len() > 1 {
-            blocks.extend([Block::Heading(named.name.clone()), Block::Text(finding(named))]);
+            let heading = if name.contains(&named.name) { name } else { format!("{name} ({})", named.name) };
+            let quieter = |block| if let Block::Finding(text) = block { Block::Text(text) } else { block };
+            blocks.extend([Block::Heading(heading)].into_iter().chain(finding(named).into_iter().map(quieter)));
         }
         blocks.extend(Block::warnings(&named.summary.warnings).chain(details(named)));
     }
-    Document { title: format!("stridelab report: {}", names.join(", ")), blocks }
+    let files = Vec::from_iter(all.iter().map(|named| &*named.name));
+    Document { title: format!("stridelab report: {}", files.join(", ")), blocks }
 }
 
 pub(super) fn switch_label(before: &Stretch, after: &Stretch) -> String {
@@ -78,48 +95,47 @@ pub(super) fn switch_label(before: &Stretch, after: &Stretch) -> String {
     edge.into_iter().chain(changes).collect::<Vec<_>>().join(" ")
 }
 
-fn finding(named: &Named) -> String {
-    let Named { recording, .. } = named;
-    let Some(headline) = named.headline() else { return "The recording has no frames with times.".into() };
-    let stages = Timer::stages().filter(|&timer| timer != Stage::Migrate.into());
-    if let Some([before, after]) = named.last_switch() {
-        let parts = named.most_changed().into_iter().chain(named.change_in(Timer::Total));
-        let parts: Vec<String> =
-            parts.map(|(timer, was, now)| format!("`{}` took {}, was {}", timer.name(), ms(now), ms(was))).collect();
-        if !parts.is_empty() {
-            let frame = recording.frames[after.rows.start];
-            return format!("After `{}` at frame {frame}, {}.", switch_label(before, after), parts.join("; "));
-        }
+/// One recording in a sentence, and what to beware of in that.
+pub(super) fn finding(named: &Named) -> Vec<Block> {
+    let Some(headline) = named.headline() else {
+        return vec![Block::Finding("The recording has no frames with times.".into())];
+    };
+    let timers = Vec::from_iter(named.most_changed().into_iter().chain([Timer::Total]));
+    let timeline = named.recording.timeline(timers.iter().copied(), 0);
+    let changes = timers.iter().filter_map(|&timer| {
+        let [was, now] = around_last_switch(&timeline, timer)?;
+        Some(format!("`{}` took {}, was {}", timer.name(), ms(now), ms(was)))
+    });
+    let changes = Vec::from_iter(changes).join("; ");
+    if let ([.., before, after], false) = (&timeline.stretches(&timeline.frames)[..], changes.is_empty()) {
+        let text = format!("After `{}` at frame {}, {changes}.", after.label, after.frames.start);
+        let is_warmup = timeline.is_warmup(&before.frames) || timeline.is_warmup(&after.frames);
+        let warmup = "The switch was made in the warm-up, so the two sides of it have different numbers of particles.";
+        let warnings = [DRIFT_WARNING].into_iter().chain(is_warmup.then_some(warmup));
+        return [Block::Finding(text)].into_iter().chain(warnings.map(|text| Block::Warning(text.into()))).collect();
     }
     let stats = named.summary.timings.0[&headline];
-    let dearest = stages.filter_map(|timer| Some((timer, named.p50_ms(timer)?))).max_by(|a, b| a.1.total_cmp(&b.1));
-    let dearest = dearest.filter(|&(timer, _)| timer != headline);
-    let part = dearest.map(|(timer, time)| format!("; the largest stage is `{}`, at {}", timer.name(), ms(time)));
-    let (usual, worst) = (ms(stats.p50_ms), ms(stats.max_ms));
-    format!(
-        "`{}` took {usual} in the median frame and {worst} in the worst{}.",
-        headline.name(),
-        part.unwrap_or_default()
-    )
+    let largest = named.largest_stage().filter(|&timer| timer != headline);
+    let part =
+        largest.and_then(|it| Some(format!("; the largest stage is `{}`, at {}", it.name(), ms(named.p50_ms(it)?))));
+    let (name, usual, worst) = (headline.name(), ms(stats.p50_ms), ms(stats.max_ms));
+    let text =
+        format!("`{name}` took {usual} in the median frame and {worst} in the worst{}.", part.unwrap_or_default());
+    vec![Block::Finding(text)]
 }
 
 fn details(named: &Named) -> Vec<Block> {
     let Named { recording, summary, .. } = named;
     let Some(headline) = named.headline() else { return Vec::new() };
-    let marks: Vec<Mark> = recording
-        .stretches
-        .windows(2)
-        .map(|pair| Mark::new(recording.frames[pair[1].rows.start] as f64, switch_label(&pair[0], &pair[1])))
-        .collect();
+    let alone = std::slice::from_ref(named);
     // The sort, drawing and a migration would flatten the others.
     let is_large = |timer: &Timer| {
         matches!(timer, Timer::Stage(Stage::Sort | Stage::Draw | Stage::Migrate) | Timer::Total | Timer::GpuDraw)
     };
-    let (large, small): (Vec<Timer>, Vec<Timer>) = summary.timings.0.keys().partition(|timer| is_large(timer));
+    let (large, small): (BTreeSet<Timer>, BTreeSet<Timer>) = summary.timings.0.keys().partition(|it| is_large(it));
     let graphs = [("The sweeps and the small stages, frame by frame", small), ("The whole frame", large)];
     let graphs = graphs.into_iter().filter(|(_, timers)| !timers.is_empty()).map(|(title, timers)| {
-        let series = timers.into_iter().map(|timer| timers::series(timer, named.points(timer)));
-        Block::Chart(Chart::of_lines(title, Axes::Frames, series.collect(), marks.clone()))
+        Block::Chart(Chart { title: title.into(), ..view::chart(alone, &timers, &view::all_frames(alone)) })
     });
     let mut blocks: Vec<Block> = graphs.collect();
     blocks.push(Block::Table(stretches(recording)));
@@ -129,13 +145,8 @@ fn details(named: &Named) -> Vec<Block> {
             recording.stretches.len()
         )));
     }
-    if recording.stretches.len() > 1 {
-        blocks.push(Block::Text(
-            "Stretches follow each other, so drift shows too; `stridelab compare` interleaves.".into(),
-        ));
-    }
-    blocks
-        .extend([Block::Chart(timers::spread(headline, named.points(headline).map(|[_, time]| time))), facts(summary)]);
+    let times = recording.measured().flat_map(|stretch| recording.series(headline, stretch.rows.clone()));
+    blocks.extend([Block::Chart(timers::spread(headline, times.map(|(_, time)| time))), facts(summary)]);
     blocks.extend(command(recording).into_iter().flat_map(Block::how_to_repeat));
     blocks
 }
@@ -168,40 +179,36 @@ fn command(recording: &Recording) -> Option<String> {
     (recording.stretches.len() <= MAX_STRETCHES).then(|| line.finish())
 }
 
-/// The timer that the first and the last have in common, the total if possible, and their ratio in it.
-fn common_timer(all: &[Named]) -> Option<(Timer, f64)> {
-    let mut timers = [Timer::Total].into_iter().chain(Timer::all());
-    timers.find_map(|timer| Some((timer, ratio(&all[all.len() - 1], &all[0], timer)?)))
+/// The timer that the first and the last have in common, the total if possible.
+pub(super) fn common_timer(all: &[Named]) -> Option<Timer> {
+    let is_common = |&timer: &Timer| [&all[0], &all[all.len() - 1]].iter().all(|named| named.p50_ms(timer).is_some());
+    [Timer::Total].into_iter().chain(Timer::all()).find(is_common)
 }
 
 fn ratio(named: &Named, first: &Named, timer: Timer) -> Option<f64> {
     Some(named.p50_ms(timer)? / first.p50_ms(timer)?).filter(|ratio| ratio.is_normal())
 }
 
-fn side_by_side(all: &[Named]) -> Vec<Block> {
-    let ([finding, warning, table], timer) = (ratios(all), common_timer(all).map_or(Timer::Total, |(timer, _)| timer));
-    let series =
-        all.iter().zip(0..).map(|(it, index)| Series::thinned(&it.name, palette::nth(index), it.points(timer)));
-    let chart =
-        Chart::of_lines(format!("{}, frame by frame", timer.name()), Axes::Frames, series.collect(), Vec::new());
-    vec![finding, warning, Block::Chart(chart), table]
-}
-
 /// A sentence, a warning, and a table of each recording's medians over the first's.
-pub(super) fn ratios(all: &[Named]) -> [Block; 3] {
-    let (first, last, headline) = (&all[0], &all[all.len() - 1], common_timer(all));
-    let finding = headline.map_or("The recordings have no time in common.".into(), |(timer, ratio)| {
-        format!("By the median of `{}`, `{}` was {} `{}`.", timer.name(), last.name, speed_against(ratio), first.name)
+pub(super) fn ratios(all: &[Named]) -> Vec<Block> {
+    let (names, first, last) = (naming::names(all), &all[0], &all[all.len() - 1]);
+    let finding = common_timer(all).map_or("The recordings have no time in common.".into(), |timer| {
+        let [now, was] = [last, first].map(|named| ms(named.p50_ms(timer).unwrap_or(0.0)));
+        let (stage, name, base) = (timer.name(), &names[all.len() - 1], &names[0]);
+        match ratio(last, first, timer).map(speed_against) {
+            Some(speed) => format!("By the median of `{stage}`, `{name}` was {speed} `{base}`: {now} against {was}."),
+            None => format!("By the median of `{stage}`, `{name}` took {now} and `{base}` {was}."),
+        }
     });
     let rows = Timer::all().flat_map(|timer| {
         let mut label = timer.name().to_owned();
-        all.iter().filter_map(move |named| {
+        all.iter().zip(&names).filter_map(move |(named, name)| {
             let (time, ratio) = (three_digits(named.p50_ms(timer)?), ratio(named, first, timer).map(three_digits));
-            Some(vec![std::mem::take(&mut label), named.name.clone(), time, ratio.unwrap_or_default()])
+            Some(vec![std::mem::take(&mut label), name.clone(), time, ratio.unwrap_or_default()])
         })
     });
     let warning = "These recordings are not interleaved: they were made at different times, so a ratio includes \
                    whatever else changed on the machine. `stridelab compare` gives intervals.";
     let table = Table::new(2, &["stage", "recording", "p50 ms", "ratio"], rows);
-    [Block::Finding(finding), Block::Warning(warning.into()), Block::Table(table)]
+    vec![Block::Finding(finding), Block::Warning(warning.into()), Block::Table(table)]
 }

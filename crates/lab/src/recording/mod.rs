@@ -3,6 +3,7 @@
 pub mod document;
 pub mod facts;
 mod frames;
+mod naming;
 mod reader;
 mod recorder;
 mod summary;

@@ -2,9 +2,9 @@
 
 use glam::vec2;
 
-use super::scale::{Scale, round_values};
+use super::scale::{Scale, Tick};
 use super::{Anchor, BODY_TOP, Figure, Ink, MARGIN, TYPE_SIZE, shortened, text_width};
-use crate::units::{three_digits, tick};
+use crate::units::three_digits;
 use crate::{Bar, palette};
 
 const PITCH: f32 = 28.0;
@@ -26,17 +26,19 @@ pub(super) fn draw(figure: &mut Figure, unit: &str, bars: &[Bar]) {
     let label_width = widest(&|bar| bar.label.clone());
     let (left, right) = (label_width + 2.0 * MARGIN, figure.size.x - widest(&figures) - 2.0 * MARGIN);
     let longest = bars.iter().map(|bar| bar.interval.as_ref().map_or(bar.time, |it| it.end.max(bar.time)));
-    let longest = longest.fold(1e-6, f64::max);
+    let longest = longest.reduce(f64::max).filter(|&it| it > 0.0).unwrap_or(1.0);
     // A prediction that is far out would leave the bars no room.
     let bounds = bars.iter().flat_map(|bar| &bar.predicted).flat_map(|range| [range.start, range.end]);
     let top = bounds.filter(|&bound| bound < 4.0 * longest).fold(longest, f64::max) * 1.05;
     let across = Scale { values: 0.0..top, ends: [left, right] };
 
-    let bottom = BODY_TOP + PITCH * bars.len() as f32;
-    for value in round_values(&across.values, across.room_for(60.0)) {
+    let bottom = figure.size.y - AXIS_HEIGHT;
+    let pitch = (bottom - BODY_TOP) / bars.len() as f32;
+    let half = 0.29 * pitch;
+    for Tick { value, label } in across.ticks_across(0.0) {
         let (x, ink) = (across.at(value), if value == 0.0 { Ink::Quiet } else { Ink::Rule });
         figure.line([vec2(x, BODY_TOP), vec2(x, bottom + 4.0)], 1.0, ink);
-        figure.text(vec2(x, bottom + 14.0), Anchor::Middle, &tick(value), Ink::Quiet);
+        figure.text(vec2(x, bottom + 14.0), Anchor::Middle, &label, Ink::Quiet);
     }
     let whiskers = if bars.iter().any(|bar| bar.interval.is_some()) { "; whiskers are 95% intervals" } else { "" };
     let caption = format!("time in {unit}: shorter is faster{whiskers}");
@@ -48,12 +50,12 @@ pub(super) fn draw(figure: &mut Figure, unit: &str, bars: &[Bar]) {
     }
 
     for (row, bar) in bars.iter().enumerate() {
-        let y = BODY_TOP + PITCH * (row as f32 + 0.5);
+        let y = BODY_TOP + pitch * (row as f32 + 0.5);
         if let Some(range) = &bar.predicted {
             let [start, end] = [range.start, range.end].map(|bound| across.at(bound));
-            figure.rect(vec2(start.min(end - 2.0), y - 14.0), vec2(end, y + 14.0), PREDICTED);
+            figure.rect(vec2(start.min(end - 2.0), y - pitch / 2.0), vec2(end, y + pitch / 2.0), PREDICTED);
         }
-        figure.rect(vec2(left, y - 8.0), vec2(across.at(bar.time).max(left + 1.0), y + 8.0), Ink::Solid(bar.color));
+        figure.rect(vec2(left, y - half), vec2(across.at(bar.time).max(left + 1.0), y + half), Ink::Solid(bar.color));
         if let Some(interval) = &bar.interval {
             let [low, high] = [interval.start, interval.end].map(|end| across.at(end));
             figure.line([vec2(low, y), vec2(high, y)], 1.2, Ink::Text);

@@ -1,38 +1,49 @@
 //! Lays a chart out as plain shapes. The window, SVG and PNG all paint the same shapes, so they agree.
 //!
+//! Only `system_fonts` reads files, and only a PNG and the window ask it to.
+//!
 //! Lengths are in points from the top left. Later shapes cover earlier ones, so grid lines come first.
 
 mod bars;
-mod labels;
+mod flags;
 mod lines;
-mod pixels;
+mod medians;
+mod plot;
+mod png;
 mod scale;
 mod slide;
 mod svg;
+mod system_fonts;
 #[cfg(test)]
 mod tests;
+mod text;
+
+use std::ops::Range;
 
 use glam::{Vec2, vec2};
 
-pub use self::labels::{LabelSpan, keep_apart};
-pub use self::scale::round_values;
+pub use self::png::Fonts;
+pub use self::system_fonts::{SystemFont, system_font_for};
+pub use self::text::text_width;
+use self::text::{shortened, wrapped};
 use super::palette::Color;
 use super::{Body, Chart};
 
 /// The width of a chart on a page.
 const PAGE_WIDTH: f32 = 960.0;
-/// To the left and the right of the plot, in a chart with two axes.
-pub const PLOT_MARGINS: [f32; 2] = [62.0, 30.0];
 const TYPE_SIZE: f32 = 14.0;
 const LINE_PITCH: f32 = 18.0;
 const MARGIN: f32 = 10.0;
 
-/// A colour. The first three depend on the paper.
+/// A colour. The first five depend on the paper.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Ink {
     Text,
     Quiet,
     Rule,
+    Paper,
+    /// A little off the paper.
+    Shade,
     Solid(Color),
     /// What lies behind it shows through.
     Wash(Color),
@@ -47,6 +58,8 @@ impl Ink {
             Self::Text => [0x1c, 0x20, 0x27],
             Self::Quiet => [0x5b, 0x64, 0x72],
             Self::Rule => [0xdd, 0xe1, 0xe7],
+            Self::Paper => [0xff; 3],
+            Self::Shade => [0xee, 0xf0, 0xf4],
             Self::Solid(color) | Self::Wash(color) => color,
         }
     }
@@ -66,6 +79,8 @@ pub enum Primitive {
         min: Vec2,
         max: Vec2,
     },
+    /// Rectangles that touch, each by two corners. They are painted as one shape, so that no seams show.
+    Columns(Vec<[Vec2; 2]>),
     Line {
         points: Vec<Vec2>,
         width: f32,
@@ -87,17 +102,39 @@ pub enum Primitive {
 pub struct Figure {
     pub size: Vec2,
     pub shapes: Vec<(Primitive, Ink)>,
+    /// Where its lines are plotted, if it has any.
+    pub plot: Option<PlotArea>,
+}
+
+/// Tells what a pointer points at.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PlotArea {
+    pub min: Vec2,
+    pub max: Vec2,
+    /// The values at its left and right edges.
+    pub across: Range<f64>,
+}
+
+impl PlotArea {
+    pub fn value_at(&self, x: f32) -> f64 {
+        let share = f64::from((x - self.min.x) / (self.max.x - self.min.x));
+        self.across.start + share * (self.across.end - self.across.start)
+    }
 }
 
 impl Chart {
     /// As high as it needs to be.
     pub fn figure(&self, width: f32) -> Figure {
-        let height = if let Body::Bars { bars, .. } = &self.body { bars::height(bars) } else { 360.0 };
+        let height = match &self.body {
+            Body::Bars { bars, .. } => bars::height(bars),
+            Body::Lines(lines) => 380.0 + medians::height(&lines.medians),
+            Body::Histogram(..) => 360.0,
+        };
         self.figure_in(vec2(width, height))
     }
 
     pub fn figure_in(&self, size: Vec2) -> Figure {
-        let mut figure = Figure { size, shapes: Vec::new() };
+        let mut figure = Figure::blank(size);
         let title = shortened(&self.title, size.x - 2.0 * MARGIN, 17.0);
         figure.sized_text(vec2(MARGIN, 15.0), Anchor::Start, 17.0, &title, Ink::Text);
         match &self.body {
@@ -116,17 +153,11 @@ impl Chart {
 /// Below the title.
 const BODY_TOP: f32 = 32.0;
 
-/// A little more than the usual sans-serif fonts need, since the reader's font is not known.
-fn text_width(text: &str, size: f32) -> f32 {
-    text.chars().count() as f32 * 0.56 * size
-}
-
-fn shortened(text: &str, width: f32, size: f32) -> String {
-    let room = (width / text_width("x", size) + 0.01) as usize;
-    if text.chars().count() <= room { text.into() } else { text.chars().take(room.max(1) - 1).chain(['…']).collect() }
-}
-
 impl Figure {
+    fn blank(size: Vec2) -> Self {
+        Self { size, shapes: Vec::new(), plot: None }
+    }
+
     pub fn rect(&mut self, min: Vec2, max: Vec2, ink: Ink) {
         self.shapes.push((Primitive::Rect { min, max }, ink));
     }
@@ -140,7 +171,16 @@ impl Figure {
     }
 
     pub fn sized_text(&mut self, at: Vec2, anchor: Anchor, size: f32, text: &str, ink: Ink) {
-        // XML allows no control characters.
-        self.shapes.push((Primitive::Text { at, anchor, size, text: text.replace(char::is_control, " ") }, ink));
+        // XML forbids some characters, and shows a run of spaces as one.
+        let is_space = |letter: char| letter.is_control() || matches!(letter, ' ' | '\u{fffe}' | '\u{ffff}');
+        let text = Vec::from_iter(text.split(is_space).filter(|word| !word.is_empty())).join(" ");
+        if !text.is_empty() {
+            self.shapes.push((Primitive::Text { at, anchor, size, text }, ink));
+        }
+    }
+
+    /// A square of a line's colour, to stand before its name.
+    fn swatch(&mut self, left: Vec2, color: Color) {
+        self.rect(left - vec2(0.0, 5.0), left + vec2(10.0, 5.0), Ink::Solid(color));
     }
 }

@@ -2,7 +2,8 @@
 
 use maud::html;
 
-use super::{Anchor, Figure, Ink, Primitive};
+use super::text::is_built_in;
+use super::{Anchor, Figure, Ink, Primitive, text_width};
 
 impl Figure {
     pub fn to_svg(&self) -> String {
@@ -17,9 +18,17 @@ impl Figure {
                     @let class = class_of(*ink);
                     @match shape {
                         Primitive::Rect { min, max } => {
-                            rect x=(round(min.x)) y=(round(min.y)) width=(round(max.x - min.x))
+                            rect class=[class] x=(round(min.x)) y=(round(min.y)) width=(round(max.x - min.x))
                                 height=(round(max.y - min.y)) fill=(color)
                                 opacity=[matches!(ink, Ink::Wash(_)).then_some(Ink::WASH_OPACITY)] {}
+                        }
+                        Primitive::Columns(columns) => {
+                            path fill=(color) d={
+                                @for [min, max] in columns {
+                                    "M" (round(min.x)) " " (round(min.y)) "H" (round(max.x)) "V" (round(max.y))
+                                    "H" (round(min.x)) "z"
+                                }
+                            } {}
                         }
                         Primitive::Line { points, width } => {
                             polyline class=[class] fill="none" stroke=(color) stroke-width=(width)
@@ -28,9 +37,11 @@ impl Figure {
                         Primitive::Dot { centre, radius } => {
                             circle cx=(round(centre.x)) cy=(round(centre.y)) r=(radius) fill=(color) {}
                         }
-                        // By its baseline, since slide programs ignore `dominant-baseline`.
+                        // By its baseline, since slide programs ignore `dominant-baseline`. Its length is given, so that
+                        // it keeps to its room in a reader's wider font.
                         Primitive::Text { at, anchor, size, text } => {
-                            text class=[class] x=(round(at.x)) y=(round(at.y + 0.35 * size)) font-size=(size)
+                            @let length = text.chars().all(is_built_in).then(|| round(text_width(text, *size)));
+                            text textLength=[length] lengthAdjust=[length.map(|_| "spacingAndGlyphs")] class=[class] x=(round(at.x)) y=(round(at.y + 0.35 * size)) font-size=(size)
                                 text-anchor=(name_of(*anchor)) fill=(color) { (text) }
                         }
                     }
@@ -46,6 +57,8 @@ fn class_of(ink: Ink) -> Option<&'static str> {
         Ink::Text => Some("ink"),
         Ink::Quiet => Some("quiet"),
         Ink::Rule => Some("rule"),
+        Ink::Paper => Some("paper"),
+        Ink::Shade => Some("shade"),
         Ink::Solid(_) | Ink::Wash(_) => None,
     }
 }
