@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Serialize, Serializer};
 use stridelab_memory::{Budget, SweptBytes};
 
-use crate::{Bandwidth, Laps, Machine, Provenance, Ratio, Stat, Stats, Traffic, median};
+use crate::{Bandwidth, Estimates, Laps, Machine, Provenance, Ratio, Stat, Stats, Traffic};
 
 /// The version of every JSON result and CSV file.
 pub const FORMAT: u32 = 1;
@@ -38,7 +38,7 @@ impl Serialize for CaseSettings {
 pub struct Finding {
     #[serde(flatten)]
     pub stats: Stats,
-    /// The median over rounds of the chosen statistic.
+    /// The chosen statistic, as [`Estimates::time_ms`] gives it. Each ratio is a quotient of two of these.
     pub stat_ms: f64,
     /// Against the first case, if the stage ran there too.
     #[serde(flatten)]
@@ -105,6 +105,9 @@ pub struct Comparison {
     format: u32,
     /// What was timed.
     pub subject: String,
+    /// What a case's `live` counts, in the singular.
+    #[serde(skip)]
+    pub item: &'static str,
     pub machine: Provenance,
     pub stat: Stat,
     /// In each round.
@@ -121,14 +124,15 @@ impl Comparison {
     pub fn new(subject: &str, machine: &Machine, stat: Stat, names: &[&str], mut cases: Vec<Case>, laps: Laps) -> Self {
         let counts = Vec::from_iter(cases.iter().map(|case| case.count));
         let counts_vary = counts.iter().any(|count| *count != counts[0]);
+        let estimates = Vec::from_iter((0..names.len()).map(|stage| laps.estimates(&[stage], stat)));
         for (index, case) in cases.iter_mut().enumerate() {
             let peer = counts.iter().position(|count| *count == counts[index]).filter(|_| counts_vary);
             let finding = |stage: usize| {
                 Some(Finding {
                     stats: laps.stats(index, &[stage])?,
-                    stat_ms: median(laps.by_round(index, &[stage], stat).flatten())?,
-                    ratio: laps.ratio(index, 0, &[stage], stat),
-                    at_same_count: peer.and_then(|peer| laps.ratio(index, peer, &[stage], stat)),
+                    stat_ms: estimates[stage].time_ms(index)?,
+                    ratio: estimates[stage].ratio(index, 0),
+                    at_same_count: peer.and_then(|peer| estimates[stage].ratio(index, peer)),
                     traffic: None,
                 })
             };
@@ -144,8 +148,9 @@ impl Comparison {
                 Ratios are taken within a round and still hold; the times are less certain."
             )
         }));
+        let subject = subject.to_owned();
         let (frames, rounds) = (laps.0[0][0].0.len(), laps.rounds());
-        Self { format: FORMAT, subject: subject.to_owned(), machine, stat, frames, rounds, warnings, cases, laps }
+        Self { format: FORMAT, subject, item: "record", machine, stat, frames, rounds, warnings, cases, laps }
     }
 
     /// Holds the sweeps of each case against the machine's bandwidth, if memory has room for the probe.
@@ -155,11 +160,16 @@ impl Comparison {
             for (case, load) in self.cases.iter_mut().zip(loads).filter(|(_, load)| load.threads == threads) {
                 for (&stage, &swept) in &load.swept {
                     if let Some(finding) = &mut case.stages[stage].finding {
-                        finding.traffic = Some(Traffic::new(swept, finding.stats.p50_ms, &limit));
+                        finding.traffic = Some(Traffic::new(swept, finding.stat_ms, &limit));
                     }
                 }
             }
         }
+    }
+
+    /// The times that the findings of this stage hold, for a ranking or for a ratio between any two cases.
+    pub fn estimates(&self, stage: usize) -> Estimates {
+        self.laps.estimates(&[stage], self.stat)
     }
 
     /// The columns of the stages that ran in any case.

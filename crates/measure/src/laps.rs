@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use stridelab_platform::Instant;
 
-use super::{Ratio, Shuffler, Stat, Stats, median};
+use super::{Estimates, Ratio, Shuffler, Stat, Stats, median};
 use crate::Progress;
 
 /// More rounds than this would only cost memory.
@@ -93,19 +93,13 @@ impl Laps {
     }
 
     /// The figure that stands for each round.
-    pub fn by_round<'a>(
-        &'a self,
-        case: usize,
-        stages: &'a [usize],
-        stat: Stat,
-    ) -> impl Iterator<Item = Option<f64>> + 'a {
+    fn by_round<'a>(&'a self, case: usize, stages: &'a [usize], stat: Stat) -> impl Iterator<Item = Option<f64>> + 'a {
         self.0[case].iter().map(move |lap| Stats::of(lap.times(stages)).map(|stats| stat.of(stats)))
     }
 
-    /// The time of `case` over that of `base`, round by round.
-    pub fn ratio(&self, case: usize, base: usize, stages: &[usize], stat: Stat) -> Option<Ratio> {
-        let rounds = self.by_round(case, stages, stat).zip(self.by_round(base, stages, stat));
-        Ratio::of(rounds.filter_map(|(time, base)| time.zip(base)))
+    /// Each case's time in these stages together, and the ratios between the cases.
+    pub fn estimates(&self, stages: &[usize], stat: Stat) -> Estimates {
+        Estimates::new((0..self.0.len()).map(|case| self.by_round(case, stages, stat).collect()).collect())
     }
 
     /// How long the last third of the rounds took, over the first third, if the difference is notable.
@@ -138,7 +132,8 @@ mod tests {
     #[test]
     fn the_stat_decides_whether_a_spike_counts_and_stages_add_up() {
         let laps = laps(1.0);
-        let ratio = |stages: &[usize], stat| laps.ratio(1, 0, stages, stat).map(|found| (found.ratio, found.verdict));
+        let ratio =
+            |stages: &[usize], stat| laps.estimates(stages, stat).ratio(1, 0).map(|found| (found.ratio, found.verdict));
         assert_eq!(laps.rounds(), Ratio::MIN_ROUNDS);
         assert_eq!(ratio(&[0], Stat::P50), Some((1.2, Verdict::Slower)));
         assert_eq!(ratio(&[0], Stat::Max), Some((9.0, Verdict::Slower)));

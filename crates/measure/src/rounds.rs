@@ -5,6 +5,8 @@
 
 use serde::Serialize;
 
+use crate::estimates::middle;
+
 /// Orders the cases of each round at random, from a seed.
 pub struct Shuffler(fastrand::Rng);
 
@@ -32,9 +34,8 @@ pub enum Verdict {
 /// One case's time over another's.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Ratio {
-    /// The median over rounds.
     pub ratio: f64,
-    /// A 95% interval for that median; with too few rounds for one, their whole range.
+    /// A 95% interval for it; with too few rounds for one, their whole range.
     pub low: f64,
     pub high: f64,
     pub verdict: Verdict,
@@ -44,7 +45,15 @@ impl Ratio {
     /// With fewer rounds, even all of them on one side could be chance.
     pub const MIN_ROUNDS: usize = 6;
 
-    /// From the two times of each round. `None` if no round has both.
+    /// Two cases are level if the whole interval of their ratio is within this factor of 1.
+    pub const LEVEL: f64 = 1.1;
+
+    /// Whether any difference is known to be small. An unclear ratio that is not level was too noisy to decide.
+    pub fn is_level(self) -> bool {
+        self.high < Self::LEVEL && self.low * Self::LEVEL > 1.0
+    }
+
+    /// The median ratio, from the two times of each round. `None` if no round has both.
     pub fn of(rounds: impl IntoIterator<Item = (f64, f64)>) -> Option<Self> {
         let usable = rounds.into_iter().filter(|&(time, base)| time > 0.0 && base > 0.0);
         let mut ratios: Vec<f64> = usable.map(|(time, base)| time / base).collect();
@@ -57,7 +66,7 @@ impl Ratio {
             Some(_) if low > 1.0 => Verdict::Slower,
             _ => Verdict::Unclear,
         };
-        Some(Self { ratio: (ratios[last / 2] * ratios[last.div_ceil(2)]).sqrt(), low, high, verdict })
+        Some(Self { ratio: middle(ratios)?, low, high, verdict })
     }
 }
 

@@ -1,14 +1,16 @@
 //! What an interleaved comparison shows.
 
-use stridelab_measure::{CaseSettings, Comparison};
+use stridelab_measure::{CaseSettings, Comparison, Ratio, Traffic};
 
-use crate::units::{interval, three_digits, traffic_cells};
+use crate::units::{bytes, count_range, counted, interval, ms, three_digits, traffic_cells};
 use crate::{Bar, Block, Chart, Table};
 
 /// A stage that takes less of a frame than this, in every case, is not charted.
 const MIN_CHARTED_SHARE: f64 = 0.01;
 /// Gaps that cost less than this are not worth a paragraph.
 const MIN_COST_OF_GAPS: f64 = 1.25;
+/// Shares of a time that differ by less than this are within the error of the bandwidth's measurement.
+const SLACK: f64 = 0.15;
 
 /// The stages that take enough of a frame to be worth a chart.
 pub fn large_stages(comparison: &Comparison) -> impl Iterator<Item = usize> {
@@ -62,23 +64,68 @@ pub fn gaps(comparison: &Comparison, stages: impl Iterator<Item = usize>) -> Opt
     )))
 }
 
+/// Why an unclear ratio that is not level decides nothing.
+pub fn doubt(comparison: &Comparison, ratio: Ratio) -> String {
+    if comparison.rounds < Ratio::MIN_ROUNDS {
+        return format!("That cannot be decided in {}.", counted(comparison.rounds as u64, "round"));
+    }
+    format!("The machine was too busy or unsteady to decide: the 95% interval runs from {}.", interval(ratio))
+}
+
+/// How much of the difference between two cases in a stage is the time that main memory needs for their bytes, by the
+/// measured bandwidth, and how much is left. `None` if the stage's bytes are not known.
+pub fn cause(comparison: &Comparison, stage: usize, cases: [usize; 2]) -> Option<String> {
+    let sweep = |case: usize| {
+        let (case, found) = (&comparison.cases[case], comparison.cases[case].stages[stage].finding.as_ref()?);
+        Some((&case.label, found.stat_ms, found.traffic?))
+    };
+    let mut sweeps = [sweep(cases[0])?, sweep(cases[1])?];
+    sweeps.sort_by(|a, b| a.1.total_cmp(&b.1));
+    let [(name, fast_ms, fast), (_, slow_ms, slow)] = sweeps;
+    let weight = |traffic: Traffic| traffic.touched_bytes as f64 * traffic.cost_of_gaps;
+    let spared = 1.0 - weight(fast) / weight(slow).max(1.0);
+    let has_fewer_bytes = (fast.touched_bytes as f64) < (1.0 - SLACK) * slow.touched_bytes as f64;
+    let fact = match (has_fewer_bytes, spared > SLACK) {
+        (true, true) => format!("`{name}` touches {} and not {}", bytes(fast.touched_bytes), bytes(slow.touched_bytes)),
+        (false, true) => format!("`{name}` leaves fewer gaps between the cache lines that it uses"),
+        (true, false) => {
+            return Some(format!("`{name}` touches fewer bytes, but with gaps, so the difference is unexplained."));
+        }
+        (false, false) => {
+            return Some(format!("`{name}` touches about as many bytes or more, so the difference is unexplained."));
+        }
+    };
+    if slow.share_of_limit > 1.0 + SLACK {
+        return Some(format!("{fact}, but caches supplied some of them, so how much that explains was not measured."));
+    }
+    let (saved_ms, explained_ms) = (slow_ms - fast_ms, slow_ms * slow.share_of_limit.min(1.0) * spared);
+    let share = match saved_ms - explained_ms {
+        rest_ms if rest_ms <= SLACK * saved_ms => "about all of the difference".into(),
+        rest_ms => format!("{} of the {}; the other {} is unexplained", ms(explained_ms), ms(saved_ms), ms(rest_ms)),
+    };
+    Some(format!("{fact}. At the memory bandwidth measured here, that accounts for {share}."))
+}
+
 /// How the figures were made, and on what.
 pub fn method(comparison: &Comparison) -> [Block; 3] {
     let Comparison { rounds, frames, stat, .. } = comparison;
     let text = format!(
-        "Each of {rounds} rounds ran every case for {frames} frames, in shuffled order and newly allocated memory. A ratio \
-         is the median over rounds of a case's {stat} over its baseline's; its interval assumes no distribution. \
+        "Each of {rounds} rounds ran every case for {frames} frames, in shuffled order and newly allocated memory. A time \
+         is the median over rounds of a case's {stat}, once each round's pace is divided out. A ratio is one such time over \
+         the baseline's; its interval comes from the rounds' own ratios, and assumes no distribution. \
          `of limit` is the time that main memory needs for the bytes touched, over the time taken."
     );
     [Block::Heading("Method".into()), Block::Text(text), Block::facts(facts(comparison))]
 }
 
-/// The machine, and what all the cases share.
-pub fn facts(Comparison { cases, machine, .. }: &Comparison) -> Vec<(&'static str, Option<String>)> {
+/// What was timed, on which machine, and what all the cases share.
+pub fn facts(Comparison { subject, item, cases, machine, .. }: &Comparison) -> Vec<(&'static str, Option<String>)> {
     let mut shared = cases[0].settings.0.clone();
     shared.retain(|setting| cases.iter().all(|case| case.settings.0.contains(setting)));
     let agree = cases.iter().all(|case| case.checksum == cases[0].checksum);
+    let counts = count_range(cases.iter().map(|case| case.live), item);
     vec![
+        ("subject", counts.map(|counts| format!("{subject}, {counts}"))),
         ("machine", machine.name.clone()),
         ("settings", settings_text(&CaseSettings(shared))),
         ("checksum", agree.then(|| format!("{} in every case", cases[0].checksum))),

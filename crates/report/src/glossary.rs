@@ -13,7 +13,7 @@ pub fn about(word: &str) -> Option<&'static str> {
         "p50" => "The median: half of the frames were quicker.",
         "p99" => "The 99th percentile: one frame in a hundred was slower.",
         "max" => "The slowest frame.",
-        "ratio" => "This time over the baseline's, as the median over rounds. Below 1 is faster.",
+        "ratio" => "This time over the baseline's. Below 1 is faster.",
         "95% interval" => "Where the true ratio lies, with 95% confidence.",
         "verdict" => "Faster or slower if the whole interval is on one side of 1, and otherwise unclear.",
         "speed-up" => "The time on the fewest threads, over this time.",

@@ -4,6 +4,7 @@
 //! scene nor one lucky placement decides anything. Setting a lap up is not timed.
 
 mod document;
+mod finding;
 mod scaling;
 pub mod spreadsheet;
 mod vary;
@@ -12,7 +13,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use stridelab_measure::{Case, Comparison, Lap, Laps, Load, Machine, Progress, Stat, Streamer};
+use stridelab_measure::{Case, Comparison, Lap, Laps, Load, LoadMeter, Machine, Progress, Stat, Streamer};
 use stridelab_memory::Budget;
 use stridelab_scene::Scene;
 use stridelab_sim::cost::Timer;
@@ -139,6 +140,7 @@ impl Compare {
         let mut flusher = is_cold.then(|| Streamer::for_flushing(&machine, threads, budget)).transpose()?;
 
         let mut aftermaths: Vec<Option<Aftermath>> = vec![None; variants.len()];
+        let meter = LoadMeter::start();
         let laps = Laps::interleave(variants.len(), self.duration, progress, |case, go_on| {
             let variant = &variants[case];
             screen.iter_mut().for_each(Screen::release_memory);
@@ -152,13 +154,19 @@ impl Compare {
             aftermaths[case].get_or_insert_with(|| Aftermath::of(&simulation, variant, working_set_bytes));
             Ok::<_, SimError>(lap)
         })?;
+        let crowding = meter.finish(threads);
         let (laps, aftermaths) = (laps.ok_or(CompareError::Stopped)?, Vec::from_iter(aftermaths.into_iter().flatten()));
 
         let cases: Vec<Case> = aftermaths.iter().map(|aftermath| aftermath.case.clone()).collect();
         check_agreement(&cases, start_of)?;
         drop((own, flusher, screen));
         let names: Vec<&str> = timers().map(Timer::name).collect();
-        let mut comparison = Comparison::new(&variants[0].scene.title(), &machine, self.stat, &names, cases, laps);
+        let mut scenes = Vec::from_iter(variants.iter().map(|variant| variant.scene.title()));
+        scenes.sort();
+        scenes.dedup();
+        let mut comparison = Comparison::new(&scenes.join(" and "), &machine, self.stat, &names, cases, laps);
+        comparison.item = "particle";
+        comparison.warnings.extend(crowding);
         comparison.add_traffic(&machine, budget, &Vec::from_iter(aftermaths.into_iter().map(|end| end.load)));
         Ok(comparison)
     }

@@ -3,7 +3,7 @@
 use stridelab_input::{parse_count, short_count};
 use stridelab_measure::{Case, Comparison, Ratio, Verdict};
 use stridelab_report::comparison::large_stages;
-use stridelab_report::units::{bytes, change, count, interval, speed, three_digits};
+use stridelab_report::units::{bytes, change, count, interval, three_digits};
 use stridelab_report::{Axes, Block, Chart, Mark, Series, Table, palette};
 use stridelab_sim::cost::{Stage, Timer};
 use stridelab_sim::settings::Key;
@@ -60,7 +60,8 @@ pub(super) fn by_count(comparison: &Comparison) -> Option<Vec<Block>> {
         [Stage::Interact, Stage::Age, Stage::Move, Stage::Extract, Stage::Sort].map(|it| Timer::from(it).index());
     let stages = stages.into_iter().chain([comparison.total()]);
     let stages = Vec::from_iter(stages.filter(|&stage| comparison.findings(stage).next().is_some()));
-    let charts = stages.iter().map(|&stage| {
+    let (finding, named) = finding_by_count(comparison, &curves, &stages);
+    let charts = [&named].into_iter().chain(stages.iter().filter(|&&stage| stage != named)).map(|&stage| {
         let series = curves.iter().enumerate().map(|(index, curve)| {
             let point = |case: &Case| Some([(case.touched_bytes?.max(1) as f64).log2(), each_ns(case, stage)?]);
             let name = if curve.name.is_empty() { comparison.stage_name(stage) } else { &curve.name };
@@ -81,7 +82,7 @@ pub(super) fn by_count(comparison: &Comparison) -> Option<Vec<Block>> {
             .collect()
     });
     let names = Vec::from_iter(stages.iter().map(|&stage| comparison.stage_name(stage)));
-    let mut blocks = vec![Block::Finding(finding_by_count(comparison, &curves, &stages))];
+    let mut blocks = vec![Block::Finding(finding)];
     blocks.extend(charts);
     blocks.push(Block::Table(Table::new(1, &[&["ns per particle", "live", "touches"][..], &names].concat(), times)));
     if curves.len() > 1 {
@@ -98,7 +99,8 @@ pub(super) fn by_count(comparison: &Comparison) -> Option<Vec<Block>> {
     Some(blocks)
 }
 
-fn finding_by_count(comparison: &Comparison, curves: &[Curve], stages: &[usize]) -> String {
+/// The sentence, and the stage whose chart shows it best.
+fn finding_by_count(comparison: &Comparison, curves: &[Curve], stages: &[usize]) -> (String, usize) {
     let (total, size) = (comparison.total(), |case: &Case| short_count(number(case, Key::Particles)));
     let ends = |curve: &Curve| [0, curve.cases.len() - 1].map(|place| &comparison.cases[curve.cases[place]]);
     let strength = |&(curve, stage): &(&Curve, usize)| {
@@ -110,7 +112,8 @@ fn finding_by_count(comparison: &Comparison, curves: &[Curve], stages: &[usize])
         let cost = |case: &Case| each_ns(case, total).unwrap_or(0.0);
         let least = comparison.cases.iter().min_by(|a, b| cost(a).total_cmp(&cost(b))).unwrap_or(&comparison.cases[0]);
         let [few, many] = ends(&curves[0]).map(|case| format!("{} ns at {}", three_digits(cost(case)), size(case)));
-        return format!("A frame costs each particle {few} particles and {many}. It costs least at {}.", size(least));
+        let lowest = format!("The lowest that was measured is {} ns, at {}.", three_digits(cost(least)), size(least));
+        return (format!("A frame costs each particle {few} particles and {many}. {lowest}"), total);
     };
     let course = |stage: usize| {
         let [few, many] = ends(curve)
@@ -119,16 +122,17 @@ fn finding_by_count(comparison: &Comparison, curves: &[Curve], stages: &[usize])
     };
     let whole = format!("Against `{}`, a whole frame of `{}` is {}.", curves[0].name, curve.name, course(total));
     if stage == total || strength(&(curve, stage)) == 0.0 {
-        return whole;
+        return (whole, total);
     }
-    format!("{whole} They differ most in `{}`, which is {}.", comparison.stage_name(stage), course(stage))
+    (format!("{whole} They differ most in `{}`, which is {}.", comparison.stage_name(stage), course(stage)), stage)
 }
 
 /// Speed-up against threads, if the cases differ in their threads.
 pub(super) fn by_threads(comparison: &Comparison) -> Vec<Block> {
     let Some(curves) = curves(comparison, Key::Threads) else { return Vec::new() };
     let (total, threads) = (comparison.total(), |case: usize| number(&comparison.cases[case], Key::Threads) as f64);
-    let speedup = |curve: &Curve, case, stage| comparison.laps.ratio(curve.cases[0], case, &[stage], comparison.stat);
+    let estimates = &Vec::from_iter((0..=total).map(|stage| comparison.estimates(stage)));
+    let speedup = |curve: &Curve, case, stage: usize| estimates[stage].ratio(curve.cases[0], case);
     let line = |name: &str, color, curve: &Curve, stage: usize| {
         let points = curve.cases.iter().filter_map(|&case| Some([threads(case), speedup(curve, case, stage)?.ratio]));
         Series::thinned(name, color, points)
@@ -146,7 +150,8 @@ pub(super) fn by_threads(comparison: &Comparison) -> Vec<Block> {
         curve.cases[1..].iter().filter_map(move |&case| {
             let speedup = speedup(curve, case, total)?;
             let efficiency = format!("{:.0}%", 100.0 * speedup.ratio * fewest / threads(case));
-            Some(vec![comparison.cases[case].label.clone(), speed(1.0 / speedup.ratio), interval(speedup), efficiency])
+            let words = change(estimates[total].ratio(case, curve.cases[0])?);
+            Some(vec![comparison.cases[case].label.clone(), words, interval(speedup), efficiency])
         })
     });
     let title = format!("Speed-up over threads={fewest}");

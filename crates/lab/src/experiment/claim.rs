@@ -1,18 +1,16 @@
 //! One claim of an experiment: how it is judged, and how that is told.
 
 use serde::Serialize;
-use stridelab_measure::{Comparison, Ratio, Stat, Verdict, median};
+use stridelab_measure::{Comparison, Estimates, Ratio, Stat, Verdict};
+use stridelab_report::comparison::{cause, doubt};
 use stridelab_report::units::{bytes, interval, three_digits, tick};
 use stridelab_report::{Bar, Block, Chart};
-
-/// Two cases are level if the whole interval of their ratio is within this factor.
-const LEVEL: f64 = 1.1;
 
 /// How many times as much `against` takes as `case` does.
 #[derive(Clone, Debug)]
 pub struct Claim {
     pub says: String,
-    /// The mechanism, in words that hold whoever wins.
+    /// The usual explanation, in words that hold whoever wins. No run tests it.
     pub why: String,
     pub quantity: Quantity,
     /// Their times are added up.
@@ -54,9 +52,13 @@ pub struct Judgement {
 }
 
 impl Claim {
+    fn estimates(&self, comparison: &Comparison) -> Estimates {
+        comparison.laps.estimates(&self.stages, self.stat)
+    }
+
     fn speedup(&self, comparison: &Comparison) -> Option<Ratio> {
         if self.quantity == Quantity::Time {
-            return comparison.laps.ratio(self.against, self.case, &self.stages, self.stat);
+            return self.estimates(comparison).ratio(self.against, self.case);
         }
         let ratio = match [self.against, self.case].map(|it| comparison.cases[it].copied_bytes) {
             [0, 0] => 1.0,
@@ -92,7 +94,7 @@ impl Claim {
             (Quantity::CopiedBytes, _) => {
                 format!("`{first}` copies {}, and `{second}` {}", bytes(winner.copied_bytes), bytes(loser.copied_bytes))
             }
-            (_, Verdict::Unclear) if speedup.high < LEVEL && speedup.low * LEVEL > 1.0 => {
+            (_, Verdict::Unclear) if speedup.is_level() => {
                 format!("`{first}` and `{second}` are level")
             }
             (_, Verdict::Unclear) => format!("Neither `{first}` nor `{second}` clearly wins"),
@@ -119,6 +121,9 @@ impl Claim {
                 format!("`{case}` does better than predicted")
             }
             Outcome::NotHeld => format!("`{case}` does worse than predicted"),
+            Outcome::Unclear if speedup.high > 2.0 * speedup.low => {
+                "The rounds vary too much to judge the prediction".into()
+            }
             Outcome::Unclear => "That is too near the edge of the prediction to tell".into(),
         };
         format!("{verdict}. “{}” means {predicted}; we measured {measured}.", self.says.trim_end_matches('.'))
@@ -126,11 +131,9 @@ impl Claim {
 
     /// Both cases' times, with the range in which the claim expects that of `case`.
     fn chart(&self, comparison: &Comparison) -> Option<Chart> {
-        let bar = |case: usize| {
-            let time = median(comparison.laps.by_round(case, &self.stages, self.stat).flatten())?;
-            Some(Bar::plain(&comparison.cases[case].label, time))
-        };
-        let ratio = comparison.laps.ratio(self.case, self.against, &self.stages, self.stat);
+        let estimates = self.estimates(comparison);
+        let bar = |case: usize| Some(Bar::plain(&comparison.cases[case].label, estimates.time_ms(case)?));
+        let ratio = estimates.ratio(self.case, self.against);
         let (base, ratio) = (bar(self.against)?, ratio.filter(|_| self.quantity == Quantity::Time)?);
         let predicted = base.time / self.at_most.unwrap_or(f64::INFINITY)..base.time / self.at_least.unwrap_or(0.0);
         let claimed = Bar { predicted: Some(predicted), ..bar(self.case)?.against(base.time, ratio) };
@@ -139,12 +142,24 @@ impl Claim {
         Some(Chart::of_times(format!("The time of {}{frame}", stages.join(" + ")), [base, claimed]))
     }
 
+    /// What this run measured of the cause, or why it decided nothing.
+    fn evidence(&self, comparison: &Comparison, speedup: Ratio) -> Option<String> {
+        match (self.quantity, speedup.verdict, &self.stages[..]) {
+            (Quantity::CopiedBytes, ..) => None,
+            (_, Verdict::Unclear, _) => (!speedup.is_level()).then(|| doubt(comparison, speedup)),
+            (.., &[stage]) if self.stat == comparison.stat => cause(comparison, stage, [self.case, self.against]),
+            _ => None,
+        }
+    }
+
     /// Who won, how that compares with the prediction, why, and a chart.
     pub fn blocks(&self, comparison: &Comparison) -> Vec<Block> {
         let Some(speedup) = self.speedup(comparison) else {
             return vec![Block::Verdict { headline: "The stage did not run".into(), text: self.says.clone() }];
         };
-        let text = format!("{} {}", self.appraisal(comparison, speedup), self.why).trim_end().to_owned();
+        let why = (!self.why.is_empty()).then(|| format!("The usual explanation, not tested here: {}", self.why));
+        let sentences = [self.appraisal(comparison, speedup)].into_iter().chain(self.evidence(comparison, speedup));
+        let text = Vec::from_iter(sentences.chain(why)).join(" ");
         let verdict = Block::Verdict { headline: self.headline(comparison, speedup), text };
         [verdict].into_iter().chain(self.chart(comparison).map(Block::Chart)).collect()
     }

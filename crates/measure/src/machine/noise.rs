@@ -1,6 +1,9 @@
 //! What makes a machine's speed vary while it is measured.
 
+use std::time::Duration;
+
 use serde::Serialize;
+use stridelab_platform::Instant;
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
 /// With more cores than this busy, the timed threads share theirs.
@@ -43,6 +46,51 @@ impl Conditions {
         ];
         causes.into_iter().flatten().collect()
     }
+}
+
+/// Measures how much other programs compute while this one is being timed.
+pub struct LoadMeter {
+    system: System,
+    started: Instant,
+    own_time: Option<Duration>,
+}
+
+impl LoadMeter {
+    pub fn start() -> Self {
+        let mut system = System::new();
+        Self { own_time: read(&mut system), system, started: Instant::now() }
+    }
+
+    /// A warning, if other programs left fewer cores than the `threads` that were timed.
+    pub fn finish(mut self, threads: usize) -> Option<String> {
+        // Systems count CPU time in ticks of about 10 ms.
+        let elapsed = Some(self.started.elapsed()).filter(|&elapsed| elapsed >= Duration::from_secs(1))?;
+        let own_cores = read(&mut self.system)?.saturating_sub(self.own_time?).div_duration_f64(elapsed);
+        let cores = self.system.cpus();
+        let busy_cores: f64 = cores.iter().map(|core| f64::from(core.cpu_usage()) / 100.0).sum();
+        crowding(busy_cores - own_cores, cores.len(), threads)
+    }
+}
+
+/// Brings the cores' usage up to date, and returns this process's CPU time.
+fn read(system: &mut System) -> Option<Duration> {
+    let own = sysinfo::get_current_pid().ok()?;
+    system.refresh_cpu_usage();
+    system.refresh_processes_specifics(
+        ProcessesToUpdate::Some(&[own]),
+        false,
+        ProcessRefreshKind::nothing().with_cpu(),
+    );
+    Some(Duration::from_millis(system.process(own)?.accumulated_cpu_time()))
+}
+
+fn crowding(busy_cores: f64, cores: usize, threads: usize) -> Option<String> {
+    (busy_cores > cores.saturating_sub(threads) as f64 + MAX_BUSY_CORES).then(|| {
+        format!(
+            "The machine was busy: other programs took {busy_cores:.1} of its {cores} cores, so the timed threads had to \
+             wait. The ratios may differ on a quiet machine."
+        )
+    })
 }
 
 fn busy_cores() -> Option<f64> {
@@ -91,6 +139,12 @@ fn hypervisor() -> Option<bool> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn other_programs_count_only_where_they_take_cores_from_the_timed_threads() {
+        assert!(crowding(1.5, 2, 2).unwrap().contains("took 1.5 of its 2 cores"));
+        assert_eq!([crowding(0.1, 2, 2), crowding(3.0, 16, 4)], [None, None]);
+    }
 
     #[test]
     fn a_quiet_desktop_has_no_cause_and_a_busy_laptop_has_each() {
