@@ -50,8 +50,11 @@ pub fn show(ui: &mut Ui, history: &History, untimed: Option<Change>, mut timers:
 fn show_reading(ui: &mut Ui, timer: Timer, reading: Reading, absent: &str, size: f32) {
     let color = if timer == Timer::Total { theme::BRIGHT } else { color_of(timer) };
     let now = RichText::new(format!("{} {}", timer.name(), reading.now_ms.map_or(absent.to_owned(), ms)));
-    ui.add(egui::Label::new(now.size(size).color(color)).truncate())
-        .on_hover_text(format!("{}\n{METHOD}", timer.about()));
+    ui.add(
+        egui::Label::new(now.size(if reading.now_ms.is_some() { size } else { size.min(20.0) }).color(color))
+            .truncate(),
+    )
+    .on_hover_text(format!("{}\n{METHOD}", timer.about()));
     if let Some(before_ms) = reading.before_ms {
         let change = match reading.now_ms.map(|now_ms| now_ms / before_ms) {
             Some(ratio) if ratio.is_normal() && !(1.0 / 1.1..=1.1).contains(&ratio) => format!(": {}", speed(ratio)),

@@ -23,7 +23,7 @@ pub fn of(history: &History, frames: Range<i64>) -> Stack {
         Layer { color: timers::color(timer), times_ms: columns.iter().map(mean).collect() }
     };
     Stack {
-        columns: columns.iter().map(|it| it[0].number as f64..(it[it.len() - 1].number + 1) as f64).collect(),
+        columns: columns.iter().map(|it| it[0].number as f64 - 0.5..it[it.len() - 1].number as f64 + 0.5).collect(),
         layers: Timer::stages().map(layer).collect(),
         ceiling: super::stepped(history.timeline([Timer::Total], frames.clone()).ceiling(Timer::Total, &frames)),
     }
