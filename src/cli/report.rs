@@ -2,12 +2,10 @@
 
 use serde::Serialize;
 use stridelab_lab::recording::document::{self, Named};
-use stridelab_lab::recording::{Summary, Timings};
+use stridelab_lab::recording::{Summary, Timings, other_work};
 use stridelab_measure::FORMAT;
 use stridelab_report::Block;
-use stridelab_report::units::{count, ms};
-use stridelab_sim::cost::Timer;
-use stridelab_sim::settings::Key;
+use stridelab_report::units::ms;
 
 use super::Failure;
 use super::args::ReportArgs;
@@ -22,30 +20,6 @@ struct Check<'a> {
     p50_ms: f64,
     allowed_percent: f64,
     passed: bool,
-}
-
-/// How the work in a recording differs from the baseline's, so that their times say nothing of each other.
-/// What only one of them tells cannot differ.
-fn other_work(baseline: &Named, named: &Named, timer: Timer) -> Option<String> {
-    let differ = |what: &str, [was, now]: [Option<String>; 2]| {
-        let (was, now) = was.zip(now).filter(|(was, now)| !was.eq_ignore_ascii_case(now))?;
-        Some(format!("its {what} is {now}, and the baseline's is {was}"))
-    };
-    let both = [baseline, named];
-    let scenes = both.map(|it| it.summary.scene.as_ref().map(|name| format!("`{}`", name.trim_start_matches("./"))));
-    let setting = |key: Key| differ(&format!("`{key}`"), both.map(|it| it.values_of(key)));
-    // Lives are random, so runs of different lengths end with slightly different counts.
-    let [was, now] = both.map(|it| it.summary.live);
-    let is_far = was.zip(now).is_some_and(|(was, now)| was.abs_diff(now) > was.max(now) / 10);
-    let live = both.map(|it| it.summary.live.filter(|_| is_far).map(count));
-    let drawing = both.map(|it| {
-        let is_drawn = it.recording.last_drawn().filter(|_| timer == Timer::Total)? > 0;
-        Some(if is_drawn { "drawn" } else { "undrawn" }.to_owned())
-    });
-    differ("scene", scenes)
-        .or_else(|| [Key::Particles, Key::Occupancy].into_iter().find_map(setting))
-        .or_else(|| differ("last count of live particles", live))
-        .or_else(|| differ("frame", drawing))
 }
 
 impl<'a> Check<'a> {

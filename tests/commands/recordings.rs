@@ -83,6 +83,7 @@ fn a_baseline_of_other_work_is_refused_with_the_difference() {
     ] {
         here.write("new.csv", recording(cells));
         here.refuses(check, 2, words);
+        assert!(here.text("report old.csv new.csv").contains("`new.csv` timed other work"));
     }
     here.write("new.csv", recording("./a.toml,\"5,000\",5003,0"));
     assert!(here.text(check).contains("1.00× slower than `old.csv`"));

@@ -189,7 +189,7 @@ fn ratio(named: &Named, first: &Named, timer: Timer) -> Option<f64> {
     Some(named.p50_ms(timer)? / first.p50_ms(timer)?).filter(|ratio| ratio.is_normal())
 }
 
-/// A sentence, a warning, and a table of each recording's medians over the first's.
+/// A sentence, warnings, and a table of each recording's medians over the first's.
 pub(super) fn ratios(all: &[Named]) -> Vec<Block> {
     let (names, first, last) = (naming::names(all), &all[0], &all[all.len() - 1]);
     let finding = common_timer(all).map_or("The recordings have no time in common.".into(), |timer| {
@@ -210,5 +210,11 @@ pub(super) fn ratios(all: &[Named]) -> Vec<Block> {
     let warning = "These recordings are not interleaved: they were made at different times, so a ratio includes \
                    whatever else changed on the machine. `stridelab compare` gives intervals.";
     let table = Table::new(2, &["stage", "recording", "p50 ms", "ratio"], rows);
-    vec![Block::Finding(finding), Block::Warning(warning.into()), Block::Table(table)]
+    let unlike = common_timer(all).and_then(|timer| naming::other_work(first, last, timer));
+    let unlike = unlike.map(|difference| Block::Warning(format!("`{}` timed other work: {difference}.", last.name)));
+    [Block::Finding(finding), Block::Warning(warning.into())]
+        .into_iter()
+        .chain(unlike)
+        .chain([Block::Table(table)])
+        .collect()
 }

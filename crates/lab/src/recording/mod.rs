@@ -11,6 +11,7 @@ mod trace;
 pub mod view;
 
 pub use frames::{Heading, Recording, RecordingError, Row, Stretch};
+pub use naming::other_work;
 pub use recorder::{Recorder, RecordingFiles};
 pub use summary::{Summary, Timings};
 pub use trace::Trace;
