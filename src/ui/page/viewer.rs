@@ -22,7 +22,7 @@ pub struct Viewer {
     zoom: Zoom,
     tables: Document,
     /// With the frames that it shows, or `None` once it is out of date.
-    chart: Option<(Range<i64>, Chart)>,
+    chart: Option<(Range<i64>, Box<Chart>)>,
 }
 
 impl Viewer {
@@ -77,8 +77,9 @@ impl Viewer {
         });
         let frames = self.zoom.frames();
         self.chart.take_if(|(charted, _)| *charted != frames);
-        let (_, chart) =
-            self.chart.get_or_insert_with(|| (frames.clone(), view::chart(&self.recordings, &self.shown, &frames)));
+        let (_, chart) = self
+            .chart
+            .get_or_insert_with(|| (frames.clone(), view::chart(&self.recordings, &self.shown, &frames).into()));
         let figure = chart.figure_in(glam::vec2(ui.available_width(), ui.available_height() * GRAPH_SHARE));
         let graph = figure::show(ui, &figure, Sense::drag());
         self.zoom.follow_pointer(ui, &graph, &figure);
