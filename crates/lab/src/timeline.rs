@@ -138,12 +138,7 @@ pub fn lines(all: &[Timeline], shown: &BTreeSet<Timer>, frames: &Range<i64>) -> 
             owner.is_none_or(|owner| owner == number).then(|| all[number].median_ms(timer, frames))?
         };
         let (is_warmup, times_ms) = (owner.is_some_and(|it| all[it].is_warmup(frames)), sources.iter().map(time));
-        MedianColumn {
-            label,
-            frames: frames.start.abs_diff(frames.end) as usize,
-            is_warmup,
-            times_ms: times_ms.collect(),
-        }
+        MedianColumn { label, is_warmup, times_ms: times_ms.collect() }
     };
     let mut columns = Vec::from_iter((!is_alone).then(|| column(None, "frames shown".into(), frames)));
     for (number, timeline) in all.iter().enumerate() {

@@ -91,8 +91,6 @@ pub struct MedianRow {
 #[derive(Clone, Debug, PartialEq)]
 pub struct MedianColumn {
     pub label: String,
-    /// If not all columns fit, those with the most frames are shown.
-    pub frames: usize,
     pub is_warmup: bool,
     /// For each row.
     pub times_ms: Vec<Option<f64>>,

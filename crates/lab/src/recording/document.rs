@@ -38,18 +38,18 @@ impl Named {
         [Timer::Total].into_iter().chain(Timer::all()).find(|&timer| self.p50_ms(timer).is_some())
     }
 
-    /// Those that ran in most frames. The median of a rarer one is no part of the median frame.
-    fn stages(&self) -> impl Iterator<Item = Timer> {
+    /// Those that ran in at least this share of the frames. The median of a rare one is no part of the median frame.
+    fn stages(&self, percent: usize) -> impl Iterator<Item = Timer> {
         let (recording, rows) = (&self.recording, self.recording.rows());
         Timer::stages().filter(move |&timer| {
             timer != Stage::Migrate.into()
                 && self.p50_ms(timer).is_some()
-                && 10 * recording.series(timer, rows.clone()).count() >= 9 * rows.len()
+                && 100 * recording.series(timer, rows.clone()).count() >= percent * rows.len()
         })
     }
 
     pub(super) fn largest_stage(&self) -> Option<Timer> {
-        self.stages().max_by(|&a, &b| self.p50_ms(a).unwrap_or(0.0).total_cmp(&self.p50_ms(b).unwrap_or(0.0)))
+        self.stages(50).max_by(|&a, &b| self.p50_ms(a).unwrap_or(0.0).total_cmp(&self.p50_ms(b).unwrap_or(0.0)))
     }
 
     /// At the last switch, by the time gained or lost, weighed by how sharply it changed, so that drift in a large
@@ -59,7 +59,7 @@ impl Named {
             let [was, now] = around_last_switch(&self.recording.timeline([timer], 0), timer)?;
             Some((timer, (now - was).powi(2) / (now + was + 1e-9)))
         };
-        self.stages().filter_map(weight).max_by(|a, b| a.1.total_cmp(&b.1)).map(|(timer, _)| timer)
+        self.stages(90).filter_map(weight).max_by(|a, b| a.1.total_cmp(&b.1)).map(|(timer, _)| timer)
     }
 }
 

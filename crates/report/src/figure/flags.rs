@@ -61,6 +61,11 @@ impl Flags {
             (((max_height / ROW_PITCH) as usize).max(1), Self { placed: Vec::new(), unnamed: Vec::new() });
         // In this order a name finds the poles below it already placed, and can stay above them.
         for flag in leftward.into_iter().chain(rightward.into_iter().rev()) {
+            // A file may switch in every frame. Where one name found no room, the next on the same spot is not tried.
+            if flag.has_pole && flags.unnamed.last().is_some_and(|x| (x - flag.x).abs() < 1.0) {
+                flags.unnamed.push(flags.unnamed[flags.unnamed.len() - 1]);
+                continue;
+            }
             let is_free = |&row: &usize| {
                 let mut neighbours = flags.placed.iter().filter(|other| other.row == row);
                 neighbours.all(|other| other.span.end <= flag.span.start || flag.span.end <= other.span.start)

@@ -16,13 +16,15 @@ pub(super) fn height(Medians { rows, columns }: &Medians) -> f32 {
     if rows.is_empty() || columns.is_empty() { 0.0 } else { HEADER_HEIGHT + ROW_PITCH * rows.len() as f32 + 6.0 }
 }
 
-/// As many as fit, in their order.
-fn longest(columns: &[MedianColumn], room: f32) -> Vec<&MedianColumn> {
-    let mut kept = Vec::from_iter(0..columns.len());
-    kept.sort_by_key(|&column| std::cmp::Reverse(columns[column].frames));
-    kept.truncate((room / COLUMN_WIDTHS[0]) as usize);
-    kept.sort();
-    kept.into_iter().map(|column| &columns[column]).collect()
+/// If not all fit: the first, a gap, and the latest.
+fn fitting(columns: &[MedianColumn], room: f32) -> Vec<MedianColumn> {
+    let most = (room / COLUMN_WIDTHS[0]) as usize;
+    if columns.len() <= most || most < 3 {
+        return columns.iter().take(most).cloned().collect();
+    }
+    let latest = &columns[columns.len() - (most - 2)..];
+    let label = format!("({} more)", columns.len() - latest.len() - 1);
+    [&[columns[0].clone(), MedianColumn { label, is_warmup: false, times_ms: Vec::new() }], latest].concat()
 }
 
 /// At the foot of the figure.
@@ -31,20 +33,15 @@ pub(super) fn draw(figure: &mut Figure, medians @ Medians { rows, columns }: &Me
     let name_width = widest.min(0.35 * figure.size.x);
     let (left, rule) = (MARGIN + 15.0 + name_width, figure.size.y - height(medians) + HEADER_HEIGHT);
     let room = figure.size.x - MARGIN - left;
-    let shown = longest(columns, room);
+    let shown = fitting(columns, room);
     let width = (room / shown.len() as f32).min(COLUMN_WIDTHS[1]);
     let header = |figure: &mut Figure, x: f32, anchor, lines: &[String], ink| {
         for (line, up) in lines.iter().rev().zip([8.0, 22.0]) {
             figure.sized_text(vec2(x, rule - up), anchor, HEADER_SIZE, line, ink);
         }
     };
-    let title = if shown.len() < columns.len() {
-        format!("median ms, {} of {}", shown.len(), columns.len())
-    } else {
-        "median ms".into()
-    };
     let footnote = shown.iter().any(|column| column.is_warmup).then(|| "* in the warm-up".to_owned());
-    let corner = Vec::from_iter(footnote.into_iter().chain([title]));
+    let corner = Vec::from_iter(footnote.into_iter().chain(["median ms".into()]));
     header(figure, MARGIN, Anchor::Start, &corner, Ink::Quiet);
     figure.line([vec2(MARGIN, rule), vec2(left + width * shown.len() as f32, rule)], 1.0, Ink::Rule);
 

@@ -52,12 +52,8 @@ fn slide(blocks: impl IntoIterator<Item = Block>) -> Figure {
 
 /// 600 frames, with these switches.
 fn switching(marks: Vec<Mark>) -> Lines {
-    let column = |mark: &Mark| MedianColumn {
-        label: mark.label.clone(),
-        frames: 9,
-        is_warmup: mark.at < 100.0,
-        times_ms: vec![Some(1.5)],
-    };
+    let column =
+        |mark: &Mark| MedianColumn { label: mark.label.clone(), is_warmup: mark.at < 100.0, times_ms: vec![Some(1.5)] };
     let rows = vec![MedianRow { name: "total".into(), color: Some(palette::GREY) }];
     let medians = Medians { rows, columns: marks.iter().map(column).collect() };
     let series = vec![Series::thinned("total", palette::GREY, (0..=600).map(|frame| [frame.into(), 1.0]))];
