@@ -114,6 +114,9 @@ pub struct Comparison {
     pub frames: usize,
     pub rounds: usize,
     pub warnings: Vec<String>,
+    /// Whether other programs took cores from the timed threads.
+    #[serde(skip)]
+    pub was_busy: bool,
     pub cases: Vec<Case>,
     #[serde(skip)]
     pub laps: Laps,
@@ -150,7 +153,19 @@ impl Comparison {
         }));
         let subject = subject.to_owned();
         let (frames, rounds) = (laps.0[0][0].0.len(), laps.rounds());
-        Self { format: FORMAT, subject, item: "record", machine, stat, frames, rounds, warnings, cases, laps }
+        Self {
+            format: FORMAT,
+            subject,
+            item: "record",
+            machine,
+            stat,
+            frames,
+            rounds,
+            warnings,
+            was_busy: false,
+            cases,
+            laps,
+        }
     }
 
     /// Holds the sweeps of each case against the machine's bandwidth, if memory has room for the probe.

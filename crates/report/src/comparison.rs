@@ -72,6 +72,11 @@ pub fn doubt(comparison: &Comparison, ratio: Ratio) -> String {
     format!("The machine was too busy or unsteady to decide: the 95% interval runs from {}.", interval(ratio))
 }
 
+/// What must end a clause that quotes a ratio, so that it stays true when it is quoted alone.
+pub fn qualifier(comparison: &Comparison) -> &'static str {
+    if comparison.was_busy { " on a busy machine" } else { "" }
+}
+
 /// How much of the difference between two cases in a stage is the time that main memory needs for their bytes, by the
 /// measured bandwidth, and how much is left. `None` if the stage's bytes are not known.
 pub fn cause(comparison: &Comparison, stage: usize, cases: [usize; 2]) -> Option<String> {
@@ -95,6 +100,9 @@ pub fn cause(comparison: &Comparison, stage: usize, cases: [usize; 2]) -> Option
             return Some(format!("`{name}` touches about as many bytes or more, so the difference is unexplained."));
         }
     };
+    if comparison.was_busy {
+        return Some(format!("{fact}, but the machine was too busy to measure how much that explains."));
+    }
     if slow.share_of_limit > 1.0 + SLACK {
         return Some(format!("{fact}, but caches supplied some of them, so how much that explains was not measured."));
     }

@@ -1,7 +1,7 @@
 //! A comparison in a few sentences. They quote only ratios against the first case, which the charts and the table show.
 
 use stridelab_measure::{Comparison, Finding, Ratio, Verdict};
-use stridelab_report::comparison::{cause, doubt};
+use stridelab_report::comparison::{cause, doubt, qualifier};
 use stridelab_report::units::{ms, names, speed, speed_against};
 
 pub(super) struct Headline {
@@ -24,6 +24,7 @@ fn clear_ratio(comparison: &Comparison, case: usize, stage: usize) -> Option<Rat
 pub(super) fn headline(comparison: &Comparison) -> Headline {
     let (total, label) = (comparison.total(), |case: usize| &comparison.cases[case].label);
     let (estimates, base) = (comparison.estimates(total), label(0));
+    let busy = qualifier(comparison);
     let ranking = estimates.ranking();
     let first_with = |verdict| {
         let ratios = ranking.iter().filter_map(|&case| Some((case, clear_ratio(comparison, case, total)?)));
@@ -44,9 +45,9 @@ pub(super) fn headline(comparison: &Comparison) -> Headline {
     if let Some((case, ratio)) = first_with(Verdict::Faster) {
         let (name, speed, rivals) = (label(case), speed_against(ratio.ratio), unbeaten(case));
         let text = match rivals.is_empty() {
-            true => format!("`{name}` is fastest: its frame is {speed} one of `{base}`."),
+            true => format!("`{name}` is fastest{busy}: its frame is {speed} one of `{base}`."),
             false => format!(
-                "A frame of `{name}` is {speed} one of `{base}`, but not clearly faster than {}.",
+                "A frame of `{name}` is {speed} one of `{base}`{busy}, but not clearly faster than {}.",
                 listed(&rivals)
             ),
         };
@@ -54,8 +55,11 @@ pub(super) fn headline(comparison: &Comparison) -> Headline {
     }
     let (rivals, slower) = (unbeaten(0), first_with(Verdict::Slower));
     if let (Some((case, ratio)), []) = (slower, &rivals[..]) {
-        let text =
-            format!("`{base}` is fastest: a frame of `{}`, which is next, is {}.", label(case), speed(ratio.ratio));
+        let text = format!(
+            "`{base}` is fastest{busy}: a frame of `{}`, which is next, is {}.",
+            label(case),
+            speed(ratio.ratio)
+        );
         return with_stage(comparison, text, case, Some(Verdict::Slower));
     }
     let ratios = rivals.iter().filter_map(|&case| Some((case, found(comparison, case, total)?.ratio?)));
@@ -66,7 +70,7 @@ pub(super) fn headline(comparison: &Comparison) -> Headline {
         None if ratios.count() < rivals.len() => {
             "The frames were too short for the clock to tell the cases apart.".into()
         }
-        None => format!("In the whole frame, `{base}` is level with {}.", listed(&rivals)),
+        None => format!("In the whole frame, `{base}` is level with {}{busy}.", listed(&rivals)),
     };
     text.extend(slower.map(|(case, ratio)| format!(" `{}` is {} `{base}`.", label(case), speed_against(ratio.ratio))));
     with_stage(comparison, text, rivals.first().copied().unwrap_or(0), None)
@@ -141,6 +145,13 @@ mod tests {
             let text = told(&steady(moves));
             assert!(text.starts_with(start), "{text}");
         }
+    }
+
+    #[test]
+    fn a_headline_from_a_busy_machine_says_so_itself() {
+        let mut comparison = steady(&[6.0, 1.0]);
+        comparison.was_busy = true;
+        assert!(told(&comparison).starts_with("`soa` is fastest on a busy machine: its frame is 2.00×"));
     }
 
     #[test]

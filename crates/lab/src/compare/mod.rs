@@ -165,7 +165,7 @@ impl Compare {
         scenes.sort();
         scenes.dedup();
         let mut comparison = Comparison::new(&scenes.join(" and "), &machine, self.stat, &names, cases, laps);
-        comparison.item = "particle";
+        (comparison.item, comparison.was_busy) = ("particle", crowding.is_some());
         comparison.warnings.extend(crowding);
         comparison.add_traffic(&machine, budget, &Vec::from_iter(aftermaths.into_iter().map(|end| end.load)));
         Ok(comparison)

@@ -2,7 +2,7 @@
 
 use stridelab_input::{parse_count, short_count};
 use stridelab_measure::{Case, Comparison, Ratio, Verdict};
-use stridelab_report::comparison::large_stages;
+use stridelab_report::comparison::{large_stages, qualifier};
 use stridelab_report::units::{bytes, change, count, interval, three_digits};
 use stridelab_report::{Axes, Block, Chart, Mark, Series, Table, palette};
 use stridelab_sim::cost::{Stage, Timer};
@@ -67,7 +67,7 @@ pub(super) fn by_count(comparison: &Comparison) -> Option<Vec<Block>> {
             let name = if curve.name.is_empty() { comparison.stage_name(stage) } else { &curve.name };
             Series::thinned(name, palette::nth(index), curve.cases.iter().filter_map(|&case| point(&cases[case])))
         });
-        let title = format!("{}, from the caches to main memory", comparison.stage_name(stage));
+        let title = format!("{} per particle, as the frame grows", comparison.stage_name(stage));
         Block::Chart(Chart::of_lines(title, Axes::WorkingSet("ns per particle"), series.collect(), marks.clone()))
     });
 
@@ -115,12 +115,20 @@ fn finding_by_count(comparison: &Comparison, curves: &[Curve], stages: &[usize])
         let lowest = format!("The lowest that was measured is {} ns, at {}.", three_digits(cost(least)), size(least));
         return (format!("A frame costs each particle {few} particles and {many}. {lowest}"), total);
     };
+    let clear = |case, stage| at_same_count(case, stage).filter(|ratio| ratio.verdict != Verdict::Unclear);
     let course = |stage: usize| {
-        let [few, many] = ends(curve)
-            .map(|case| format!("{} at {}", at_same_count(case, stage).map_or("unclear".into(), change), size(case)));
+        let [few, many] = ends(curve).map(|case| {
+            format!("{} at {}", clear(case, stage).map_or("not clearly different".into(), change), size(case))
+        });
         format!("{few} particles and {many}")
     };
-    let whole = format!("Against `{}`, a whole frame of `{}` is {}.", curves[0].name, curve.name, course(total));
+    let whole = format!(
+        "Against `{}`, a whole frame of `{}` is {}{}.",
+        curves[0].name,
+        curve.name,
+        course(total),
+        qualifier(comparison)
+    );
     if stage == total || strength(&(curve, stage)) == 0.0 {
         return (whole, total);
     }

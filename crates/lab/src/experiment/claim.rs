@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use stridelab_measure::{Comparison, Estimates, Ratio, Stat, Verdict};
-use stridelab_report::comparison::{cause, doubt};
+use stridelab_report::comparison::{cause, doubt, qualifier};
 use stridelab_report::units::{bytes, interval, three_digits, tick};
 use stridelab_report::{Bar, Block, Chart};
 
@@ -98,7 +98,7 @@ impl Claim {
                 format!("`{first}` and `{second}` are level")
             }
             (_, Verdict::Unclear) => format!("Neither `{first}` nor `{second}` clearly wins"),
-            _ => format!("`{first}` is {}× as fast as `{second}`", three_digits(factor)),
+            _ => format!("`{first}` is {}× as fast as `{second}`{}", three_digits(factor), qualifier(comparison)),
         }
     }
 

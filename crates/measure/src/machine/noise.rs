@@ -85,7 +85,7 @@ fn read(system: &mut System) -> Option<Duration> {
 }
 
 fn crowding(busy_cores: f64, cores: usize, threads: usize) -> Option<String> {
-    (busy_cores > cores.saturating_sub(threads) as f64 + MAX_BUSY_CORES).then(|| {
+    (busy_cores > cores.saturating_sub(threads) as f64 + MAX_BUSY_CORES.max(0.1 * threads as f64)).then(|| {
         format!(
             "The machine was busy: other programs took {busy_cores:.1} of its {cores} cores, so the timed threads had to \
              wait. The ratios may differ on a quiet machine."
@@ -143,7 +143,7 @@ mod tests {
     #[test]
     fn other_programs_count_only_where_they_take_cores_from_the_timed_threads() {
         assert!(crowding(1.5, 2, 2).unwrap().contains("took 1.5 of its 2 cores"));
-        assert_eq!([crowding(0.1, 2, 2), crowding(3.0, 16, 4)], [None, None]);
+        assert_eq!([crowding(0.1, 2, 2), crowding(3.0, 16, 4), crowding(0.5, 16, 16)], [None, None, None]);
     }
 
     #[test]
