@@ -40,6 +40,7 @@ fn race(args: &AdviseArgs, subject: Subject) -> Result<(), Failure> {
         duration: args.seconds,
         timeout: args.timeout,
         threads: args.threads.map(|threads| Settings::default().with(threads).threads.count()),
+        is_confined: !args.unconfined,
         wanted: args.layout,
     };
     let advice = race.run(&args.memory.budget(), &mut TerminalBar::naming_phases())?;
@@ -55,7 +56,8 @@ fn outline(args: &AdviseArgs, language: Language, record_type: &str) -> Result<(
     let source = Path::new(&args.subject);
     source.metadata().map_err(|error| Failure::Input(format!("cannot read {}: {error}", source.display())))?;
     let page = args.page.claim([source])?;
-    let outline = Outline::new(source, language, record_type, args.flags.clone(), &mut TerminalBar::new())?;
+    let outline =
+        Outline::new(source, language, record_type, args.flags.clone(), !args.unconfined, &mut TerminalBar::new())?;
     publish(&outline, &outline.document(), args.page.format.json, page)?;
     let name = format!("{}.toml", outline.file_stem());
     if Path::new(&name).symlink_metadata().is_ok() {

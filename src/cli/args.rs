@@ -248,6 +248,9 @@ pub struct AdviseArgs {
     /// End your program if one call, or the code between two, takes this long
     #[arg(long, value_name = "S", default_value = "60", value_parser = seconds)]
     pub timeout: Duration,
+    /// Let your compiler and program write wherever you can, as on a system that cannot confine them
+    #[arg(long)]
+    pub unconfined: bool,
     /// How many threads OpenMP uses, or `all`
     #[arg(long, value_name = "N", value_parser = setting(Key::Threads))]
     pub threads: Option<Setting>,

@@ -101,7 +101,15 @@ impl Program {
         let Self { keys, count, flags, .. } = self;
         let text = format!("source = {:?}\n{keys}\narguments = '{count}'\nflags = {flags:?}", self.source(ORIGINALS));
         let (subject, duration) = (Subject::parse("bench.toml", &text).unwrap(), Duration::from_secs(10));
-        let race = Race { subject, is_cold: true, duration, timeout: duration, threads: None, wanted: None };
+        let race = Race {
+            subject,
+            is_cold: true,
+            duration,
+            timeout: duration,
+            threads: None,
+            is_confined: true,
+            wanted: None,
+        };
         let Comparison { cases, frames, .. } = race.run(&Budget::unlimited(), &mut Unwatched).unwrap().comparison;
         (LAYOUTS.map(|layout| cases.iter().find(|it| it.label == layout).unwrap().total().ratio.unwrap().ratio), frames)
     }

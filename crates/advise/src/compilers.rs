@@ -4,9 +4,10 @@ use std::path::Path;
 use std::process::Command;
 
 use serde::Serialize;
+use stridelab_sandbox::{Rights, Sandbox};
 
-use crate::error::{AdviseError, Advised};
-use crate::process::{GoOn, Printed, printable, run_all};
+use crate::error::Advised;
+use crate::process::{GoOn, open_sandbox, printable, run_all};
 
 #[derive(Clone, Serialize)]
 pub struct Compiler {
@@ -16,11 +17,12 @@ pub struct Compiler {
     pub version: Option<String>,
     /// The program and its first arguments.
     #[serde(skip)]
-    words: Vec<String>,
+    pub(crate) words: Vec<String>,
 }
 
 impl Compiler {
-    fn named(variable: &'static str) -> Self {
+    /// `variable` is `CC`, `CXX`, `RUSTC` or `CARGO`.
+    pub(crate) fn named(variable: &'static str) -> Self {
         let default = if variable == "CXX" { "c++".to_owned() } else { variable.to_lowercase() };
         let name = std::env::var(variable).ok().filter(|name| !name.trim().is_empty()).unwrap_or(default);
         // Make splits $CC and $CXX into words, as in `ccache g++`. Cargo takes its variables whole.
@@ -28,21 +30,19 @@ impl Compiler {
         Self { variable, version: None, words: words.unwrap_or(vec![name]) }
     }
 
-    /// `variable` is `CC`, `CXX`, `RUSTC` or `CARGO`.
-    pub(crate) fn find(variable: &'static str, go_on: GoOn) -> Advised<Self> {
-        if cfg!(windows) {
-            return Err(AdviseError::Unsupported);
-        }
-        let compiler = Self::named(variable);
-        let mut command = compiler.command(Path::new("."));
+    pub(crate) fn with_version(self, sandbox: &Sandbox, directory: &Path, go_on: GoOn) -> Advised<Self> {
+        let mut command = self.command(directory);
         command.arg("--version");
-        let version = compiler.run([command], go_on)?[0].text.lines().next().map(printable);
-        Ok(Self { version, ..compiler })
+        let printed = run_all(sandbox, &Rights::default(), [command], go_on)?;
+        Ok(Self { version: printed[0].text.lines().next().map(printable), ..self })
     }
 
     /// For C, C++ and Rust.
     pub fn probe_all(go_on: GoOn) -> [Self; 3] {
-        ["CC", "CXX", "RUSTC"].map(|variable| Self::find(variable, go_on).unwrap_or_else(|_| Self::named(variable)))
+        let sandbox = open_sandbox(false).ok();
+        ["CC", "CXX", "RUSTC"].map(Self::named).map(|named| {
+            sandbox.as_ref().and_then(|it| named.clone().with_version(it, ".".as_ref(), go_on).ok()).unwrap_or(named)
+        })
     }
 
     pub(crate) fn is_clang(&self) -> bool {
@@ -53,10 +53,5 @@ impl Compiler {
         let mut command = Command::new(&self.words[0]);
         command.args(&self.words[1..]).current_dir(directory);
         command
-    }
-
-    pub(crate) fn run(&self, commands: impl IntoIterator<Item = Command>, go_on: GoOn) -> Advised<Vec<Printed>> {
-        let (program, variable) = (&self.words[0], self.variable);
-        run_all(commands, |error| AdviseError::NoCompiler { program: program.clone(), variable, error }, go_on)
     }
 }

@@ -12,8 +12,15 @@ pub const REQUIREMENTS: &str = if cfg!(windows) {
 
 #[derive(Debug, thiserror::Error)]
 pub enum AdviseError {
-    #[error("cannot run the compiler `{program}` (${variable} names another): {error}. `advise` needs {REQUIREMENTS}")]
-    NoCompiler { program: String, variable: &'static str, error: io::Error },
+    #[error(
+        "cannot run the compiler `{program}` ($CC, $CXX, $RUSTC or $CARGO names another): {error}. `advise` needs {REQUIREMENTS}"
+    )]
+    NoCompiler { program: String, error: io::Error },
+    #[error(
+        "this system cannot keep a program from changing your files, so nothing was run. That needs Linux 5.12 with user \
+        namespaces, Landlock from Linux 6.2, or macOS's sandbox-exec. To run it all the same, give --unconfined"
+    )]
+    CannotConfine,
     #[error("cannot load libclang ($LIBCLANG_PATH names its folder). `advise` needs {REQUIREMENTS}")]
     NoLibclang,
     #[error("`advise` needs {REQUIREMENTS}")]

@@ -4,7 +4,7 @@
 //! builds a Rust program's passes in each. `race` runs those programs in interleaved rounds, `judge` holds each run
 //! against the unchanged program's, and `emit` hands a layout over as code.
 //!
-//! The user's code only ever runs in a process of its own, and the user's files are never written.
+//! The user's code and compiler only ever run in a sandbox, where they cannot change the user's files.
 
 mod arrangement;
 mod backend;

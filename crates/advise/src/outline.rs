@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 use std::path::Path;
-use std::time::Duration;
 
 use serde::Serialize;
 use stridelab_measure::{FORMAT, Progress};
@@ -11,7 +10,7 @@ use stridelab_report::{Block, ByteKind, ByteMap, ByteSpan, Document, Table};
 
 use crate::error::Advised;
 use crate::native::{Fit, discover};
-use crate::runner::Runner;
+use crate::process::open_sandbox;
 use crate::shape::{Member, RecordShape};
 use crate::subject::{Language, Subject};
 
@@ -57,15 +56,16 @@ impl Outline {
         language: Language,
         record_type: &str,
         flags: Vec<String>,
+        is_confined: bool,
         progress: &mut dyn Progress,
     ) -> Advised<Self> {
         let subject = Subject::of_type(source, language, record_type, flags);
-        let runner = Runner::new(&subject.directory, Vec::new(), Duration::MAX, None)?;
+        let sandbox = open_sandbox(is_confined)?;
         let go_on = &mut || progress.report("reading", 0, 1);
         let (shape, compiler, functions) = match language {
-            Language::Rust => crate::rust::shape_of(&subject, &runner, go_on)
+            Language::Rust => crate::rust::shape_of(&subject, &sandbox, go_on)
                 .map(|(shape, compiler)| (shape, compiler, Vec::new()))?,
-            _ => discover(&subject, &runner, go_on)?,
+            _ => discover(&subject, &sandbox, go_on)?,
         };
         Ok(Self { format: FORMAT, record: RecordFacts::new(&shape, &compiler), functions, shape, subject })
     }

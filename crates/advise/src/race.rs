@@ -16,7 +16,7 @@ use crate::log::Log;
 use crate::native::Rewriter;
 use crate::outline::RecordFacts;
 use crate::plan::{Plan, brevity, unevenness};
-use crate::process::{GoOn, printable};
+use crate::process::{GoOn, open_sandbox, printable};
 use crate::runner::{Orders, Runner, Transcript};
 use crate::rust::PassBuilder;
 use crate::subject::{Language, Subject, TOTAL, Work};
@@ -35,6 +35,8 @@ pub struct Race {
     pub timeout: Duration,
     /// For OpenMP.
     pub threads: Option<usize>,
+    /// False lets the compiler and the program write wherever the user can.
+    pub is_confined: bool,
     /// A layout that must take part.
     pub wanted: Option<Candidate>,
 }
@@ -125,12 +127,12 @@ impl Race {
         // How this program was built says nothing of the one that is timed.
         let (subject, machine) = (&self.subject, Machine { debug_build: false, ..Machine::probe() });
         let (duration, stage_names) = (self.duration.max(LEAST_DURATION), subject.stage_names());
-        let runner = Runner::new(&subject.directory, stage_names.clone(), self.timeout, self.threads)?;
+        let runner = Runner::new(subject, open_sandbox(self.is_confined)?, self.timeout, self.threads)?;
         let flush_bytes = if self.is_cold { machine.cache_flush_bytes(self.threads.unwrap_or(1)) } else { 0 };
         let admit =
             |count, bytes: usize| budget.admit(count, "records", |count| 2 * count * bytes as u64 + flush_bytes as u64);
         let mut backend: Box<dyn Backend> = match subject.language {
-            Language::Rust => Box::new(PassBuilder::new(subject, &runner, progress)?),
+            Language::Rust => Box::new(PassBuilder::new(subject, &runner.sandbox, progress)?),
             _ => Box::new(Rewriter::new(subject, &runner, &admit, duration / 8, progress)?),
         };
         let survey = backend.survey(subject)?;
@@ -182,6 +184,12 @@ impl Race {
         let brevity = brevity(&unchanged.log);
         let doubts = brevity.clone().into_iter().chain(unevenness(&unchanged.log, plan.frames));
         let mut warnings = Vec::from_iter(doubts.chain(referee.warnings()));
+        warnings.extend(runner.view.borrow().first_not_copied().map(|path| {
+            format!(
+                "The folder is too large to copy whole. From {} on, the program found read-only links.",
+                path.display()
+            )
+        }));
         if !left_out.is_empty() {
             let seconds = plan.seconds_for_all;
             warnings.push(format!("There was no time for {}. `--seconds {seconds}` takes them in.", names(&left_out)));

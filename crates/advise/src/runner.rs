@@ -1,19 +1,26 @@
-//! Runs a timed program once, in a folder of its own.
+//! Runs a timed program once, and says why it failed.
 
+use std::cell::RefCell;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use tempfile::TempDir;
+use stridelab_sandbox::{FolderView, Process, Rights, Sandbox};
 
 use crate::backend::Executable;
 use crate::error::{AdviseError, Advised, refusal};
 use crate::log::{LastWord, Log};
-use crate::process::{GoOn, ProcessGroup, printable, read_start, run_all};
+use crate::process::{GoOn, printable, run_all};
+use crate::subject::{Subject, Work};
 
 const MAX_PAUSE: Duration = Duration::from_millis(20);
-const MAX_COMPARED_FILES: usize = 64;
+/// A program that prints this much without starting or ending a timed call is ended.
+const MAX_PRINTED_BYTES: u64 = 256 << 20;
+
+const ONLY_RELATIVE: &str = "\nIt ran in a copy of its folder, and could write only there, by relative paths. If it must \
+                             write elsewhere, give --unconfined.";
 
 /// How to run.
 #[derive(Clone, Copy)]
@@ -53,7 +60,8 @@ pub struct Transcript {
 }
 
 pub struct Runner {
-    folder: TempDir,
+    pub sandbox: Arc<Sandbox>,
+    pub view: RefCell<FolderView>,
     /// The user's folder, as an absolute path.
     directory: PathBuf,
     stage_names: Vec<String>,
@@ -62,14 +70,15 @@ pub struct Runner {
 }
 
 impl Runner {
-    pub fn new(directory: &Path, stage_names: Vec<String>, timeout: Duration, threads: Option<usize>) -> Advised<Self> {
-        let folder = tempfile::Builder::new().prefix("stridelab-").tempdir().map_err(AdviseError::NoTemporaryFolder)?;
-        Ok(Self { folder, directory: directory.canonicalize()?, stage_names, timeout, threads })
+    pub fn new(subject: &Subject, sandbox: Arc<Sandbox>, timeout: Duration, threads: Option<usize>) -> Advised<Self> {
+        let (directory, reads_files) = (subject.directory.canonicalize()?, !matches!(subject.work, Work::Model(_)));
+        let view = FolderView::new(&sandbox, reads_files.then_some(&directory))?.into();
+        Ok(Self { sandbox, view, directory, stage_names: subject.stage_names(), timeout, threads })
     }
 
     /// A path in the temporary folder.
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
-        self.folder.path().join(name)
+        self.sandbox.path(name)
     }
 
     /// As [`Self::attempt`], but a failure is an error.
@@ -79,16 +88,15 @@ impl Runner {
     }
 
     pub fn attempt(&self, executable: &Executable, orders: Orders, go_on: GoOn) -> Advised<Transcript> {
-        let root = tempfile::tempdir_in(self.folder.path().canonicalize()?)?;
-        let twin = root.path().join(self.directory.strip_prefix("/").unwrap_or(&self.directory));
-        fs::create_dir_all(&twin)?;
-        let [log, output, errors] = ["log", "output", "errors"].map(|name| self.path(name));
+        let (log, start) = (self.path("log"), Instant::now());
         File::create(&log)?;
+        // A confined linker may not have been able to do this.
+        #[cfg(unix)]
+        fs::set_permissions(&executable.path, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+        let input = executable.input.as_ref().map_or(Ok(Stdio::null()), |path| File::open(path).map(Stdio::from))?;
         let mut command = Command::new(&executable.path);
-        command.args(&executable.arguments).current_dir(&twin).env("PWD", &twin).env("LD_BIND_NOW", "1");
-        command.stdin(executable.input.as_ref().map_or(Ok(Stdio::null()), |path| File::open(path).map(Stdio::from))?);
-        command.stdout(File::create(&output)?).stderr(File::create(&errors)?);
-        command.env("ADVISE_LOG", &log).env("ADVISE_PROBE", self.path("probe-file")).env("ADVISE_ROOT", root.path());
+        command.args(&executable.arguments).env("LD_BIND_NOW", "1");
+        command.env("ADVISE_LOG", &log).env("ADVISE_PROBE", self.path("probe-file"));
         command
             .env("ADVISE_FRAMES", orders.frames.to_string())
             .env("ADVISE_NANOSECONDS", orders.patience.as_nanos().to_string());
@@ -97,32 +105,34 @@ impl Runner {
             .env("ADVISE_GUARD", u8::from(orders.is_guarded).to_string());
         command.envs(self.threads.map(|threads| ("OMP_NUM_THREADS", threads.to_string())));
 
-        let start = Instant::now();
-        let status = self.await_end(ProcessGroup::spawn(&mut command)?, &log, orders.cut_off, go_on)?;
-        let (took, log) = (start.elapsed(), Log::parse(&fs::read_to_string(log)?));
+        let mut process = self.view.borrow_mut().start(command, input)?;
+        let status = self.await_end(&mut process, &log, orders.cut_off, go_on)?;
+        let [mut output, errors] = process.output()?;
+        output += &self.view.borrow_mut().take_written_text()?;
+        let log = Log::parse(&fs::read_to_string(log)?);
+        let (place, seconds) = (self.place_of(&log), self.timeout.as_secs_f64());
         let failure = match status {
-            Ok(status) => self.failure(status, &log, executable, &read_start(File::open(errors)?)?, go_on)?,
+            Ok(status) => self.failure(status, &log, executable, &errors, go_on)?,
             Err(Waited::CutOff) => None,
-            Err(Waited::TimedOut) => Some(format!(
-                "{} did not end within {} s; if it is only slow, raise --timeout",
-                self.place_of(&log),
-                self.timeout.as_secs_f64()
-            )),
+            Err(Waited::TimedOut) => {
+                Some(format!("{place} did not end within {seconds} s; if it is only slow, raise --timeout"))
+            }
+            Err(Waited::Flooded) => {
+                Some(format!("{place} printed more than {} MiB; make it print less", MAX_PRINTED_BYTES >> 20))
+            }
         };
-        let mut output = read_start(File::open(output)?)?;
-        append_text_files(root.path(), &mut output, &mut { MAX_COMPARED_FILES });
-        Ok(Transcript { log, output, took, failure })
+        Ok(Transcript { log, output, took: start.elapsed(), failure })
     }
 
     /// Adds up its own pauses and not the clock, so that time spent suspended does not count.
     fn await_end(
         &self,
-        mut process: ProcessGroup,
+        process: &mut Process,
         log: &Path,
         cut_off: Duration,
         go_on: GoOn,
     ) -> Advised<Result<ExitStatus, Waited>> {
-        let (mut pause, mut logged_bytes) = (Duration::from_millis(1), 0);
+        let (mut pause, mut logged_bytes, mut printed_before) = (Duration::from_millis(1), 0, 0);
         let (mut silent, mut timed) = (Duration::ZERO, Duration::ZERO);
         loop {
             if let Some(status) = process.poll(pause)? {
@@ -130,12 +140,14 @@ impl Runner {
             }
             let has_logged = std::mem::replace(&mut logged_bytes, log.metadata()?.len()) != logged_bytes;
             silent = if has_logged { Duration::ZERO } else { silent + pause };
+            printed_before = if has_logged { process.discarded_bytes() } else { printed_before };
             timed += if logged_bytes > 0 { pause } else { Duration::ZERO };
             pause = MAX_PAUSE.min(pause.mul_f64(1.2));
             match () {
                 _ if !go_on() => return Err(AdviseError::Stopped),
                 _ if timed > cut_off => return Ok(Err(Waited::CutOff)),
                 _ if silent > self.timeout => return Ok(Err(Waited::TimedOut)),
+                _ if process.discarded_bytes() > printed_before + MAX_PRINTED_BYTES => return Ok(Err(Waited::Flooded)),
                 _ => {}
             }
         }
@@ -164,6 +176,7 @@ impl Runner {
             self.line_of(&log.addresses, executable, go_on)?.map(|line| format!(", at {line}")).unwrap_or_default();
         let lines = Vec::from_iter(errors.lines().filter(|line| !line.trim().is_empty()));
         let said = String::from_iter(lines[lines.len().saturating_sub(8)..].iter().map(|it| format!("\n  {it:.300}")));
+        let said = said + if self.view.borrow().is_copy() { ONLY_RELATIVE } else { "" };
         let lacked_memory = ["bad_alloc", "memory allocation of"].iter().any(|sign| errors.contains(sign));
         #[cfg(unix)]
         let lacked_memory = lacked_memory || std::os::unix::process::ExitStatusExt::signal(&status) == Some(9);
@@ -206,14 +219,11 @@ impl Runner {
         }
         let mut command = Command::new("addr2line");
         command.arg("-ie").arg(&executable.path).args(addresses.iter().map(|address| format!("{address:x}")));
-        let Ok(printed) = run_all([command], AdviseError::Io, go_on) else { return Ok(None) };
+        let Ok(printed) = run_all(&self.sandbox, &Rights::default(), [command], go_on) else { return Ok(None) };
         let lines = printed[0].text.lines().filter_map(|line| line.split(" (discriminator").next());
         let mut own = lines.filter(|line| {
             let is_foreign = line.starts_with("/usr/") || line.contains("/include/c++/") || line.contains("<advise>");
-            !(is_foreign
-                || line.contains('?')
-                || line.ends_with(":0")
-                || Path::new(line).starts_with(self.folder.path()))
+            !(is_foreign || line.contains('?') || line.ends_with(":0") || Path::new(line).starts_with(self.path("")))
         });
         Ok(own
             .next()
@@ -225,20 +235,5 @@ impl Runner {
 enum Waited {
     CutOff,
     TimedOut,
-}
-
-fn append_text_files(folder: &Path, output: &mut String, room: &mut usize) {
-    let mut entries = Vec::from_iter(fs::read_dir(folder).into_iter().flatten().flatten());
-    entries.sort_by_key(fs::DirEntry::file_name);
-    for entry in entries {
-        match entry.file_type() {
-            Ok(kind) if kind.is_dir() => append_text_files(&entry.path(), output, room),
-            Ok(kind) if kind.is_file() && *room > 0 => {
-                *room -= 1;
-                let text = File::open(entry.path()).and_then(read_start);
-                output.extend(text.ok().filter(|text| !text.contains(['\0', '\u{fffd}'])));
-            }
-            _ => {}
-        }
-    }
+    Flooded,
 }

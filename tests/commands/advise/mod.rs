@@ -1,5 +1,6 @@
 //! `advise`, with real compilers.
 
+mod confinement;
 mod containers;
 mod outlines;
 mod passes;

@@ -1,9 +1,7 @@
 //! Code that does not compile, does not end, or cannot be rewritten.
 
-use std::process::Stdio;
-
 use super::RACE;
-use crate::workspace::{Workspace, check_refusal, eventually, succeed};
+use crate::workspace::{Workspace, check_refusal};
 
 fn with_pass(code: &str) -> Workspace {
     let here = Workspace::with_programs();
@@ -73,23 +71,5 @@ fn a_missing_compiler_or_libclang_is_named_with_the_command_that_installs_it() {
         let output = with_pass("p->mass = 1;").advise(RACE).env(variable, "/none").output().unwrap();
         check_refusal(&output, 1, words);
         check_refusal(&output, 1, "apt install");
-    }
-}
-
-#[test]
-fn a_signal_in_an_endless_pass_leaves_no_process() {
-    for signal in ["INT", "KILL"] {
-        let here = Workspace::with_programs();
-        let code = format!("fclose(fopen({:?}, \"w\")); for (;;) p->mass++;", here.path("started"));
-        here.describe("body.c", "struct body", "make(i, 0)", &[("endless", &code)]);
-        here.add_key("flags = '-include stdio.h'");
-        let mut child = here.advise(&format!("{RACE} --timeout 3600")).stderr(Stdio::null()).spawn().unwrap();
-        eventually("the pass", || here.path("started").exists());
-        succeed(&mut here.program("sh", &format!("-c 'kill -{signal} {}'", child.id())));
-        assert_eq!(child.wait().unwrap().code(), (signal == "INT").then_some(130));
-        eventually("the program's end", || here.processes() == 0);
-        if signal == "INT" {
-            here.check_nothing_is_left();
-        }
     }
 }

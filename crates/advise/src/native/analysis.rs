@@ -1,6 +1,9 @@
 //! All that is known of a program before it runs: its flat files, its record and its sites.
 
 use std::collections::HashMap;
+use std::sync::Arc;
+
+use stridelab_sandbox::Sandbox;
 
 use super::discovery::{Fit, fits};
 use super::finder::find;
@@ -11,7 +14,6 @@ use super::record::{self, NativeRecord};
 use super::sites::Findings;
 use crate::error::{Advised, refusal};
 use crate::process::GoOn;
-use crate::runner::Runner;
 use crate::shape::RecordShape;
 use crate::subject::Subject;
 
@@ -24,8 +26,8 @@ pub struct Analysis {
 }
 
 impl Analysis {
-    pub fn new(project: &Project, type_name: &str, lists_arrays: bool, runner: &Runner, go_on: GoOn) -> Advised<Self> {
-        let (flats, units) = (project.flatten(runner, go_on)?, &project.units);
+    pub fn new(project: &Project, type_name: &str, lists_arrays: bool, go_on: GoOn) -> Advised<Self> {
+        let (flats, units) = (project.flatten(go_on)?, &project.units);
         let found = with_libclang(|index| {
             let (mut record, mut findings) = (None, Vec::new());
             // The files before the first that defines the record are read again once it is known.
@@ -70,9 +72,9 @@ impl Analysis {
 }
 
 /// The record, the compiler, and the functions that could be timed.
-pub fn discover(subject: &Subject, runner: &Runner, go_on: GoOn) -> Advised<(RecordShape, String, Vec<Fit>)> {
-    let project = Project::new(subject, None, go_on)?;
-    let analysis = Analysis::new(&project, &subject.record_type.text, true, runner, go_on)?;
+pub fn discover(subject: &Subject, sandbox: &Arc<Sandbox>, go_on: GoOn) -> Advised<(RecordShape, String, Vec<Fit>)> {
+    let project = Project::new(subject, None, sandbox, go_on)?;
+    let analysis = Analysis::new(&project, &subject.record_type.text, true, go_on)?;
     project.check_syntax(go_on)?;
     Ok((analysis.record.shape, project.describe(), fits(&analysis.findings)))
 }

@@ -108,13 +108,14 @@ impl Builder<'_> {
                 commands[first..].iter_mut().for_each(|command| _ = command.arg("-mcmodel=medium"));
             }
         }
-        let mut printed = self.project.compiler().run(commands, go_on)?.into_iter();
+        let mut printed = self.project.attempt(commands, go_on)?.into_iter();
         Ok(builds.iter().map(|_| printed.by_ref().take(flats.len() + 1).collect()).collect())
     }
 
     pub fn link(&self, name: &str, is_vectorised: Vec<bool>, go_on: GoOn) -> Advised<Executable> {
         let objects = (0..self.project.units.len()).map(|number| format!("{name}-{number}.o"));
-        let objects = objects.chain([format!("{name}-timing.o"), "isolation.o".into()]).map(|it| self.runner.path(it));
+        let objects =
+            objects.chain([format!("{name}-timing.o"), "determinism.o".into()]).map(|it| self.runner.path(it));
         let (path, Program { arguments, input, .. }) = (self.runner.path(name), self.program.clone());
         self.project.run([self.project.link(&Vec::from_iter(objects), &path)], go_on)?;
         let stage_lines = self.definitions.iter().map(|it| it[0].function.lines.start.clone()).collect();
@@ -123,9 +124,9 @@ impl Builder<'_> {
 
     /// Returns the probe, and the sites that it has. What the compiler refuses is left as the user wrote it.
     pub fn build_probe(&self, go_on: GoOn) -> Advised<(Executable, Vec<Mode>)> {
-        let (isolation, record) = (self.runner.path("isolation.c"), &self.analysis.record);
-        fs::write(&isolation, include_str!("harness/isolation.c"))?;
-        self.project.run([self.project.compile_harness(&isolation)], go_on)?;
+        let (determinism, record) = (self.runner.path("determinism.c"), &self.analysis.record);
+        fs::write(&determinism, include_str!("harness/determinism.c"))?;
+        self.project.run([self.project.compile_harness(&determinism)], go_on)?;
         let (arrangement, follower) = (&Arrangement::new(Candidate::Aos, &record.shape, &[]), self.analysis.site_count);
         let mut modes = vec![Mode::Probe; follower + 1];
         for attempt in 0.. {

@@ -3,14 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use std::sync::Arc;
+
 use serde::Deserialize;
+use stridelab_sandbox::{Rights, Sandbox};
 
 use super::flatten::Flat;
 use super::generate::Generated;
 use crate::compilers::Compiler;
 use crate::error::{AdviseError, Advised, refusal};
-use crate::process::{GoOn, Printed, printable};
-use crate::runner::Runner;
+use crate::process::{GoOn, Printed, printable, run_all};
 use crate::subject::{Language, Subject};
 
 const MAX_MESSAGE_LINES: usize = 30;
@@ -48,6 +50,7 @@ pub struct Project {
     /// For the link, after the objects.
     flags: Vec<Vec<String>>,
     pub directory: PathBuf,
+    sandbox: Arc<Sandbox>,
     /// The compiler of C, and that of C++, where they are needed.
     compilers: [Option<Compiler>; 2],
 }
@@ -114,7 +117,7 @@ const NATIVE: &str = if cfg!(target_arch = "aarch64") { "-mcpu=native" } else { 
 
 impl Project {
     /// A `generated` file includes the first source, and takes its place.
-    pub fn new(subject: &Subject, generated: Option<&Generated>, go_on: GoOn) -> Advised<Self> {
+    pub fn new(subject: &Subject, generated: Option<&Generated>, sandbox: &Arc<Sandbox>, go_on: GoOn) -> Advised<Self> {
         let directory = subject.directory.canonicalize()?;
         let more_flags = generated.map_or(&[][..], |it| it.flags);
         let words = Vec::from_iter(more_flags.iter().map(ToString::to_string).chain(subject.flags.iter().cloned()));
@@ -138,10 +141,11 @@ impl Project {
         let mut compilers = [None, None];
         for (language, variable) in [(Language::C, "CC"), (Language::Cpp, "CXX")] {
             if units.iter().any(|unit| unit.language == language) {
-                compilers[language as usize] = Some(Compiler::find(variable, go_on)?);
+                compilers[language as usize] =
+                    Some(Compiler::named(variable).with_version(sandbox, &directory, go_on)?);
             }
         }
-        Ok(Self { units, flags, directory, compilers })
+        Ok(Self { units, flags, directory, sandbox: sandbox.clone(), compilers })
     }
 
     fn listed_in(path: &Path, flags: &[Vec<String>]) -> Advised<Vec<Unit>> {
@@ -189,14 +193,14 @@ impl Project {
         command
     }
 
-    pub fn flatten(&self, runner: &Runner, go_on: GoOn) -> Advised<Vec<Flat>> {
-        let output = |number: usize| runner.path(format!("preprocessed-{number}"));
+    pub fn flatten(&self, go_on: GoOn) -> Advised<Vec<Flat>> {
+        let output = |number: usize| self.sandbox.path(format!("preprocessed-{number}"));
         let commands = self.units.iter().enumerate().map(|(number, unit)| {
             let mut command = self.command(unit, false);
             command.args(["-E", "-dD", "-dI", "-v"]).arg(&unit.path).arg("-o").arg(output(number));
             command
         });
-        let printed = self.compiler().run(commands, go_on)?;
+        let printed = self.attempt(commands, go_on)?;
         let flats = printed.iter().zip(&self.units).enumerate().map(|(number, (printed, unit))| {
             let (search, messages) = printed.text.split_once("End of search list.").unwrap_or(("", &printed.text));
             if !printed.succeeded {
@@ -220,8 +224,12 @@ impl Project {
         self.run(commands, go_on)
     }
 
+    pub fn attempt(&self, commands: impl IntoIterator<Item = Command>, go_on: GoOn) -> Advised<Vec<Printed>> {
+        run_all(&self.sandbox, &Rights::default(), commands, go_on)
+    }
+
     pub fn run(&self, commands: impl IntoIterator<Item = Command>, go_on: GoOn) -> Advised<()> {
-        self.check(&self.compiler().run(commands, go_on)?)
+        self.check(&self.attempt(commands, go_on)?)
     }
 
     /// Compiles a flat file, and prints the lines of the loops that it vectorises.

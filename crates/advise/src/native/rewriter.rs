@@ -45,8 +45,8 @@ impl<'a> Rewriter<'a> {
     ) -> Advised<Self> {
         let go_on = &mut || progress.report("reading", 0, 1);
         let (program, generated) = generate::program(subject, runner)?;
-        let project = Project::new(subject, generated.as_ref(), go_on)?;
-        let analysis = Analysis::new(&project, &subject.record_type.text, false, runner, go_on)?;
+        let project = Project::new(subject, generated.as_ref(), &runner.sandbox, go_on)?;
+        let analysis = Analysis::new(&project, &subject.record_type.text, false, go_on)?;
         admit(generated.as_ref().map_or(0, |it| it.count as u64), analysis.record.shape.bytes)?;
         let definitions = Result::from_iter(program.functions.iter().map(|it| definitions_of(it, &analysis)));
         let definitions = definitions.or_else(|error| project.check_syntax(go_on).and(Err(error)))?;

@@ -8,14 +8,16 @@ mod ir;
 mod package;
 mod program;
 
+use std::sync::Arc;
+
 use stridelab_measure::Progress;
+use stridelab_sandbox::Sandbox;
 
 use self::package::Package;
 use crate::arrangement::{Arrangement, Candidate, Usage};
 use crate::backend::{Backend, Executable, Survey};
 use crate::error::{Advised, refusal};
 use crate::process::GoOn;
-use crate::runner::Runner;
 use crate::shape::RecordShape;
 use crate::subject::{PassLoop, Subject, Work};
 
@@ -31,9 +33,13 @@ pub struct PassBuilder<'a> {
 }
 
 /// Also returns the compiler's name, and why the store cannot take the type.
-fn inspect(subject: &Subject, runner: &Runner, go_on: GoOn) -> Advised<(Package, RecordShape, Option<&'static str>)> {
+fn inspect(
+    subject: &Subject,
+    sandbox: &Arc<Sandbox>,
+    go_on: GoOn,
+) -> Advised<(Package, RecordShape, Option<&'static str>)> {
     let mut first_error = None;
-    for package in Package::candidates(subject, runner, go_on)? {
+    for package in Package::candidates(subject, sandbox, go_on)? {
         let ir = match package.build(&program::for_shape(&subject.record_type), true, go_on) {
             Ok(built) => built.ir,
             Err(error) => {
@@ -55,15 +61,15 @@ fn inspect(subject: &Subject, runner: &Runner, go_on: GoOn) -> Advised<(Package,
     first_error.map_or_else(|| refusal("the package has no library and no program"), Err)
 }
 
-pub fn shape_of(subject: &Subject, runner: &Runner, go_on: GoOn) -> Advised<(RecordShape, String)> {
-    inspect(subject, runner, go_on).map(|(package, shape, _)| (shape, package.describe()))
+pub fn shape_of(subject: &Subject, sandbox: &Arc<Sandbox>, go_on: GoOn) -> Advised<(RecordShape, String)> {
+    inspect(subject, sandbox, go_on).map(|(package, shape, _)| (shape, package.describe()))
 }
 
 impl<'a> PassBuilder<'a> {
-    pub fn new(subject: &'a Subject, runner: &Runner, progress: &mut dyn Progress) -> Advised<Self> {
+    pub fn new(subject: &'a Subject, sandbox: &Arc<Sandbox>, progress: &mut dyn Progress) -> Advised<Self> {
         let Work::Passes(passes) = &subject.work else { unreachable!("a Rust struct file has passes") };
         let go_on = &mut || progress.report("compiling", 0, 3);
-        let (package, shape, obstacle) = inspect(subject, runner, go_on)?;
+        let (package, shape, obstacle) = inspect(subject, sandbox, go_on)?;
         let by_field = Arrangement::new(Candidate::SoaField, &shape, &vec![Usage::default(); shape.members.len()]);
         let ir = package
             .build(

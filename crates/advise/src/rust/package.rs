@@ -5,14 +5,15 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde_json::{Value, json};
+use stridelab_sandbox::{Rights, Sandbox};
 
 use super::program::Appendix;
 use crate::compilers::Compiler;
 use crate::error::{AdviseError, Advised};
-use crate::process::{GoOn, printable};
-use crate::runner::Runner;
+use crate::process::{GoOn, printable, run_all};
 use crate::subject::{Snippet, Subject};
 
 const NAME: &str = "advise_timed";
@@ -29,7 +30,8 @@ pub struct Built {
 pub struct Package {
     subject: Subject,
     compiler: Compiler,
-    folder: PathBuf,
+    sandbox: Arc<Sandbox>,
+    rights: Rights,
     /// The user's own.
     root: PathBuf,
     manifest: Option<PathBuf>,
@@ -39,14 +41,19 @@ pub struct Package {
 
 impl Package {
     /// The crates that may hold the type: a package's library, and then its programs.
-    pub fn candidates(subject: &Subject, runner: &Runner, go_on: GoOn) -> Advised<Vec<Self>> {
+    pub fn candidates(subject: &Subject, sandbox: &Arc<Sandbox>, go_on: GoOn) -> Advised<Vec<Self>> {
         let source = subject.directory.join(&subject.sources[0]).canonicalize()?;
         let is_package = source.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml"));
-        let compiler = Compiler::find(if is_package { "CARGO" } else { "RUSTC" }, go_on)?;
+        let compiler = Compiler::named(if is_package { "CARGO" } else { "RUSTC" });
+        let compiler = compiler.with_version(sandbox, &subject.directory, go_on)?;
+        let cargo_home =
+            std::env::var_os("CARGO_HOME").map(PathBuf::from).or(std::env::home_dir().map(|it| it.join(".cargo")));
+        let caches = cargo_home.iter().flat_map(|home| ["registry", "git"].map(|cache| home.join(cache)));
         let alone = Self {
             subject: subject.clone(),
             compiler,
-            folder: runner.path(""),
+            sandbox: sandbox.clone(),
+            rights: if is_package { Rights::of_package_manager(caches) } else { Rights::default() },
             root: source.clone(),
             manifest: None,
             library: None,
@@ -56,7 +63,7 @@ impl Package {
         }
         let mut command = alone.compiler.command(&subject.directory);
         command.args(["metadata", "--no-deps", "--format-version=1", "--manifest-path"]).arg(&source);
-        let printed = alone.compiler.run([command], go_on)?.remove(0).text;
+        let printed = run_all(sandbox, &alone.rights, [command], go_on)?.remove(0).text;
         let metadata = printed.lines().find_map(|line| serde_json::from_str::<Value>(line).ok());
         let metadata = metadata.ok_or_else(|| AdviseError::Compile(printable(&printed)))?;
         let list = |value: &Value| value.as_array().cloned().unwrap_or_default().into_iter();
@@ -86,7 +93,7 @@ impl Package {
 
     /// Where `path` lies in the shadow. Each folder on the way is made, with a link for all else in it.
     fn shadow(&self, path: &Path) -> Advised<PathBuf> {
-        let twin = |path: &Path| self.folder.join("shadow").join(path.strip_prefix("/").unwrap_or(path));
+        let twin = |path: &Path| self.sandbox.path("shadow").join(path.strip_prefix("/").unwrap_or(path));
         for folder in Vec::from_iter(path.ancestors().skip(1))
             .into_iter()
             .rev()
@@ -115,13 +122,13 @@ impl Package {
         let alias = self.library.iter().map(|name| format!("\nextern crate self as {name};"));
         let before = format!("#![no_main] {}{}\n", own.trim_start_matches('\u{feff}'), String::from_iter(alias));
         fs::write(&root, before.clone() + &appendix.text)?;
-        let (ir, mut executable) = (self.folder.join("timed.ll"), self.folder.join(NAME));
+        let (ir, mut executable) = (self.sandbox.path("timed.ll"), self.sandbox.path(NAME));
         let emit = format!("--emit=link,llvm-ir={}", ir.display());
         let last_flags = [&*emit, "-Ccodegen-units=1", if describes_types { "-Cdebuginfo=2" } else { "-Cdebuginfo=0" }];
         let flags = FLAGS.into_iter().chain(["--cap-lints=allow"]).chain(self.subject.flags.iter().map(String::as_str));
         // Cargo and rustup find their settings from the current folder.
         let mut command =
-            self.compiler.command(self.manifest.as_ref().unwrap_or(&self.root).parent().unwrap_or(&self.folder));
+            self.compiler.command(self.manifest.as_ref().unwrap_or(&self.root).parent().unwrap_or(&self.root));
         if let Some(manifest) = &self.manifest {
             let twin = self.shadow(manifest)?;
             fs::write(
@@ -139,13 +146,13 @@ impl Package {
                     "--manifest-path",
                 ])
                 .arg(twin);
-            command.arg("--target-dir").arg(self.folder.join("target")).arg("--").args(flags).args(last_flags);
+            command.arg("--target-dir").arg(self.sandbox.path("target")).arg("--").args(flags).args(last_flags);
         } else {
             let names_edition = self.subject.flags.iter().any(|it| it.starts_with("--edition"));
             command.arg(&root).args(["--error-format=short"]).args((!names_edition).then_some("--edition=2024"));
             command.args(flags).args(last_flags).arg("-o").arg(&executable);
         }
-        let printed = self.compiler.run([command], go_on)?.remove(0);
+        let printed = run_all(&self.sandbox, &self.rights, [command], go_on)?.remove(0);
         let mut messages = Vec::new();
         for line in printed.text.lines() {
             let Ok(event) = serde_json::from_str::<Value>(line) else {
