@@ -27,7 +27,7 @@ impl fmt::Display for SourceLine {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Remark {
     pub line: SourceLine,
-    pub text: &'static str,
+    pub text: String,
 }
 
 #[derive(Clone)]
@@ -44,6 +44,10 @@ pub struct Survey {
     pub frames: usize,
     /// The most records that the array held.
     pub records: usize,
+    /// Whether the timed code was seen to use no field. Either it does so unseen, or it is the wrong code.
+    pub names_no_field: bool,
+    /// The errors of libclang, which may have hidden accesses.
+    pub unread: Vec<Remark>,
     /// Where the code may reach the records in a way that no rewrite follows.
     pub suspects: Vec<Remark>,
     /// Where the timed code differs from what a rewrite by hand would be.

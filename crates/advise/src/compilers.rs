@@ -11,7 +11,7 @@ use crate::process::{GoOn, open_sandbox, printable, run_all};
 
 #[derive(Clone, Serialize)]
 pub struct Compiler {
-    /// The environment variable that names it.
+    /// The environment variable that names it. Empty if a compile command does.
     pub variable: &'static str,
     /// The first line of `--version`, if it runs.
     pub version: Option<String>,

@@ -2,6 +2,8 @@
 
 use std::io;
 
+use crate::backend::Remark;
+
 pub const REQUIREMENTS: &str = if cfg!(windows) {
     "the Linux build under WSL, with gcc, clang or rustc"
 } else if cfg!(target_os = "macos") {
@@ -38,6 +40,19 @@ pub enum AdviseError {
     NoTemporaryFolder(io::Error),
     #[error("stopped")]
     Stopped,
+}
+
+impl AdviseError {
+    /// Adds the lines that may have led to a refusal.
+    pub(crate) fn with_causes<'a>(self, causes: impl IntoIterator<Item = &'a Remark>) -> Self {
+        let causes = String::from_iter(causes.into_iter().take(10).map(|it| format!("\n  {}: {}", it.line, it.text)));
+        match self {
+            Self::Refused(reason) if !causes.is_empty() => {
+                Self::Refused(format!("{reason}\nThese lines may be the cause:{causes}"))
+            }
+            other => other,
+        }
+    }
 }
 
 pub type Advised<T> = Result<T, AdviseError>;

@@ -151,10 +151,16 @@ impl Race {
         let guarded = Orders { frames: unchanged.log.frames().count(), is_guarded: true, ..long };
         let guarded = runner.attempt(&executables[1], guarded, go_on)?;
         if let Some(objection) = referee.objection(&executables[0], &unchanged, &guarded, go_on)? {
-            let suspects = referee.survey.suspects.iter().take(10).map(|it| format!("\n  {}: {}", it.line, it.text));
-            let suspects = String::from_iter(suspects.filter(|_| !objection.contains(", at ")));
-            let lead = if suspects.is_empty() { "" } else { ". These lines may be the cause:" };
-            return refusal(format!("in `{}`, {objection}{lead}{suspects}", arrangements[1].candidate));
+            let Survey { suspects, unread, .. } = &referee.survey;
+            let suspects = suspects
+                .iter()
+                .filter(|it| !objection.contains(", at ") || objection.contains(&format!("{}.", it.line)));
+            let refusal = AdviseError::Refused(format!("in `{}`, {objection}", arrangements[1].candidate));
+            return Err(refusal.with_causes(unread.iter().chain(suspects)));
+        }
+        if referee.survey.names_no_field {
+            let reason = "the timed code touches none of the array's records; check `function` and `array`";
+            return Err(AdviseError::Refused(reason.into()).with_causes(&referee.survey.unread));
         }
         let plan = Plan::new([&unchanged, &guarded], flush_bytes, duration, arrangements.len(), is_generated);
         let left_out = Vec::from_iter(arrangements.drain(plan.layouts..).map(|it| it.candidate));

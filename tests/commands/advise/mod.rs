@@ -1,5 +1,6 @@
 //! `advise`, with real compilers.
 
+mod builds;
 mod confinement;
 mod containers;
 mod outlines;

@@ -37,6 +37,23 @@ fn an_access_that_names_no_field_is_refused_by_its_line() {
 }
 
 #[test]
+fn a_binding_and_a_pointer_to_a_member_are_refused_by_their_lines() {
+    let here = Workspace::with_programs();
+    here.name("bee.cpp", "Bee", "buzz", "bees", "");
+    for (code, words) in [
+        ("for (auto& [x, y] : bees) x += y;", "bee.cpp:2: it unpacks a record"),
+        ("auto x = &Bee::x; for (Bee& bee : bees) bee.*x += 1;", "bee.cpp:2: it uses a pointer to a member"),
+        ("", "touches none of the array's records"),
+    ] {
+        here.write(
+            "bee.cpp",
+            format!("struct Bee {{ float x, y; }} bees[5000];\nvoid buzz() {{ {code} }}\nint main() {{ buzz(); }}"),
+        );
+        here.check_refused("", words);
+    }
+}
+
+#[test]
 fn a_wrong_name_or_length_is_refused() {
     with_table("look_up", "look_ups", "").check_refused("", "no function `look_up`; did you mean `look_ups`?");
     with_table("", "", "length = 'n + 1'").check_refused("", "at table.c:15, `array` has fewer records than `length`");

@@ -8,14 +8,17 @@ use stridelab_sandbox::Sandbox;
 use super::discovery::{Fit, fits};
 use super::finder::find;
 use super::flatten::Flat;
-use super::parse::{find_record, parse, question_for, with_libclang};
+use super::parse::{errors_in, find_record, parse, question_for, with_libclang};
 use super::project::Project;
 use super::record::{self, NativeRecord};
 use super::sites::Findings;
-use crate::error::{Advised, refusal};
+use crate::backend::Remark;
+use crate::error::{AdviseError, Advised};
 use crate::process::GoOn;
 use crate::shape::RecordShape;
 use crate::subject::Subject;
+
+const MAX_ERRORS: usize = 4;
 
 pub struct Analysis {
     /// These two have an entry for each unit of the project.
@@ -23,11 +26,14 @@ pub struct Analysis {
     pub findings: Vec<Findings>,
     pub record: NativeRecord,
     pub site_count: usize,
+    /// The first errors of libclang.
+    pub unread: Vec<Remark>,
 }
 
 impl Analysis {
-    pub fn new(project: &Project, type_name: &str, lists_arrays: bool, go_on: GoOn) -> Advised<Self> {
+    pub fn new(project: &mut Project, type_name: &str, lists_arrays: bool, go_on: GoOn) -> Advised<Self> {
         let (flats, units) = (project.flatten(go_on)?, &project.units);
+        let mut unread = Vec::new();
         let found = with_libclang(|index| {
             let (mut record, mut findings) = (None, Vec::new());
             // The files before the first that defines the record are read again once it is known.
@@ -35,7 +41,8 @@ impl Analysis {
             let mut skipped = Vec::new();
             while let Some(number) = order.pop_front() {
                 let (unit, flat) = (&units[number], &flats[number]);
-                let parsed = parse(index, unit, flat, &question_for(type_name))?;
+                let parsed = parse(index, unit, flat, &flat.with_macros(&question_for(type_name)))?;
+                unread.extend(errors_in(&parsed, flat));
                 let record_type = find_record(&parsed, type_name, unit.language)?;
                 if let Some(record_type) = record_type.filter(|_| record.is_none()) {
                     record = Some(record::read(index, unit, flat, record_type)?);
@@ -52,9 +59,15 @@ impl Analysis {
             findings.sort_by_key(|&(number, _)| number);
             Ok(record.map(|record| (record, Vec::from_iter(findings.into_iter().map(|(_, found)| found)))))
         })?;
+        // Those in the user's own files come first.
+        unread.sort_by_key(|it: &Remark| (it.line.file.starts_with('/'), it.line.clone()));
+        unread.dedup_by_key(|it| it.line.clone());
+        unread.truncate(MAX_ERRORS);
         let Some((record, mut findings)) = found else {
             project.check_syntax(go_on)?;
-            return refusal(format!("the source defines no struct `{type_name}`"));
+            return Err(
+                AdviseError::Refused(format!("the source defines no struct `{type_name}`")).with_causes(&unread)
+            );
         };
         let mut numbers = HashMap::new();
         for (found, flat) in findings.iter_mut().zip(&flats) {
@@ -67,14 +80,14 @@ impl Analysis {
             }
         }
         let site_count = numbers.len();
-        Ok(Self { flats, findings, record, site_count })
+        Ok(Self { flats, findings, record, site_count, unread })
     }
 }
 
 /// The record, the compiler, and the functions that could be timed.
 pub fn discover(subject: &Subject, sandbox: &Arc<Sandbox>, go_on: GoOn) -> Advised<(RecordShape, String, Vec<Fit>)> {
-    let project = Project::new(subject, None, sandbox, go_on)?;
-    let analysis = Analysis::new(&project, &subject.record_type.text, true, go_on)?;
+    let mut project = Project::new(subject, None, sandbox, go_on)?;
+    let analysis = Analysis::new(&mut project, &subject.record_type.text, true, go_on)?;
     project.check_syntax(go_on)?;
     Ok((analysis.record.shape, project.describe(), fits(&analysis.findings)))
 }

@@ -83,7 +83,8 @@ impl Builder<'_> {
         let mut entrances = Vec::new();
         for (stage, (timed, definitions)) in self.program.functions.iter().zip(&self.definitions).enumerate() {
             let code = entrance(stage, timed, self.project.units[unit].language);
-            let text = line_directive(timed.array.line, &self.struct_file) + &code;
+            let text =
+                self.analysis.flats[unit].with_macros(&(line_directive(timed.array.line, &self.struct_file) + &code));
             let here = definitions.iter().filter(|it| it.unit == unit);
             entrances.extend(here.map(|it| (it.function.body.start + 1, text.clone())));
         }
@@ -99,7 +100,7 @@ impl Builder<'_> {
                 let (source, is_c) = (self.runner.path(format!("{name}-{number}.flat")), unit.language == Language::C);
                 let text = build.rewritten(&flats[number], is_c, &findings[number], &self.entrances(number));
                 fs::write(&source, prelude.clone() + &text)?;
-                commands.push(self.project.compile(unit, &source));
+                commands.push(Project::compile(unit, &source));
             }
             let source = self.runner.path(format!("{name}-timing.c"));
             fs::write(&source, prelude + &HARNESS.concat())?;
@@ -112,21 +113,23 @@ impl Builder<'_> {
         Ok(builds.iter().map(|_| printed.by_ref().take(flats.len() + 1).collect()).collect())
     }
 
-    pub fn link(&self, name: &str, is_vectorised: Vec<bool>, go_on: GoOn) -> Advised<Executable> {
+    /// Also returns what the linker printed.
+    pub fn link(&self, name: &str, go_on: GoOn) -> Advised<(Executable, Vec<Printed>)> {
         let objects = (0..self.project.units.len()).map(|number| format!("{name}-{number}.o"));
         let objects =
             objects.chain([format!("{name}-timing.o"), "determinism.o".into()]).map(|it| self.runner.path(it));
         let (path, Program { arguments, input, .. }) = (self.runner.path(name), self.program.clone());
-        self.project.run([self.project.link(&Vec::from_iter(objects), &path)], go_on)?;
+        let printed = self.project.attempt([self.project.link(&Vec::from_iter(objects), &path)], go_on)?;
+        self.project.check(&printed)?;
         let stage_lines = self.definitions.iter().map(|it| it[0].function.lines.start.clone()).collect();
-        Ok(Executable { path, arguments, input, stage_lines, is_vectorised })
+        Ok((Executable { path, arguments, input, stage_lines, is_vectorised: Vec::new() }, printed))
     }
 
     /// Returns the probe, and the sites that it has. What the compiler refuses is left as the user wrote it.
     pub fn build_probe(&self, go_on: GoOn) -> Advised<(Executable, Vec<Mode>)> {
         let (determinism, record) = (self.runner.path("determinism.c"), &self.analysis.record);
         fs::write(&determinism, include_str!("harness/determinism.c"))?;
-        self.project.run([self.project.compile_harness(&determinism)], go_on)?;
+        self.project.check(&self.project.attempt([self.project.compile_harness(&determinism)], go_on)?)?;
         let (arrangement, follower) = (&Arrangement::new(Candidate::Aos, &record.shape, &[]), self.analysis.site_count);
         let mut modes = vec![Mode::Probe; follower + 1];
         for attempt in 0.. {
@@ -150,6 +153,6 @@ impl Builder<'_> {
             }
             refused.into_iter().for_each(|site| modes[site] = Mode::Plain);
         }
-        Ok((self.link("probe", Vec::new(), go_on)?, modes))
+        Ok((self.link("probe", go_on)?.0, modes))
     }
 }

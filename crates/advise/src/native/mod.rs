@@ -22,6 +22,7 @@ mod record;
 mod rewrite;
 mod rewriter;
 mod sites;
+mod unit;
 
 pub use self::analysis::discover;
 pub use self::discovery::Fit;

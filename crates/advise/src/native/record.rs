@@ -7,7 +7,7 @@ use clang::{Entity, EntityKind, EvaluationResult, Index, Type, TypeKind};
 
 use super::flatten::Flat;
 use super::parse::{parse, span_of};
-use super::project::Unit;
+use super::unit::Unit;
 use crate::error::{Advised, refusal};
 use crate::shape::{MAX_PARTS, Member, NumberKind, Numbers, RecordShape, Shared};
 use crate::subject::Language;

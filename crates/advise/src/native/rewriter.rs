@@ -45,11 +45,12 @@ impl<'a> Rewriter<'a> {
     ) -> Advised<Self> {
         let go_on = &mut || progress.report("reading", 0, 1);
         let (program, generated) = generate::program(subject, runner)?;
-        let project = Project::new(subject, generated.as_ref(), &runner.sandbox, go_on)?;
-        let analysis = Analysis::new(&project, &subject.record_type.text, false, go_on)?;
+        let mut project = Project::new(subject, generated.as_ref(), &runner.sandbox, go_on)?;
+        let analysis = Analysis::new(&mut project, &subject.record_type.text, false, go_on)?;
         admit(generated.as_ref().map_or(0, |it| it.count as u64), analysis.record.shape.bytes)?;
         let definitions = Result::from_iter(program.functions.iter().map(|it| definitions_of(it, &analysis)));
-        let definitions = definitions.or_else(|error| project.check_syntax(go_on).and(Err(error)))?;
+        let definitions =
+            definitions.or_else(|error| project.check_syntax(go_on).and(Err(error.with_causes(&analysis.unread))))?;
         let builder = Builder { runner, project, analysis, program, definitions, struct_file: subject.file_name() };
 
         let (probe, probed) = builder.build_probe(&mut || progress.report("compiling", 0, 3))?;
@@ -99,9 +100,7 @@ impl Backend for Rewriter<'_> {
                 "the array had no records in the first {frames} frames; check `array` and `length`"
             ));
         }
-        if inside.clone().all(|site| site.form.is_hint()) && self.modes.last() == Some(&Mode::Plain) {
-            return refusal("the timed code names no field of the array's records; check `function` and `array`");
-        }
+        let names_no_field = inside.clone().all(|site| site.form.is_hint()) && self.modes.last() == Some(&Mode::Plain);
         // Code that only copies records uses some fields, but which is not known. So all count.
         let (members, only_copies) = (0..shape.members.len(), inside.clone().all(|it| it.form.member().is_none()));
         let is_used =
@@ -121,14 +120,29 @@ impl Backend for Rewriter<'_> {
             changes.extend(found.changes.iter().filter(|_| matches!(subject.work, Work::Program(_))).cloned());
         }
         for site in inside.clone() {
-            let remark = |text| Remark { line: site.line.clone(), text };
+            let remark = |text: &str| Remark { line: site.line.clone(), text: text.into() };
             suspects.extend(matches!(site.form, Form::Field { is_pointed_at: true, .. }).then(|| remark(POINTED_AT)));
             caveats.extend((self.modes[site.number] == Mode::Checked).then(|| remark(CHECKED)));
         }
         let ([suspects, caveats, changes], obstacle) = ([suspects, caveats, changes].map(Vec::from_iter), None);
         let (uses, usages) = (uses.collect(), usages.collect());
         let (compiler, candidates) = (builder.project.describe(), Candidate::BY_PROMISE.into());
-        Ok(Survey { shape, compiler, candidates, uses, usages, frames, records, suspects, caveats, changes, obstacle })
+        let unread = builder.analysis.unread.clone();
+        Ok(Survey {
+            names_no_field,
+            unread,
+            shape,
+            compiler,
+            candidates,
+            uses,
+            usages,
+            frames,
+            records,
+            suspects,
+            caveats,
+            changes,
+            obstacle,
+        })
     }
 
     fn build(&mut self, survey: &Survey, arrangements: &[Arrangement], go_on: GoOn) -> Advised<Vec<Executable>> {
@@ -139,15 +153,17 @@ impl Backend for Rewriter<'_> {
             let modes = if arrangement.arrays.is_empty() { unchanged } else { &self.modes };
             Constants { record, arrangement, modes, used, capacity }
         }));
-        let compiled = builder.compile(&builds, go_on)?.into_iter().zip(&builds).map(|(printed, build)| {
+        let compiled = builder.compile(&builds, go_on)?.into_iter().zip(&builds).map(|(mut printed, build)| {
             builder.project.check(&printed)?;
+            let (executable, linked) = builder.link(&build.name(), go_on)?;
+            printed.extend(linked);
             let loops =
                 builder.lines_of(&printed, |it| it.contains("loop vectorized") || it.contains("vectorized loop"));
             let has_loop = |lines: &Range<SourceLine>| {
                 lines.start.file == lines.end.file && loops.iter().any(|it| (&lines.start..=&lines.end).contains(&it))
             };
             let is_vectorised = (0..builder.definitions.len()).map(|stage| self.lines_of(stage).any(has_loop));
-            builder.link(&build.name(), is_vectorised.collect(), go_on)
+            Ok(Executable { is_vectorised: is_vectorised.collect(), ..executable })
         });
         compiled.collect()
     }

@@ -94,6 +94,8 @@ impl<'a> PassBuilder<'a> {
             usages: usages.collect(),
             frames: PassLoop::FRAMES,
             records: passes.count,
+            names_no_field: false,
+            unread: Vec::new(),
             suspects: Vec::new(),
             caveats: Vec::new(),
             changes: Vec::new(),

@@ -37,7 +37,7 @@ impl<'u> Finder<'_, 'u> {
         } else if (self.is_record(left) || self.holds(left).is_some())
             && [".*", "->*"].iter().any(|it| self.after(left_span.end).starts_with(it))
         {
-            self.found.suspects.push(self.remark(span.start, "it uses a pointer to a member"));
+            self.found.suspects.push(self.remark(span.start, "it uses a pointer to a member; name the field instead"));
         }
     }
 

@@ -19,6 +19,7 @@ impl<'u> Finder<'_, 'u> {
                 self.add(Form::Range { copies }, span.clone(), None, context);
                 copies.then(|| self.add(Form::LoopCopy, span.clone(), None, context));
             }
+            self.note_binding(variable, span.start);
             if self.is_record(variable) && !is_copy && !self.text(variable).contains("auto&&") {
                 self.found.changes.push(self.remark(span.start, "declare the loop's variable `auto&&`"));
             }
@@ -27,6 +28,15 @@ impl<'u> Finder<'_, 'u> {
             children.iter().copied().filter(|it| !it.is_declaration()),
             Context { is_in_loop: true, ..context },
         );
+    }
+
+    /// libclang shows a structured binding only as a declaration of no known kind.
+    pub(super) fn note_binding(&mut self, variable: Entity, offset: usize) {
+        if variable.get_kind() == Kind::UnexposedDecl && self.is_record(variable) {
+            self.found
+                .suspects
+                .push(self.remark(offset, "it unpacks a record in a structured binding; name the fields instead"));
+        }
     }
 
     pub(super) fn plain_for(&mut self, span: SourceRange, children: Vec<Entity<'u>>, context: Context) {

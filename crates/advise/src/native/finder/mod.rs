@@ -117,8 +117,8 @@ impl<'a, 'u> Finder<'a, 'u> {
         holding(entity.get_type()?, self.record_type?)
     }
 
-    fn remark(&self, offset: usize, text: &'static str) -> Remark {
-        Remark { line: self.flat.line_at(offset), text }
+    fn remark(&self, offset: usize, text: &str) -> Remark {
+        Remark { line: self.flat.line_at(offset), text: text.into() }
     }
 
     fn add(&mut self, form: Form, span: SourceRange, record: Option<Entity>, context: Context) {
@@ -179,6 +179,7 @@ impl<'a, 'u> Finder<'a, 'u> {
             Kind::ForRangeStmt => return self.range_for(&children, context),
             Kind::ForStmt => return self.plain_for(span, children, context),
             Kind::DeclRefExpr => self.variable(entity, span),
+            Kind::UnexposedDecl => self.note_binding(entity, span.start),
             Kind::CStyleCastExpr | Kind::ReinterpretCastExpr => {
                 let from_records = children
                     .last()

@@ -5,7 +5,7 @@
  *
  * Each rewritten place, a *site*, has a mode, which a probe run has chosen for it. */
 
-#define ADVISE_INLINE static inline __attribute__((always_inline, unused))
+#define ADVISE_INLINE static __inline__ __attribute__((always_inline, unused))
 #define ADVISE_SHARED extern __attribute__((visibility("hidden")))
 
 #ifdef __cplusplus
