@@ -6,6 +6,7 @@ mod containers;
 mod outlines;
 mod passes;
 mod refusals;
+mod verdicts;
 mod whole_programs;
 
 use std::process::Command;
