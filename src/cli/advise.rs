@@ -41,6 +41,7 @@ fn race(args: &AdviseArgs, subject: Subject) -> Result<(), Failure> {
         timeout: args.timeout,
         threads: args.threads.map(|threads| Settings::default().with(threads).threads.count()),
         is_confined: !args.unconfined,
+        times_tiles: args.tiles,
         wanted: args.layout,
     };
     let advice = race.run(&args.memory.budget(), &mut TerminalBar::naming_phases())?;

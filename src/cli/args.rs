@@ -242,6 +242,9 @@ pub struct AdviseArgs {
     /// The layout that --emit writes, in place of the best
     #[arg(long, value_name = "LAYOUT", ignore_case = true, conflicts_with = "record_type")]
     pub layout: Option<Candidate>,
+    /// Also time the tiled layouts, aosoa4 to aosoa16
+    #[arg(long, conflicts_with = "record_type")]
+    pub tiles: bool,
     /// How long the rounds take, compiling apart
     #[arg(long, value_name = "S", default_value = "20", value_parser = seconds)]
     pub seconds: Duration,

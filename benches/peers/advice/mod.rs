@@ -108,6 +108,7 @@ impl Program {
             timeout: duration,
             threads: None,
             is_confined: true,
+            times_tiles: true,
             wanted: None,
         };
         let Comparison { cases, frames, .. } = race.run(&Budget::unlimited(), &mut Unwatched).unwrap().comparison;

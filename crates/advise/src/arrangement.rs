@@ -46,8 +46,8 @@ impl Candidate {
         Self::Soa,
         Self::SoaField,
         Self::HotCold,
-        Self::Aosoa8,
         Self::AosReordered,
+        Self::Aosoa8,
         Self::Aosoa16,
         Self::Aosoa4,
     ];
@@ -56,7 +56,7 @@ impl Candidate {
         strum::EnumMessage::get_documentation(&self).unwrap_or_default()
     }
 
-    fn tile(self) -> usize {
+    pub(crate) fn tile(self) -> usize {
         match self {
             Self::Aosoa16 => 16,
             Self::Aosoa8 => 8,

@@ -71,7 +71,10 @@ impl Advice {
                 )
             }
             (Some(_), None) => {
-                format!("Keep your array: no layout makes {work} even {:.0}% faster.", 100.0 * (MARGIN - 1.0))
+                format!(
+                    "Keep your array: no layout that was timed makes {work} even {:.0}% faster.",
+                    100.0 * (MARGIN - 1.0)
+                )
             }
             (None, gain) => format!(
                 "The result is undecided after {} rounds.{} More --seconds, or a quieter machine, may decide it.",

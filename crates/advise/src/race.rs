@@ -37,6 +37,8 @@ pub struct Race {
     pub threads: Option<usize>,
     /// False lets the compiler and the program write wherever the user can.
     pub is_confined: bool,
+    /// Whether the tiled layouts take part. Loops that were not written for them seldom suit them.
+    pub times_tiles: bool,
     /// A layout that must take part.
     pub wanted: Option<Candidate>,
 }
@@ -229,7 +231,9 @@ impl Race {
 
     /// The user's array first, and the wanted layout second.
     fn arrangements(&self, survey: &Survey) -> Advised<Vec<Arrangement>> {
-        let mut all = Arrangement::distinct(&survey.candidates, &survey.shape, &survey.usages);
+        let candidates =
+            Vec::from_iter(survey.candidates.iter().copied().filter(|it| self.times_tiles || it.tile() == 1));
+        let mut all = Arrangement::distinct(&candidates, &survey.shape, &survey.usages);
         if let Some(wanted) = self.wanted.filter(|&wanted| wanted != Candidate::Aos) {
             if !survey.candidates.contains(&wanted) {
                 return refusal(format!(

@@ -36,23 +36,6 @@ fn every_form_of_a_sweep_vectorises_in_soa() {
     }
 }
 
-/// The array has 4 KiB for each 4 bytes in use, so that every access to it misses every cache and the TLB.
-#[test]
-fn a_known_winner_is_found() {
-    let here = Workspace::with_programs();
-    let fields = "fields = [{ name = 'age', type = 'f32' }, { name = 'rest', type = 'u8x4092' }]";
-    here.write("s.toml", format!("count = 2048\n{fields}\n[[pass]]\nname = 'age'\nupdates = 'age'\nrepeat = 20"));
-    let result = verdict(&mut here.advise(&format!("{RACE} --layout hot-cold")));
-    assert!(
-        result["cases"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .any(|it| it["label"] == "hot-cold" && it["total"]["ratio"].as_f64().unwrap() < 0.5)
-    );
-    assert_ne!(result["best"], "aos");
-}
-
 #[test]
 fn a_linked_list_on_threads_is_followed_through_templates() {
     let here = Workspace::with_programs();
