@@ -7,6 +7,7 @@ use crate::arrangement::{Arrangement, Candidate, Usage};
 use crate::error::Advised;
 use crate::process::GoOn;
 use crate::shape::RecordShape;
+use crate::stretch::Stretch;
 use crate::subject::Subject;
 
 /// A line of the user's code.
@@ -40,8 +41,7 @@ pub struct Survey {
     pub uses: Vec<Vec<usize>>,
     /// For each member.
     pub usages: Vec<Usage>,
-    /// How many frames the programs may be run for.
-    pub frames: usize,
+    pub stretch: Stretch,
     /// The most records that the array held.
     pub records: usize,
     /// Whether the timed code was seen to use no field. Either it does so unseen, or it is the wrong code.
@@ -66,6 +66,7 @@ impl Survey {
 }
 
 /// A program that runs the user's code in one layout, and writes a [log](crate::log).
+#[derive(Clone)]
 pub struct Executable {
     pub path: PathBuf,
     pub arguments: Vec<String>,
@@ -80,4 +81,9 @@ pub trait Backend {
     fn survey(&self, subject: &Subject) -> Advised<Survey>;
 
     fn build(&mut self, survey: &Survey, arrangements: &[Arrangement], go_on: GoOn) -> Advised<Vec<Executable>>;
+
+    /// The unchanged program, with other bytes in all that it leaves uninitialised. `None` if there can be none.
+    fn build_scrambled(&self, _survey: &Survey, _go_on: GoOn) -> Option<Executable> {
+        None
+    }
 }

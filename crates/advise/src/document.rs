@@ -2,12 +2,13 @@
 
 use stridelab_measure::{Case, Ratio};
 use stridelab_report::comparison::{bars, facts};
-use stridelab_report::units::{counted, interval, ms, names, three_digits};
+use stridelab_report::units::{count, counted, interval, ms, names, three_digits};
 use stridelab_report::{Block, ByteKind, ByteMap, ByteSpan, Document, Table};
 
 use crate::arrangement::Candidate;
 use crate::backend::Remark;
 use crate::race::{Advice, MARGIN};
+use crate::stretch::Stretch;
 use crate::subject::Work;
 
 const MAX_REMARKS: usize = 40;
@@ -76,12 +77,37 @@ impl Advice {
                     100.0 * (MARGIN - 1.0)
                 )
             }
-            (None, gain) => format!(
-                "The result is undecided after {} rounds.{} More --seconds, or a quieter machine, may decide it.",
-                self.comparison.rounds,
-                gain.map(|gain| format!(" In `{favourite}`, {gain}.")).unwrap_or_default()
+            (None, _) => format!(
+                "The result is undecided after {}. Unless a warning below names the cause, more --seconds or a quieter machine may decide it.",
+                counted(self.comparison.rounds as u64, "round")
             ),
         }
+    }
+
+    /// Which calls were timed, and how they stand to the rest of the run.
+    fn scope(&self) -> Option<String> {
+        let Work::Program(_) = self.subject.work else { return None };
+        let Stretch { skip, probed_frames, probed_records, was_cut_short, is_growing, .. } = self.stretch;
+        let calls = match [skip + 1, skip + self.comparison.frames].map(|it| count(it as u64)) {
+            [first, last] if first == last => format!("call {first}"),
+            [first, last] => format!("calls {first} to {last}"),
+        };
+        let timed = format!(
+            "Timed: {calls} of `{}`{}, on up to {}.",
+            self.first_stage,
+            if self.passes.len() > 1 { ", and the rest of each such frame" } else { "" },
+            counted(self.count, "record")
+        );
+        let (frames, most) = (counted(probed_frames as u64, "frame"), count(probed_records));
+        let probed = format!(
+            "A first run {} after {frames}, in which the array held at most {most}",
+            if was_cut_short { "was stopped" } else { "ended" }
+        );
+        let growth = if is_growing { "the count was still growing" } else { "the count was not growing by then" };
+        Some(format!(
+            "{timed} {probed}; {growth}.{}",
+            if was_cut_short { " The key `skip` times later frames." } else { "" }
+        ))
     }
 
     fn times(&self) -> Table {
@@ -139,6 +165,7 @@ impl Advice {
             };
             blocks.push(Block::Text(format!("`{best}` is {}.{ties}", best.about())));
         }
+        blocks.extend(self.scope().map(Block::Text));
         blocks.extend(
             Block::warnings(&comparison.warnings)
                 .chain(survey.obstacle.map(|it| Block::Warning(format!("No container can be handed over: {it}.")))),
@@ -160,7 +187,8 @@ impl Advice {
         }
         let method = format!(
             "Each of {} rounds ran the program in every layout, in shuffled order, for {} on up to {}. A time \
-            is the median over rounds of a run's mean. Each run had to leave the same records and the same output as your array.",
+            is the median over rounds of a run's mean. Except where a warning says otherwise, each run had to \
+            leave the same values in the used fields, and the same output, as your array.",
             comparison.rounds,
             counted(comparison.frames as u64, "frame"),
             counted(self.count, "record")

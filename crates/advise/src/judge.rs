@@ -3,8 +3,10 @@
 //! A compiler may round differently in another layout: it fuses multiply-adds elsewhere, and under `-ffast-math` it
 //! adds in another order. A simulation amplifies that. So the first call whose floats differ must be close, and nothing
 //! after it is compared.
+//!
+//! Bytes that were never initialised may differ between builds. So a member also agrees if a call changed it alike.
 
-use crate::log::{Digest, LastWord};
+use crate::log::Digest;
 use crate::runner::Transcript;
 
 /// Relative to the magnitude of a member's numbers in all records, and of a printed number.
@@ -34,13 +36,16 @@ pub enum Difference {
 pub struct Unsteady {
     pub digests: Vec<usize>,
     pub lines: Vec<usize>,
-    pub has_another_course: bool,
+    /// The first call at which the course differs. Nothing is compared from there on.
+    pub course: Option<usize>,
 }
 
 #[derive(Default)]
 pub struct Ruling {
     pub differences: Vec<Difference>,
     pub rounds_differently: bool,
+    /// Whether any value of any member was seen to agree.
+    pub has_compared: bool,
 }
 
 fn is_close(expected: Digest, found: Digest) -> bool {
@@ -67,18 +72,20 @@ fn reads_alike(expected: &str, found: &str) -> bool {
 
 pub fn rule(expected: &Transcript, found: &Transcript, unsteady: &Unsteady) -> Ruling {
     let mut ruling = Ruling::default();
-    if unsteady.has_another_course {
-        return ruling;
-    }
-    for (call, (ours, theirs)) in expected.log.calls.iter().zip(&found.log.calls).enumerate() {
+    for (call, (ours, theirs)) in
+        expected.log.calls.iter().zip(&found.log.calls).enumerate().take(unsteady.course.unwrap_or(usize::MAX))
+    {
         if (ours.stage, ours.records) != (theirs.stage, theirs.records) {
             ruling.differences.push(Difference::Course { call });
         }
         for (digest, (&ours, &theirs)) in ours.digests.iter().zip(&theirs.digests).enumerate() {
-            match ours.hash == theirs.hash || unsteady.digests.contains(&digest) {
-                true => {}
-                false if is_close(ours, theirs) => ruling.rounds_differently = true,
-                false => ruling.differences.push(Difference::Member { call, digest }),
+            match () {
+                _ if unsteady.digests.contains(&digest) => {}
+                // A member without numbers has no hash.
+                _ if ours.hash == theirs.hash => ruling.has_compared |= ours.hash != 0,
+                _ if ours.change == theirs.change => ruling.has_compared |= ours.change != 0,
+                _ if is_close(ours, theirs) => (ruling.rounds_differently, ruling.has_compared) = (true, true),
+                _ => ruling.differences.push(Difference::Member { call, digest }),
             }
         }
         if ruling.rounds_differently || !ruling.differences.is_empty() {
@@ -86,8 +93,9 @@ pub fn rule(expected: &Transcript, found: &Transcript, unsteady: &Unsteady) -> R
         }
     }
     let [ours, theirs] = [expected, found].map(|it| (it.log.calls.len(), it.log.last_word, it.log.unfinished));
-    let is_cut_short =
-        |(_, word, unfinished): (usize, _, Option<usize>)| word == Some(LastWord::Stopped) || unfinished.is_some();
+    if unsteady.course.is_some() {
+        return ruling;
+    }
     if ours == theirs {
         let lines = |text| str::lines(text).map(Some).chain([None]);
         let pairs = lines(&expected.output).zip(lines(&found.output)).enumerate();
@@ -99,7 +107,7 @@ pub fn rule(expected: &Transcript, found: &Transcript, unsteady: &Unsteady) -> R
             expected: a.unwrap_or_default().into(),
             found: b.unwrap_or_default().into(),
         }));
-    } else if !is_cut_short(ours) && !is_cut_short(theirs) {
+    } else if !expected.log.is_cut_short() && !found.log.is_cut_short() {
         ruling.differences.push(Difference::Course { call: ours.0.min(theirs.0) });
     }
     ruling
@@ -111,7 +119,7 @@ impl Unsteady {
         while let differences @ [_, ..] = &rule(first, second, self).differences[..] {
             for difference in differences {
                 match *difference {
-                    Difference::Course { .. } => self.has_another_course = true,
+                    Difference::Course { call } => self.course = Some(call),
                     Difference::Member { digest, .. } => self.digests.push(digest),
                     Difference::Output { line, .. } => self.lines.push(line),
                 }
@@ -127,8 +135,8 @@ mod tests {
 
     /// A call for each sum, whose magnitude is 100.
     fn run(sums: &[f64], output: &str) -> Transcript {
-        let call = |sum: &f64| format!("call 0 1 9 {0} {0} {1}\n", sum.to_bits(), 100f64.to_bits());
-        let log = Log::parse(&String::from_iter(sums.iter().map(call)));
+        let call = |sum: &f64| format!("call 0 1 9 9 {0} {0} {0} {1}\n", sum.to_bits(), 100f64.to_bits());
+        let log = Log::parse(&String::from_iter(sums.iter().map(call)), 0);
         Transcript { log, output: output.into(), took: Default::default(), failure: None }
     }
 

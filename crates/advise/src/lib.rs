@@ -20,10 +20,12 @@ mod outline;
 mod plan;
 mod process;
 mod race;
+mod referee;
 mod runner;
 mod rust;
 pub mod seal;
 mod shape;
+mod stretch;
 mod subject;
 
 pub use self::arrangement::Candidate;

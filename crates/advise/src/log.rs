@@ -3,7 +3,7 @@
 //! | line | means |
 //! |---|---|
 //! | `enter STAGE NANOSECONDS` | a timed function is entered, so long after the first was |
-//! | `call STAGE NANOSECONDS RECORDS DIGEST…` | it has returned. A digest is a hash and the bits of two `f64` |
+//! | `call STAGE NANOSECONDS RECORDS REACHED DIGEST…` | it has returned. A digest is two hashes and the bits of two `f64` |
 //! | `stopped` | there have been enough frames |
 //! | `missed`, `crashed` or `memory`, then addresses | the program was ended there |
 //! | `threads STAGE` | a second thread has entered a timed function |
@@ -17,6 +17,8 @@ use stridelab_measure::Lap;
 #[derive(Clone, Copy, Debug)]
 pub struct Digest {
     pub hash: u64,
+    /// A hash of only the numbers that the call changed, and 0 if there are none.
+    pub change: u64,
     /// Weighted sums of its floating-point numbers, and of their magnitudes.
     pub sum: f64,
     pub magnitude: f64,
@@ -26,7 +28,11 @@ pub struct Digest {
 pub struct Call {
     pub stage: usize,
     pub ms: f64,
+    /// From the start of the first call to that of this.
+    pub started: Duration,
+    /// The most that the array held during the call, and in a probe run, how far into it the call reached.
     pub records: u64,
+    pub reached: u64,
     pub digests: Vec<Digest>,
 }
 
@@ -48,6 +54,8 @@ pub enum LastWord {
 #[derive(Clone, Debug, Default)]
 pub struct Log {
     pub calls: Vec<Call>,
+    /// How many frames come before the timed ones.
+    pub skip: usize,
     /// The stage that was entered and has not returned.
     pub unfinished: Option<usize>,
     /// From the first call to the start of the last.
@@ -58,8 +66,8 @@ pub struct Log {
 }
 
 impl Log {
-    pub fn parse(text: &str) -> Self {
-        let mut log = Self::default();
+    pub fn parse(text: &str, skip: usize) -> Self {
+        let mut log = Self { skip, ..Self::default() };
         for line in text.lines() {
             let mut words = line.split(' ');
             let kind = words.next().unwrap_or_default();
@@ -68,14 +76,22 @@ impl Log {
                 ("enter", &[stage, since]) => {
                     (log.unfinished, log.span) = (Some(stage as usize), Duration::from_nanos(since))
                 }
-                ("call", &[stage, nanoseconds, records, ref digests @ ..]) => {
-                    let digest = |&[hash, sum, magnitude]: &[u64; 3]| Digest {
+                ("call", &[stage, nanoseconds, records, reached, ref digests @ ..]) => {
+                    let digest = |&[hash, change, sum, magnitude]: &[u64; 4]| Digest {
                         hash,
+                        change,
                         sum: f64::from_bits(sum),
                         magnitude: f64::from_bits(magnitude),
                     };
                     let digests = digests.as_chunks().0.iter().map(digest).collect();
-                    log.calls.push(Call { stage: stage as usize, ms: nanoseconds as f64 / 1e6, records, digests });
+                    log.calls.push(Call {
+                        stage: stage as usize,
+                        ms: nanoseconds as f64 / 1e6,
+                        started: log.span,
+                        records,
+                        reached,
+                        digests,
+                    });
                     log.unfinished = None;
                 }
                 // Other threads may log a little more before the process ends, so reading stops at the last word.
@@ -105,8 +121,18 @@ impl Log {
     }
 
     /// A frame starts with each call of the function that was called first.
-    pub fn frames(&self) -> impl Iterator<Item = &[Call]> {
+    pub fn all_frames(&self) -> impl Iterator<Item = &[Call]> {
         self.calls.chunk_by(|_, next| next.stage != self.calls[0].stage)
+    }
+
+    /// The timed ones.
+    pub fn frames(&self) -> impl Iterator<Item = &[Call]> {
+        self.all_frames().skip(self.skip)
+    }
+
+    /// Whether the program was ended, and did not end by itself.
+    pub fn is_cut_short(&self) -> bool {
+        self.last_word == Some(LastWord::Stopped) || self.unfinished.is_some()
     }
 }
 
@@ -117,11 +143,11 @@ mod tests {
     #[test]
     fn what_other_threads_log_around_the_last_word_does_not_hide_the_stage() {
         for (text, word) in [
-            ("enter 1 0\ncall 1 5 9\nthreads 1\n", LastWord::Threads),
-            ("enter 0 0\nthreads 1\ncall 0 5 9\nstopped\n", LastWord::Threads),
-            ("enter 1 0\ncrashed 7\ncall 1 5 9\n", LastWord::Crashed),
+            ("enter 1 0\ncall 1 5 9 9\nthreads 1\n", LastWord::Threads),
+            ("enter 0 0\nthreads 1\ncall 0 5 9 9\nstopped\n", LastWord::Threads),
+            ("enter 1 0\ncrashed 7\ncall 1 5 9 9\n", LastWord::Crashed),
         ] {
-            let log = Log::parse(text);
+            let log = Log::parse(text, 0);
             assert_eq!((log.unfinished, log.last_word), (Some(1), Some(word)), "{text}");
         }
     }

@@ -11,19 +11,20 @@ use crate::arrangement::{Arrangement, Candidate};
 use crate::backend::{Backend, Executable, Survey};
 use crate::choice::leaders;
 use crate::error::{AdviseError, Advised, refusal};
-use crate::judge::{Difference, Unsteady, rule};
 use crate::log::Log;
 use crate::native::Rewriter;
 use crate::outline::RecordFacts;
 use crate::plan::{Plan, brevity, unevenness};
-use crate::process::{GoOn, open_sandbox, printable};
-use crate::runner::{Orders, Runner, Transcript};
+use crate::process::{GoOn, open_sandbox};
+use crate::referee::Referee;
+use crate::runner::{Orders, Runner};
 use crate::rust::PassBuilder;
+use crate::stretch::Stretch;
 use crate::subject::{Language, Subject, TOTAL, Work};
 
 /// A layout must lead by this factor to be worth a rewrite.
 pub const MARGIN: f64 = 1.05;
-/// However few seconds are asked for, the rounds that a verdict needs may take this long.
+/// However few seconds are asked for, the probe run may take this long, and so may the rounds that a verdict needs.
 const LEAST_DURATION: Duration = Duration::from_secs(5);
 
 pub struct Race {
@@ -47,7 +48,10 @@ pub struct Race {
 pub struct Advice {
     #[serde(flatten)]
     pub comparison: Comparison,
+    /// The most records in a timed frame.
     pub count: u64,
+    #[serde(flatten)]
+    pub(crate) stretch: Stretch,
     /// `None` if the intervals cannot tell.
     pub best: Option<Candidate>,
     /// The layouts that lead the user's array, and tie with the fastest.
@@ -57,6 +61,9 @@ pub struct Advice {
     pub(crate) passes: Vec<StageFacts>,
     #[serde(skip)]
     pub(crate) arrangements: Vec<Arrangement>,
+    /// The one with which a frame starts.
+    #[serde(skip)]
+    pub(crate) first_stage: String,
     #[serde(skip)]
     pub(crate) survey: Survey,
     #[serde(skip)]
@@ -71,59 +78,6 @@ pub struct StageFacts {
     pub vectorised: Vec<Candidate>,
 }
 
-/// Judges runs, and remembers what it has learnt from them.
-struct Referee<'a> {
-    runner: &'a Runner,
-    survey: Survey,
-    stage_names: Vec<String>,
-    unsteady: Unsteady,
-    rounds_differently: bool,
-}
-
-impl Referee<'_> {
-    /// Why `found` is wrong. Before it blames a layout, it runs the `unchanged` program once more.
-    fn objection(
-        &mut self,
-        unchanged: &Executable,
-        expected: &Transcript,
-        found: &Transcript,
-        go_on: GoOn,
-    ) -> Advised<Option<String>> {
-        if found.failure.is_some() {
-            return Ok(found.failure.clone());
-        }
-        if !rule(expected, found, &self.unsteady).differences.is_empty() {
-            let again = self.runner.run(unchanged, Orders::frames(expected.log.frames().count()), go_on)?;
-            self.unsteady.learn(expected, &again);
-        }
-        let ruling = rule(expected, found, &self.unsteady);
-        self.rounds_differently |= ruling.rounds_differently;
-        let stage = |call: usize| expected.log.calls.get(call).map_or("", |it| &self.stage_names[it.stage]);
-        Ok(ruling.differences.first().map(|difference| match difference {
-            Difference::Course { call } => format!("the program took another course at call {}", call + 1),
-            &Difference::Member { call, digest } => {
-                let member = &self.survey.shape.members[self.survey.used()[digest]].name;
-                format!("`{member}` differs from the unchanged program's after call {}, of `{}`", call + 1, stage(call))
-            }
-            Difference::Output { line, expected, found } => {
-                printable(&format!("line {} of the output is `{found:.80}`, and not `{expected:.80}`", line + 1))
-            }
-        }))
-    }
-
-    fn warnings(&self) -> impl Iterator<Item = String> {
-        let members =
-            names(self.unsteady.digests.iter().map(|&it| &self.survey.shape.members[self.survey.used()[it]].name));
-        let unsteady = if self.unsteady.has_another_course { "the course of the run".into() } else { members };
-        let unsteady = (!unsteady.is_empty()).then(|| {
-            format!("Two runs of the unchanged program differ in {unsteady}, so the layouts were not compared in that.")
-        });
-        let rounding = "Some runs round differently, as they may with fused multiply-adds, -ffast-math or threads. They \
-                        agreed to four digits in the first call that differed, and were not compared after it.";
-        unsteady.into_iter().chain(self.rounds_differently.then(|| rounding.to_owned()))
-    }
-}
-
 impl Race {
     pub fn run(self, budget: &Budget, progress: &mut dyn Progress) -> Advised<Advice> {
         // How this program was built says nothing of the one that is timed.
@@ -135,58 +89,57 @@ impl Race {
             |count, bytes: usize| budget.admit(count, "records", |count| 2 * count * bytes as u64 + flush_bytes as u64);
         let mut backend: Box<dyn Backend> = match subject.language {
             Language::Rust => Box::new(PassBuilder::new(subject, &runner.sandbox, progress)?),
-            _ => Box::new(Rewriter::new(subject, &runner, &admit, duration / 8, progress)?),
+            _ => Box::new(Rewriter::new(subject, &runner, &admit, LEAST_DURATION.max(duration / 3), progress)?),
         };
         let survey = backend.survey(subject)?;
         admit(survey.records as u64, survey.shape.bytes)?;
         let mut arrangements = self.arrangements(&survey)?;
         let mut executables = backend.build(&survey, &arrangements[..2], &mut || progress.report("compiling", 1, 3))?;
-        let mut referee =
-            Referee { runner: &runner, survey, stage_names, unsteady: Unsteady::default(), rounds_differently: false };
+        let (mut referee, stretch) = (Referee::new(&runner, &survey, executables[0].clone()), survey.stretch);
 
         // One long run of the unchanged program and of one layout, which is guarded. They also tell what a lap costs.
         let go_on = &mut || progress.report("checking", 0, 1);
         let is_generated = !matches!(subject.work, Work::Program(_));
-        let long = Orders::frames(referee.survey.frames);
+        let long = Orders::new(stretch.skip, stretch.frames);
         let long = Orders { patience: if is_generated { long.patience } else { duration / 8 }, ..long };
         let unchanged = runner.run(&executables[0], long, go_on)?;
         let guarded = Orders { frames: unchanged.log.frames().count(), is_guarded: true, ..long };
         let guarded = runner.attempt(&executables[1], guarded, go_on)?;
-        if let Some(objection) = referee.objection(&executables[0], &unchanged, &guarded, go_on)? {
-            let Survey { suspects, unread, .. } = &referee.survey;
+        if let Some(objection) = referee.objection(&*backend, &unchanged, &guarded, go_on)? {
+            let Survey { suspects, unread, .. } = &survey;
             let suspects = suspects
                 .iter()
                 .filter(|it| !objection.contains(", at ") || objection.contains(&format!("{}.", it.line)));
             let refusal = AdviseError::Refused(format!("in `{}`, {objection}", arrangements[1].candidate));
             return Err(refusal.with_causes(unread.iter().chain(suspects)));
         }
-        if referee.survey.names_no_field {
+        if survey.names_no_field {
             let reason = "the timed code touches none of the array's records; check `function` and `array`";
-            return Err(AdviseError::Refused(reason.into()).with_causes(&referee.survey.unread));
+            return Err(AdviseError::Refused(reason.into()).with_causes(&survey.unread));
         }
         let plan = Plan::new([&unchanged, &guarded], flush_bytes, duration, arrangements.len(), is_generated);
         let left_out = Vec::from_iter(arrangements.drain(plan.layouts..).map(|it| it.candidate));
-        executables
-            .extend(backend.build(&referee.survey, &arrangements[2..], &mut || progress.report("compiling", 2, 3))?);
+        executables.extend(backend.build(&survey, &arrangements[2..], &mut || progress.report("compiling", 2, 3))?);
         let mut built = Vec::from_iter(arrangements.into_iter().zip(executables));
         built.sort_by_key(|(arrangement, _)| arrangement.candidate);
 
-        let orders = Orders { flush_bytes, ..Orders::frames(plan.frames) };
-        let (mut expected, mut objections) = (None, vec![None; built.len()]);
+        let orders = Orders { flush_bytes, ..Orders::new(stretch.skip, plan.frames) };
+        let (mut expected, mut objections, mut logs) =
+            (None, vec![None; built.len()], vec![Log::default(); built.len()]);
         let lap = |case: usize, go_on: GoOn| -> Advised<Lap> {
             if objections[case].is_some() {
                 return Ok(Lap::default());
             }
             let found = runner.attempt(&built[case].1, orders, go_on)?;
-            objections[case] =
-                referee.objection(&built[0].1, expected.as_ref().unwrap_or(&unchanged), &found, go_on)?;
+            objections[case] = referee.objection(&*backend, expected.as_ref().unwrap_or(&unchanged), &found, go_on)?;
             if case == 0 {
                 objections[0].clone().map_or(Ok(()), refusal)?;
                 expected.get_or_insert_with(|| found.clone());
             }
-            Ok(found.log.lap(referee.stage_names.len()))
+            logs[case] = found.log;
+            Ok(logs[case].lap(stage_names.len()))
         };
-        let laps = Laps::interleave_within(plan.layouts, self.duration, duration.mul_f64(1.25), progress, lap)?;
+        let laps = Laps::interleave_within(plan.layouts, self.duration, plan.limit, progress, lap)?;
         let mut laps = laps.ok_or(AdviseError::Stopped)?;
 
         let brevity = brevity(&unchanged.log);
@@ -206,12 +159,13 @@ impl Race {
             let Some(objection) = objection else { continue };
             warnings.push(format!("`{}` has no verdict: {objection}.", built.remove(case).0.candidate));
             laps.0.remove(case);
+            logs.remove(case);
         }
-        let Referee { survey, stage_names, .. } = referee;
-        let cases = self.cases(&built, &survey, &expected.unwrap_or(unchanged).log);
+        let cases = self.cases(&built, &survey, &logs);
         let stages = Vec::from_iter(stage_names.iter().map(String::as_str).chain([TOTAL]));
         let mut comparison = Comparison::new(&subject.name, &machine, Stat::Mean, &stages, cases, laps);
         comparison.warnings.extend(warnings);
+        let first_stage = stage_names[unchanged.log.calls[0].stage].clone();
         let passes = Vec::from_iter(stage_names.into_iter().enumerate().map(|(stage, name)| {
             let vectorised = built.iter().filter(|(_, it)| it.is_vectorised[stage]).map(|(it, _)| it.candidate);
             let uses = survey.uses[stage].iter().map(|&member| survey.shape.members[member].name.clone());
@@ -220,13 +174,26 @@ impl Race {
         let arrangements = Vec::from_iter(built.into_iter().map(|(arrangement, _)| arrangement));
         let rivals = arrangements.iter().zip(&comparison.cases).skip(1);
         let mut ratios = rivals.filter_map(|(it, case)| Some((it.candidate, case.total().ratio?)));
-        let leaders = leaders(ratios.clone().filter(|(_, ratio)| ratio.verdict == Verdict::Faster), MARGIN);
+        let leaders =
+            leaders(ratios.clone().filter(|(_, ratio)| ratio.verdict == Verdict::Faster && brevity.is_none()), MARGIN);
         let is_complete =
             left_out.is_empty() && arrangements.len() == plan.layouts && comparison.rounds >= Ratio::MIN_ROUNDS;
         let none_leads = is_complete && ratios.all(|(_, ratio)| ratio.low * MARGIN >= 1.0);
         let best = leaders.first().copied().or(none_leads.then_some(Candidate::Aos)).filter(|_| brevity.is_none());
         let (count, record) = (comparison.cases[0].live, RecordFacts::new(&survey.shape, &survey.compiler));
-        Ok(Advice { comparison, count, best, leaders, record, passes, arrangements, survey, subject: subject.clone() })
+        Ok(Advice {
+            comparison,
+            count,
+            stretch,
+            first_stage,
+            best,
+            leaders,
+            record,
+            passes,
+            arrangements,
+            survey,
+            subject: subject.clone(),
+        })
     }
 
     /// The user's array first, and the wanted layout second.
@@ -254,17 +221,17 @@ impl Race {
         Ok(all)
     }
 
-    fn cases(&self, built: &[(Arrangement, Executable)], survey: &Survey, log: &Log) -> Vec<Case> {
-        let digests = log.calls.last().into_iter().flat_map(|call| &call.digests);
-        let checksum = format!("{:016x}", digests.fold(0u64, |sum, it| sum.rotate_left(7) ^ it.hash));
-        let live = log.calls.iter().map(|call| call.records).max().unwrap_or(0);
+    fn cases(&self, built: &[(Arrangement, Executable)], survey: &Survey, logs: &[Log]) -> Vec<Case> {
+        let live = logs[0].frames().flatten().map(|call| call.records).max().unwrap_or(0);
         let cache = if self.is_cold { "cold" } else { "warm" };
-        let cases = built.iter().map(|(Arrangement { candidate, tile, arrays }, _)| {
+        let cases = built.iter().zip(logs).map(|((Arrangement { candidate, tile, arrays }, _), log)| {
+            let digests = log.calls.last().into_iter().flat_map(|call| &call.digests);
+            let checksum = format!("{:016x}", digests.fold(0u64, |sum, it| sum.rotate_left(7) ^ it.hash));
             let moved =
                 arrays.iter().map(|array| live.div_ceil(*tile as u64) * array.tile_bytes as u64).reduce(|a, b| a + b);
             let (label, bytes) = (candidate.to_string(), moved.unwrap_or(live * survey.shape.bytes as u64));
             let settings = CaseSettings(vec![("layout", label.clone()), ("cache", cache.into())]);
-            let case = Case { label, settings, checksum: checksum.clone(), live, ..Case::default() };
+            let case = Case { label, settings, checksum, live, ..Case::default() };
             Case { committed_bytes: bytes, working_set_bytes: bytes, ..case }
         });
         cases.collect()

@@ -25,8 +25,10 @@ const ONLY_RELATIVE: &str = "\nIt ran in a copy of its folder, and could write o
 /// How to run.
 #[derive(Clone, Copy)]
 pub struct Orders {
+    /// How many frames come before the timed ones.
+    pub skip: usize,
     pub frames: usize,
-    /// It stops at the first frame that starts this long after the first.
+    /// It stops at the first frame that starts this long after the first timed one.
     pub patience: Duration,
     /// It is ended inside a call this long after its first call began.
     pub cut_off: Duration,
@@ -34,16 +36,20 @@ pub struct Orders {
     pub flush_bytes: usize,
     /// Whether to protect the user's array.
     pub is_guarded: bool,
+    /// Whether glibc is to fill each allocation with a pattern.
+    pub scrambles_heap: bool,
 }
 
 impl Orders {
-    pub fn frames(frames: usize) -> Self {
+    pub fn new(skip: usize, frames: usize) -> Self {
         Self {
+            skip,
             frames,
             patience: Duration::from_secs(1 << 30),
             cut_off: Duration::MAX,
             flush_bytes: 0,
             is_guarded: false,
+            scrambles_heap: false,
         }
     }
 }
@@ -64,7 +70,7 @@ pub struct Runner {
     pub view: RefCell<FolderView>,
     /// The user's folder, as an absolute path.
     directory: PathBuf,
-    stage_names: Vec<String>,
+    pub stage_names: Vec<String>,
     timeout: Duration,
     pub threads: Option<usize>,
 }
@@ -98,18 +104,20 @@ impl Runner {
         command.args(&executable.arguments).env("LD_BIND_NOW", "1");
         command.env("ADVISE_LOG", &log).env("ADVISE_PROBE", self.path("probe-file"));
         command
+            .env("ADVISE_SKIP", orders.skip.to_string())
             .env("ADVISE_FRAMES", orders.frames.to_string())
             .env("ADVISE_NANOSECONDS", orders.patience.as_nanos().to_string());
         command
             .env("ADVISE_FLUSH", orders.flush_bytes.to_string())
             .env("ADVISE_GUARD", u8::from(orders.is_guarded).to_string());
+        command.envs(orders.scrambles_heap.then_some(("MALLOC_PERTURB_", "77")));
         command.envs(self.threads.map(|threads| ("OMP_NUM_THREADS", threads.to_string())));
 
         let mut process = self.view.borrow_mut().start(command, input)?;
         let status = self.await_end(&mut process, &log, orders.cut_off, go_on)?;
         let [mut output, errors] = process.output()?;
         output += &self.view.borrow_mut().take_written_text()?;
-        let log = Log::parse(&fs::read_to_string(log)?);
+        let log = Log::parse(&fs::read_to_string(log)?, orders.skip);
         let (place, seconds) = (self.place_of(&log), self.timeout.as_secs_f64());
         let failure = match status {
             Ok(status) => self.failure(status, &log, executable, &errors, go_on)?,
@@ -206,6 +214,13 @@ impl Runner {
             _ if log.unfinished.is_some() && !status.success() => format!("{place} failed ({status}){said}"),
             _ if log.calls.is_empty() => {
                 format!("the program ended ({status}) without a whole call of a timed function{said}")
+            }
+            _ if log.frames().next().is_none() => {
+                format!(
+                    "the program ended after {} frames, but {} are skipped; set a lower `skip`",
+                    log.all_frames().count(),
+                    log.skip
+                )
             }
             _ => return Ok(None),
         };

@@ -61,6 +61,7 @@ pub enum NumberKind {
     Floats,
     Doubles,
     Pointers,
+    LongDoubles,
 }
 
 /// A longer vector stays whole, as in the store.

@@ -58,9 +58,11 @@ fn library_copies_and_growth_are_followed_and_the_users_files_stay() {
 fn a_c_program_that_moves_whole_records_and_never_ends_is_stopped() {
     let here = Workspace::with_programs();
     here.write("count.txt", "500");
-    here.name("queue.c", "Job", "tick", "queue->jobs", "length = 'queue->count'\ninput = 'count.txt'");
+    here.name("queue.c", "Job", "tick", "queue->jobs", "length = 'queue->count'\ninput = 'count.txt'\nskip = 5");
     for compiler in ["gcc", "clang"] {
-        assert_eq!(verdict(here.advise(RACE).env("CC", compiler))["passes"][0]["uses"], json!(["due", "kind", "cost"]));
+        let result = verdict(here.advise(RACE).env("CC", compiler));
+        assert_eq!(result["passes"][0]["uses"], json!(["due", "kind", "cost"]));
+        assert_eq!(json!([result["skip"], result["was_cut_short"], result["is_growing"]]), json!([5, true, true]));
     }
 }
 

@@ -25,8 +25,12 @@ use crate::subject::{Language, Program, TimedFunction};
 const MAX_RETRIES: usize = 4;
 /// What x86-64's default code model can address.
 const MAX_STATIC_BYTES: usize = 1800 << 20;
-const HARNESS: [&str; 3] =
-    [include_str!("harness/guard.c"), include_str!("harness/blocks.c"), include_str!("harness/timing.c")];
+const HARNESS: [&str; 4] = [
+    include_str!("harness/guard.c"),
+    include_str!("harness/blocks.c"),
+    include_str!("harness/digests.c"),
+    include_str!("harness/timing.c"),
+];
 
 /// A stage's function in one unit. One in a header is in several.
 #[derive(Clone)]
@@ -91,16 +95,16 @@ impl Builder<'_> {
         entrances
     }
 
-    /// Compiles every build at once, and returns for each what the compilers printed.
-    pub fn compile(&self, builds: &[Constants], go_on: GoOn) -> Advised<Vec<Vec<Printed>>> {
+    /// Compiles every build at once with `flags`, and returns for each what the compilers printed.
+    pub fn compile(&self, builds: &[Constants], flags: &[&str], go_on: GoOn) -> Advised<Vec<Vec<Printed>>> {
         let (Analysis { flats, findings, .. }, mut commands) = (&self.analysis, Vec::new());
         for build in builds {
-            let (first, name, prelude) = (commands.len(), build.name(), build.prelude(self.definitions.len()));
+            let (first, name, prelude) = (commands.len(), &build.name, build.prelude(self.definitions.len()));
             for (number, unit) in self.project.units.iter().enumerate() {
                 let (source, is_c) = (self.runner.path(format!("{name}-{number}.flat")), unit.language == Language::C);
                 let text = build.rewritten(&flats[number], is_c, &findings[number], &self.entrances(number));
                 fs::write(&source, prelude.clone() + &text)?;
-                commands.push(Project::compile(unit, &source));
+                commands.push_mut(Project::compile(unit, &source)).args(flags);
             }
             let source = self.runner.path(format!("{name}-timing.c"));
             fs::write(&source, prelude + &HARNESS.concat())?;
@@ -133,8 +137,9 @@ impl Builder<'_> {
         let (arrangement, follower) = (&Arrangement::new(Candidate::Aos, &record.shape, &[]), self.analysis.site_count);
         let mut modes = vec![Mode::Probe; follower + 1];
         for attempt in 0.. {
-            let probe = Constants { record, arrangement, modes: &modes, used: &[], capacity: None };
-            let printed = self.compile(&[probe], go_on)?.remove(0);
+            let probe =
+                Constants { name: "probe".into(), record, arrangement, modes: &modes, used: &[], capacity: None };
+            let printed = self.compile(&[probe], &[], go_on)?.remove(0);
             let Err(error) = self.project.check(&printed) else { break };
             if attempt == 0 {
                 self.project.check_syntax(go_on)?;

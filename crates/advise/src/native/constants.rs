@@ -14,6 +14,8 @@ const STAGGER_BYTES: usize = 5 * 64;
 
 /// One build's choices.
 pub struct Constants<'a> {
+    /// Of its files.
+    pub name: String,
     pub record: &'a NativeRecord,
     pub arrangement: &'a Arrangement,
     /// By site. The last is the follower's.
@@ -25,10 +27,6 @@ pub struct Constants<'a> {
 }
 
 impl Constants<'_> {
-    pub fn name(&self) -> String {
-        self.capacity.map_or("probe".into(), |_| self.arrangement.candidate.to_string())
-    }
-
     pub fn follower_mode(&self) -> Mode {
         self.modes[self.modes.len() - 1]
     }

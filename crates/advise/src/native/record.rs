@@ -72,10 +72,11 @@ fn leaves(it: Type, suffix: String, offset: usize, found: &mut Vec<Leaf>) {
     let kind = match it.get_kind() {
         TypeKind::Float => NumberKind::Floats,
         TypeKind::Double => NumberKind::Doubles,
+        TypeKind::LongDouble => NumberKind::LongDoubles,
         TypeKind::Pointer => NumberKind::Pointers,
         kind if it.is_integer() || kind == TypeKind::Enum => NumberKind::Integers,
-        TypeKind::ConstantArray | TypeKind::Vector | TypeKind::ExtVector => {
-            let Some((element, count)) = it.get_element_type().zip(it.get_size()) else { return };
+        TypeKind::ConstantArray | TypeKind::Vector | TypeKind::ExtVector | TypeKind::Complex => {
+            let Some((element, count)) = it.get_element_type().zip(it.get_size().or(Some(2))) else { return };
             return (0..count)
                 .for_each(|at| leaves(element, format!("{suffix}[{at}]"), offset + at * bytes / count, found));
         }
@@ -215,7 +216,10 @@ fn member_of(run: &[Entity], start: usize, flat: &Flat) -> Option<Member> {
     let is_one_step = |leaf: &Leaf| {
         leaf.suffix.matches(['.', '[']).count() == 1 && leaf.bytes * found.len() == end - offset && leaf.bytes >= 4
     };
-    let is_simd = matches!(field_type.get_canonical_type().get_kind(), TypeKind::Vector | TypeKind::ExtVector);
+    let is_simd = matches!(
+        field_type.get_canonical_type().get_kind(),
+        TypeKind::Vector | TypeKind::ExtVector | TypeKind::Complex
+    );
     let is_vector =
         shared.is_none() && !is_simd && (2..=MAX_PARTS).contains(&found.len()) && found.iter().all(is_one_step);
     let parts = if is_vector { found.into_iter().map(|leaf| leaf.suffix).collect() } else { Vec::new() };

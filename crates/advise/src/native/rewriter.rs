@@ -20,9 +20,12 @@ use crate::backend::{Backend, Executable, Remark, SourceLine, Survey};
 use crate::error::{Advised, refusal};
 use crate::process::GoOn;
 use crate::runner::{Orders, Runner};
+use crate::stretch::Stretch;
 use crate::subject::{PassLoop, Subject, Work};
 
-const MAX_FRAMES: usize = 2000;
+/// Fill the stack with a pattern. Before version 12, gcc can only be made to leave other bytes there.
+const SCRAMBLING: [&[&str]; 3] =
+    [&["-ftrivial-auto-var-init=pattern", "-fno-lifetime-dse"], &["-ftrivial-auto-var-init=pattern"], &["-O1"]];
 const POINTED_AT: &str = "it takes a field's address, from which other fields or records may be reached";
 const CHECKED: &str = "it also reaches records outside the array, so each address is tested";
 
@@ -30,7 +33,7 @@ pub struct Rewriter<'a> {
     builder: Builder<'a>,
     sightings: Sightings,
     modes: Vec<Mode>,
-    frames: usize,
+    stretch: Stretch,
     records: usize,
 }
 
@@ -56,18 +59,20 @@ impl<'a> Rewriter<'a> {
         let (probe, probed) = builder.build_probe(&mut || progress.report("compiling", 0, 3))?;
         let (extents_bytes, rows) = (MAX_MOVES * size_of::<u64>(), builder.definitions.len() + 1);
         fs::File::create(runner.path("probe-file"))?.set_len((extents_bytes + rows * probed.len()) as u64)?;
-        let orders = Orders { cut_off: 2 * patience, ..Orders::frames(MAX_FRAMES) };
+        let skip = builder.program.skip;
+        let cut_off = if skip.unwrap_or(0) > 0 { Duration::MAX } else { patience.mul_f64(1.25) };
+        let orders = Orders { cut_off, ..Orders::new(skip.unwrap_or(0), MAX_MOVES) };
         let orders = if generated.is_some() { orders } else { Orders { patience, ..orders } };
         let log = runner.run(&probe, orders, &mut || progress.report("probing", 0, 1))?.log;
         let file = fs::read(runner.path("probe-file"))?;
         let (extents, rows) = file.split_at(extents_bytes);
-        let is_complete = log.last_word.is_some() || log.unfinished.is_none() && log.span < 2 * patience;
+        let is_complete = log.last_word.is_some() || log.unfinished.is_none() && log.span < cut_off;
         let sightings = Sightings { rows: rows.chunks(probed.len()).map(<[u8]>::to_vec).collect(), is_complete };
         let modes = sightings.modes(&builder.analysis.findings).into_iter().zip(probed);
         let modes = modes.map(|(mode, probed)| if probed == Mode::Plain { probed } else { mode }).collect();
         let records = extents.as_chunks().0.iter().map(|&bytes| u64::from_ne_bytes(bytes) as usize).max().unwrap_or(0);
-        let frames = generated.map_or(log.frames().count().max(1), |_| PassLoop::FRAMES);
-        Ok(Self { builder, sightings, modes, frames, records })
+        let stretch = generated.map_or(Stretch::new(&log, skip), |it| Stretch::whole(PassLoop::FRAMES, it.count));
+        Ok(Self { builder, sightings, modes, stretch, records })
     }
 
     /// The lines of the functions that work on the records in this stage.
@@ -77,6 +82,12 @@ impl<'a> Rewriter<'a> {
             sites.map(|site| &found.functions[site.function])
         });
         working.chain(self.builder.definitions[stage].iter().map(|it| &it.function)).map(|it| &it.lines)
+    }
+
+    fn constants<'c>(&'c self, arrangement: &'c Arrangement, modes: &'c [Mode], used: &'c [usize]) -> Constants<'c> {
+        // A run that the probe did not see to its end may need more.
+        let (record, capacity) = (&self.builder.analysis.record, Some(self.records + self.records / 4 + 4096));
+        Constants { name: arrangement.candidate.to_string(), record, arrangement, modes, used, capacity }
     }
 
     /// Whether this site keeps a short vector from being split into scalars.
@@ -91,13 +102,14 @@ impl<'a> Rewriter<'a> {
 
 impl Backend for Rewriter<'_> {
     fn survey(&self, subject: &Subject) -> Advised<Survey> {
-        let (Self { builder, sightings, .. }, &Self { frames, records, .. }) = (self, self);
+        let (Self { builder, sightings, .. }, &Self { stretch, records, .. }) = (self, self);
         let (shape, findings) = (builder.analysis.record.shape.clone(), &builder.analysis.findings);
         let inside = builder.sites().filter(|site| sightings.reached_the_array(site.number));
         let naming = |member| inside.clone().filter(move |site| site.form.member() == Some(member));
         if records == 0 {
             return refusal(format!(
-                "the array had no records in the first {frames} frames; check `array` and `length`"
+                "the array had no records in the first {} frames; check `array` and `length`, or set `skip`",
+                stretch.probed_frames
             ));
         }
         let names_no_field = inside.clone().all(|site| site.form.is_hint()) && self.modes.last() == Some(&Mode::Plain);
@@ -136,7 +148,7 @@ impl Backend for Rewriter<'_> {
             candidates,
             uses,
             usages,
-            frames,
+            stretch,
             records,
             suspects,
             caveats,
@@ -147,15 +159,13 @@ impl Backend for Rewriter<'_> {
 
     fn build(&mut self, survey: &Survey, arrangements: &[Arrangement], go_on: GoOn) -> Advised<Vec<Executable>> {
         let (builder, used, unchanged) = (&self.builder, &survey.used(), &vec![Mode::Plain; self.modes.len()]);
-        // A run that the probe did not see to its end may need more.
-        let (record, capacity) = (&builder.analysis.record, Some(self.records + self.records / 4 + 4096));
-        let builds = Vec::from_iter(arrangements.iter().map(|arrangement| {
-            let modes = if arrangement.arrays.is_empty() { unchanged } else { &self.modes };
-            Constants { record, arrangement, modes, used, capacity }
-        }));
-        let compiled = builder.compile(&builds, go_on)?.into_iter().zip(&builds).map(|(mut printed, build)| {
+        let builds = arrangements
+            .iter()
+            .map(|it| self.constants(it, if it.arrays.is_empty() { unchanged } else { &self.modes }, used));
+        let builds = Vec::from_iter(builds);
+        let compiled = builder.compile(&builds, &[], go_on)?.into_iter().zip(&builds).map(|(mut printed, build)| {
             builder.project.check(&printed)?;
-            let (executable, linked) = builder.link(&build.name(), go_on)?;
+            let (executable, linked) = builder.link(&build.name, go_on)?;
             printed.extend(linked);
             let loops =
                 builder.lines_of(&printed, |it| it.contains("loop vectorized") || it.contains("vectorized loop"));
@@ -166,5 +176,16 @@ impl Backend for Rewriter<'_> {
             Ok(Executable { is_vectorised: is_vectorised.collect(), ..executable })
         });
         compiled.collect()
+    }
+
+    fn build_scrambled(&self, survey: &Survey, go_on: GoOn) -> Option<Executable> {
+        let (aos, modes) = (Arrangement::new(Candidate::Aos, &survey.shape, &[]), vec![Mode::Plain; self.modes.len()]);
+        let used = survey.used();
+        let build = [Constants { name: "scrambled".into(), ..self.constants(&aos, &modes, &used) }];
+        let compiles = |flags: &&&[&str]| {
+            self.builder.compile(&build, flags, go_on).is_ok_and(|it| it[0].iter().all(|it| it.succeeded))
+        };
+        SCRAMBLING.iter().find(compiles)?;
+        self.builder.link(&build[0].name, go_on).ok().map(|(executable, _)| executable)
     }
 }

@@ -19,6 +19,7 @@ use crate::backend::{Backend, Executable, Survey};
 use crate::error::{Advised, refusal};
 use crate::process::GoOn;
 use crate::shape::RecordShape;
+use crate::stretch::Stretch;
 use crate::subject::{PassLoop, Subject, Work};
 
 const CANDIDATES: [Candidate; 6] =
@@ -92,7 +93,7 @@ impl<'a> PassBuilder<'a> {
             compiler: package.describe(),
             candidates: CANDIDATES.into(),
             usages: usages.collect(),
-            frames: PassLoop::FRAMES,
+            stretch: Stretch::whole(PassLoop::FRAMES, passes.count),
             records: passes.count,
             names_no_field: false,
             unread: Vec::new(),

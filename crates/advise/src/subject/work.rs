@@ -13,6 +13,8 @@ pub struct Program {
     pub arguments: Vec<String>,
     /// The file that it gets as its standard input.
     pub input: Option<PathBuf>,
+    /// How many frames come before the timed ones, if the user says so.
+    pub skip: Option<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -24,7 +26,7 @@ pub struct TimedFunction {
 }
 
 impl Program {
-    pub(super) const KEYS: [&str; 5] = ["function", "array", "length", "arguments", "input"];
+    pub(super) const KEYS: [&str; 6] = ["function", "array", "length", "skip", "arguments", "input"];
 
     pub(super) fn read(root: Entry, directory: &Path) -> Parsed<Self> {
         let (entry, mut functions) = (root.required("function")?, Vec::<TimedFunction>::new());
@@ -50,7 +52,8 @@ impl Program {
             });
         }
         let input = root.or("input", None, |entry| Ok(Some(directory.join(values::file(entry, directory)?))))?;
-        Ok(Self { functions, arguments: root.or("arguments", Vec::new(), values::words)?, input })
+        let skip = root.or("skip", None, |entry| Ok(Some(entry.whole(0..=100_000)? as usize)))?;
+        Ok(Self { skip, functions, arguments: root.or("arguments", Vec::new(), values::words)?, input })
     }
 }
 

@@ -29,6 +29,8 @@ typedef struct { char bytes[ADVISE_BYTES]; } advise_opaque;
 ADVISE_SHARED char *advise_base;
 /* The bytes from the base that are in the layout, and that may come to be. Both are zero between the timed calls. */
 ADVISE_SHARED advise_size advise_span, advise_reach;
+/* The bytes from the base to the end of the furthest record that the probe has seen in this call. */
+ADVISE_SHARED advise_size advise_furthest;
 ADVISE_SHARED int advise_active, advise_guarding;
 ADVISE_SHARED unsigned char *advise_seen;
 ADVISE_SHARED const void *advise_container;
@@ -87,6 +89,7 @@ ADVISE_INLINE int advise_moved(int mode, int site, const void *record) {
         int is_inside = advise_within(record, advise_reach);
         advise_size distance = (advise_size)record - (advise_size)advise_base;
         if (is_inside && distance >= advise_span) advise_extend(distance);
+        if (is_inside && distance >= advise_furthest) advise_furthest = distance + ADVISE_BYTES;
         advise_note(site, is_inside ? ADVISE_SAW_INSIDE : ADVISE_SAW_OUTSIDE);
     }
     return mode == ADVISE_INSIDE || (mode == ADVISE_WHILE_ACTIVE && advise_active)

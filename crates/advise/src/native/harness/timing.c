@@ -1,9 +1,8 @@
 /* Moves the records into the layout and back around each timed call, and logs the call. See `../../log.rs`.
  *
- * `guard.c` and `blocks.c` come before this text. */
+ * `guard.c`, `blocks.c` and `digests.c` come before this text. */
 
 #include <fcntl.h>
-#include <math.h>
 #include <pthread.h>
 
 #define ADVISE_DEFINE(array, bytes) char array[bytes] __attribute__((aligned(4096)));
@@ -11,7 +10,7 @@ ADVISE_ARRAYS(ADVISE_DEFINE)
 
 char *advise_base;
 advise_int advise_zero;
-advise_size advise_span, advise_reach;
+advise_size advise_span, advise_reach, advise_furthest;
 int advise_active, advise_guarding;
 const void *advise_container;
 /* Global constructors may run before `start`. */
@@ -28,8 +27,9 @@ static struct {
     unsigned char seen[ADVISE_STAGES + 1][ADVISE_SITES];
 } *probe;
 
-static long long frames_left, nanoseconds_allowed, first_call_at, running_since, elapsed;
-static advise_size flush_bytes, moves, length, capacity;
+static long long frame = -1, skip, frames, nanoseconds_allowed, first_call_at, first_timed_at, running_since, elapsed;
+static advise_size flush_bytes, moves, length, capacity, most_span;
+static struct digest at_entry[ADVISE_DIGESTS + 1], at_return[ADVISE_DIGESTS + 1];
 static char *flush_memory;
 static int stage, first_stage = -1, depth;
 static pthread_t timed_thread;
@@ -44,7 +44,7 @@ __attribute__((constructor(101))) static void start(void) {
     if (!log_file || probe == MAP_FAILED) _exit(ADVISE_FAILED);
     setvbuf(log_file, 0, _IOLBF, 1 << 16);
     advise_seen = probe->seen[0];
-    frames_left = setting("ADVISE_FRAMES"), nanoseconds_allowed = setting("ADVISE_NANOSECONDS");
+    skip = setting("ADVISE_SKIP"), frames = setting("ADVISE_FRAMES"), nanoseconds_allowed = setting("ADVISE_NANOSECONDS");
     flush_bytes = setting("ADVISE_FLUSH"), advise_guarding = setting("ADVISE_GUARD");
     watch_for_faults();
 #ifdef __linux__
@@ -56,7 +56,7 @@ __attribute__((constructor(101))) static void start(void) {
 
 #define POISON_COLUMN(offset, first, tile_bytes, bytes) memset(record + offset, POISON, bytes);
 
-static void move_in(const void *base, advise_size new_length, advise_size new_capacity) {
+static void move_in(const void *base, advise_size new_length, advise_size new_capacity, struct digest *digests) {
     if (moves == ADVISE_MAX_MOVES) give_up("limit");
     if (!base) new_length = new_capacity = 0;
     if (ADVISE_IS_PROBE && new_capacity == ADVISE_UNKNOWN && block_bytes(base)) new_capacity = block_bytes(base) / ADVISE_BYTES;
@@ -71,6 +71,7 @@ static void move_in(const void *base, advise_size new_length, advise_size new_ca
     advise_span = count * ADVISE_BYTES;
     advise_reach = (capacity == ADVISE_UNKNOWN ? count + 1 : capacity) * ADVISE_BYTES;
     is_moving = 1;
+    if (digests) sum_up(digests, count);
     for (char *record = advise_base; ADVISE_HAS_COLUMNS && record < advise_base + advise_span; record += ADVISE_BYTES) {
         advise_copy_columns(record, 1, record, 0);
         ADVISE_COLUMNS(POISON_COLUMN)
@@ -83,10 +84,11 @@ static void move_out(void) {
     unguard();
     for (char *record = advise_base; ADVISE_HAS_COLUMNS && record < advise_base + advise_span; record += ADVISE_BYTES)
         advise_copy_columns(record, 0, record, 1);
+    if (advise_span > most_span) most_span = advise_span;
     advise_active = 0, advise_span = advise_reach = 0;
 }
 
-/* The probe has seen a record appended, or one further on. Then `length` says little, and all the block moves. */
+/* The probe has seen a record appended, or one further on. `length` is then unreliable, so the whole block moves. */
 void advise_extend(advise_size distance) {
     if (distance > advise_span && capacity != ADVISE_UNKNOWN) distance = advise_reach - ADVISE_BYTES;
     probe->extents[moves - 1] = distance / ADVISE_BYTES + 1;
@@ -122,11 +124,16 @@ int advise_enter(int new_stage, const void *container, const void *base, advise_
     timed_thread = pthread_self();
     long long now = advise_real_nanoseconds();
     if (first_stage < 0) first_stage = new_stage, first_call_at = now;
-    else if (new_stage == first_stage && (!--frames_left || now - first_call_at > nanoseconds_allowed)) stop();
+    if (new_stage == first_stage) {
+        if (++frame <= skip) first_timed_at = now;
+        int is_full = ADVISE_IS_PROBE && moves > ADVISE_MAX_MOVES / 2;
+        if (frame == skip + frames || now - first_timed_at > nanoseconds_allowed || is_full) stop();
+    }
     fprintf(log_file, "enter %d %lld\n", new_stage, now - first_call_at);
     stage = new_stage, advise_container = container, advise_seen = probe->seen[stage + 1];
-    move_in(base, new_length, new_capacity);
-    if (!ADVISE_IS_PROBE && !advise_guarding) prepare_caches();
+    most_span = advise_furthest = 0;
+    move_in(base, new_length, new_capacity, at_entry);
+    if (!ADVISE_IS_PROBE && !advise_guarding && frame >= skip) prepare_caches();
     elapsed = 0, running_since = advise_real_nanoseconds();
     return 1;
 }
@@ -139,50 +146,19 @@ void advise_suspend(void) {
 
 void advise_resume(const void *base, advise_size new_length, advise_size new_capacity) {
     elapsed += advise_real_nanoseconds() - running_since;
-    move_in(base, new_length, new_capacity);
+    move_in(base, new_length, new_capacity, 0);
     running_since = advise_real_nanoseconds();
 }
-
-struct digest { unsigned long long hash; double sum, magnitude; };
-
-static inline void add_bytes(struct digest *digest, const void *from, advise_size bytes) {
-    for (advise_size done = 0; done < bytes; done += 8) {
-        unsigned long long word = 0;
-        memcpy(&word, (const char *)from + done, bytes - done < 8 ? bytes - done : 8);
-        digest->hash = ((digest->hash << 23 | digest->hash >> 41) ^ word) * 0x9e3779b97f4a7c15;
-    }
-}
-
-/* Each record has another weight, so that a permutation shows in the sum. */
-static inline void add_number(struct digest *digest, double number, advise_size index) {
-    number = isnan(number) ? 1 : number + 0.0;
-    add_bytes(digest, &number, sizeof number);
-    if (isfinite(number)) digest->sum += number * (1 + index % 7), digest->magnitude += fabs(number) * (1 + index % 7);
-}
-
-#define DIGEST_INTEGERS(number, offset, bytes) add_bytes(&digests[number], record + offset, bytes);
-#define DIGEST_AS(type, offset, bytes, add) \
-    for (advise_size done = 0; done < bytes; done += sizeof(type)) { type value; memcpy(&value, record + offset + done, sizeof value); add; }
-#define DIGEST_FLOATS(number, offset, bytes) DIGEST_AS(float, offset, bytes, add_number(&digests[number], value, index))
-#define DIGEST_DOUBLES(number, offset, bytes) DIGEST_AS(double, offset, bytes, add_number(&digests[number], value, index))
-/* An address differs from run to run, so it counts as a place in the array, or as null or not. */
-#define DIGEST_POINTERS(number, offset, bytes) \
-    DIGEST_AS(advise_size, offset, bytes, value = value - (advise_size)advise_base < length * ADVISE_BYTES \
-        ? value - (advise_size)advise_base + 2 : !value; add_bytes(&digests[number], &value, sizeof value))
 
 void advise_leave(const int *entered) {
     if (*entered) {
         elapsed += advise_real_nanoseconds() - running_since;
         if (advise_active) length = advise_span / ADVISE_BYTES, move_out();
         advise_seen = probe->seen[0];
-        struct digest digests[ADVISE_DIGESTS + 1] = {{0}};
-        for (advise_size index = 0; ADVISE_DIGESTS && index < length; index++) {
-            const char *record = advise_record(index);
-            ADVISE_DIGEST_RECORD
-        }
-        fprintf(log_file, "call %d %lld %zu", stage, elapsed, length);
-        for (int at = 0; at < ADVISE_DIGESTS; at++)
-            fprintf(log_file, " %llu %lld %lld", digests[at].hash, *(long long *)&digests[at].sum, *(long long *)&digests[at].magnitude);
+        sum_up(at_return, length);
+        fprintf(log_file, "call %d %lld %zu %zu", stage, elapsed, most_span / ADVISE_BYTES, advise_furthest / ADVISE_BYTES);
+        for (struct digest *it = at_return, *before = at_entry; it < at_return + ADVISE_DIGESTS; it++, before++)
+            fprintf(log_file, " %llu %llu %lld %lld", it->hash, it->hash - before->hash, *(long long *)&it->sum, *(long long *)&it->magnitude);
         fputc('\n', log_file);
     }
     __atomic_fetch_sub(&depth, 1, __ATOMIC_ACQ_REL);
