@@ -1,6 +1,6 @@
 //! The `advise` command: a race of the user's program in several layouts, or the outline of a type.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use stridelab_advise::{Language, Outline, Race, Subject, seal};
 use stridelab_report::output::Claims;
@@ -16,9 +16,8 @@ use crate::built_in::STRUCTS;
 pub fn advise(args: &AdviseArgs) -> Result<(), Failure> {
     let name = &args.subject;
     match (Language::of(Path::new(name)), &args.record_type) {
-        (Some(language), Some(record_type)) => outline(args, language, record_type),
+        (_, Some(record_type)) => outline(args, record_type),
         (Some(_), None) => Err(Failure::Input(format!("{name} is source code; name its struct with --type"))),
-        (None, Some(_)) => Err(Failure::Input(format!("--type needs {}, not {name}", Language::SOURCE_KINDS))),
         (None, None) => race(args, Subject::open(name, STRUCTS)?),
     }
 }
@@ -53,22 +52,27 @@ fn race(args: &AdviseArgs, subject: Subject) -> Result<(), Failure> {
     published
 }
 
-fn outline(args: &AdviseArgs, language: Language, record_type: &str) -> Result<(), Failure> {
-    let source = Path::new(&args.subject);
-    source.metadata().map_err(|error| Failure::Input(format!("cannot read {}: {error}", source.display())))?;
-    let page = args.page.claim([source])?;
-    let outline =
-        Outline::new(source, language, record_type, args.flags.clone(), !args.unconfined, &mut TerminalBar::new())?;
+fn outline(args: &AdviseArgs, record_type: &str) -> Result<(), Failure> {
+    let sources = [&[PathBuf::from(&args.subject)], &args.more_sources[..]].concat();
+    if let Some(other) = sources.iter().find(|it| Language::of(it).is_none()) {
+        return Err(Failure::Input(format!("--type needs {}, not {}", Language::SOURCE_KINDS, other.display())));
+    }
+    let language = Language::of_all(&sources).filter(|&it| it != Language::Rust || sources.len() == 1);
+    let language = language.ok_or(Failure::Input("for Rust, give only the crate's root or its Cargo.toml".into()))?;
+    for source in &sources {
+        source.metadata().map_err(|error| Failure::Input(format!("cannot read {}: {error}", source.display())))?;
+    }
+    let (inputs, flags) = (sources.iter().map(Path::new), args.flags.clone());
+    let page = args.page.claim(inputs.clone())?;
+    let outline = Outline::new(&sources, language, record_type, flags, !args.unconfined, &mut TerminalBar::new())?;
     publish(&outline, &outline.document(), args.page.format.json, page)?;
     let name = format!("{}.toml", outline.file_stem());
     if Path::new(&name).symlink_metadata().is_ok() {
         note(format_args!("{name} exists already, and was left as it is"));
         return Ok(());
     }
-    let file = Claims::new([source]).output(Path::new(&name))?;
+    let file = Claims::new(inputs).output(Path::new(&name))?;
     save(file, |out| out.write_all(outline.struct_file().as_bytes()))?;
-    let first =
-        if outline.is_filled_in() { "Check its `function` and `array`" } else { "Fill in its `setup` and `code`" };
-    note(format_args!("{first}, then run: stridelab advise {name}"));
+    note(format_args!("{}, then run: stridelab advise {name}", outline.next_step()));
     Ok(())
 }

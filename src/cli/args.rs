@@ -230,6 +230,9 @@ pub struct AdviseArgs {
     /// A struct file (.toml), a built-in name (see `stridelab info`), or with --type a source file
     #[arg(value_name = "STRUCT")]
     pub subject: String,
+    /// With --type, the program's other source files
+    #[arg(value_name = "SOURCE", requires = "record_type")]
+    pub more_sources: Vec<PathBuf>,
     /// Show the bytes and holes of this type in a C, C++ or Rust source, and write a struct file for it
     #[arg(long = "type", value_name = "TYPE", conflicts_with = "emit")]
     pub record_type: Option<String>,

@@ -1,7 +1,7 @@
 //! `advise --type`: a type's bytes and holes, and a struct file for it.
 
 use std::cmp::Reverse;
-use std::path::Path;
+use std::path::PathBuf;
 
 use serde::Serialize;
 use stridelab_measure::{FORMAT, Progress};
@@ -9,7 +9,7 @@ use stridelab_report::units::names;
 use stridelab_report::{Block, ByteKind, ByteMap, ByteSpan, Document, Table};
 
 use crate::error::Advised;
-use crate::native::{Fit, discover};
+use crate::native::{Fit, Guess, discover};
 use crate::process::open_sandbox;
 use crate::shape::{Member, RecordShape};
 use crate::subject::{Language, Subject};
@@ -41,8 +41,8 @@ pub struct Outline {
     format: u32,
     #[serde(flatten)]
     record: RecordFacts,
-    /// The functions that could be timed, the likeliest first.
-    functions: Vec<Fit>,
+    #[serde(flatten)]
+    guess: Guess,
     #[serde(skip)]
     shape: RecordShape,
     #[serde(skip)]
@@ -50,29 +50,33 @@ pub struct Outline {
 }
 
 impl Outline {
-    /// `source` is relative to the current directory. This runs none of its code.
+    /// `sources` are relative to the current directory. This runs none of their code.
     pub fn new(
-        source: &Path,
+        sources: &[PathBuf],
         language: Language,
         record_type: &str,
         flags: Vec<String>,
         is_confined: bool,
         progress: &mut dyn Progress,
     ) -> Advised<Self> {
-        let subject = Subject::of_type(source, language, record_type, flags);
+        let subject = Subject::of_type(sources, language, record_type, flags);
         let sandbox = open_sandbox(is_confined)?;
         let go_on = &mut || progress.report("reading", 0, 1);
-        let (shape, compiler, functions) = match language {
+        let (shape, compiler, guess) = match language {
             Language::Rust => crate::rust::shape_of(&subject, &sandbox, go_on)
-                .map(|(shape, compiler)| (shape, compiler, Vec::new()))?,
+                .map(|(shape, compiler)| (shape, compiler, Guess::default()))?,
             _ => discover(&subject, &sandbox, go_on)?,
         };
-        Ok(Self { format: FORMAT, record: RecordFacts::new(&shape, &compiler), functions, shape, subject })
+        Ok(Self { format: FORMAT, record: RecordFacts::new(&shape, &compiler), guess, shape, subject })
     }
 
-    /// Whether the struct file can be run as it is.
-    pub fn is_filled_in(&self) -> bool {
-        !self.functions.is_empty()
+    /// What the user must do before the struct file is run.
+    pub fn next_step(&self) -> &'static str {
+        match self.guess.functions.first() {
+            _ if self.subject.language == Language::Rust => "Fill in its `setup` and `code`",
+            Some(fit) if fit.is_chosen => "Check its `function` and `array`",
+            _ => "Fill in its `function` and `array`",
+        }
     }
 
     pub fn document(&self) -> Document {
@@ -108,13 +112,14 @@ impl Outline {
                 names(order.iter().map(|it| &it.name))
             )));
         }
-        if self.is_filled_in() {
-            let rows = self
-                .functions
-                .iter()
-                .map(|it| vec![it.function.clone(), it.array.clone(), it.length.clone().unwrap_or_default()]);
-            blocks.push(Block::Table(Table::new(3, &["function", "array", "length"], rows)));
+        if !self.guess.functions.is_empty() {
+            let rows = self.guess.functions.iter().map(|it| {
+                let chosen = if it.is_chosen { "yes" } else { "" };
+                vec![it.function.clone(), it.array.clone(), it.length.clone().unwrap_or_default(), chosen.into()]
+            });
+            blocks.push(Block::Table(Table::new(4, &["function", "array", "length", "chosen"], rows)));
         }
+        blocks.extend(self.guess.doubt.clone().map(Block::Warning));
         Document { title: format!("stridelab advise: {name}"), blocks }
     }
 
@@ -129,40 +134,46 @@ impl Outline {
     pub fn struct_file(&self) -> String {
         use serde_json::json;
         let Subject { sources, record_type, flags, language, .. } = &self.subject;
-        let start = format!(
+        let sources = Vec::from_iter(sources.iter().map(|it| it.to_string_lossy()));
+        let mut text = format!(
             "# `stridelab advise` compiles and runs the code that this file names.\nformat = 1\nsource = {}\ntype = {}\nflags = {}\n",
-            json!(sources[0].to_string_lossy()),
+            if let [only] = &sources[..] { json!(only) } else { json!(sources) },
             json!(record_type.text),
             json!(flags)
         );
-        let chosen = Vec::from_iter(self.functions.iter().filter(|fit| fit.is_chosen));
-        let line = |key: &str, value: fn(&Fit) -> &str| {
-            let values = Vec::from_iter(chosen.iter().map(|fit| value(fit)));
-            match values.iter().all(|other| *other == values[0]) {
-                true if values[0].is_empty() => String::new(),
-                true => format!("{key} = {}\n", json!(values[0])),
-                false => format!("{key} = {}\n", json!(values)),
-            }
-        };
-        if self.is_filled_in() {
-            let keys = line("function", |it| &it.function)
-                + &line("array", |it| &it.array)
-                + &line("length", |it| it.length.as_deref().unwrap_or_default());
-            return format!("{start}{keys}arguments = []    # for the program's own main\n");
+        if *language == Language::Rust {
+            return text + PASSES;
         }
-        let (p, each) = match language {
-            Language::C => ("a pointer to it", "each(other, j, sum += other->mass);"),
-            Language::Cpp => ("a reference to it", "each([&](const auto& other, size_t j) { … });"),
-            Language::Rust => ("a `&mut` to it", "each(|other, j| { … });"),
+        let keys = |fits: &[&Fit], start: &str| {
+            let line = |key: &str, value: fn(&Fit) -> &str| match &Vec::from_iter(fits.iter().map(|fit| value(fit)))[..]
+            {
+                values if values.iter().all(|it| it.is_empty()) => String::new(),
+                values if values.iter().all(|it| *it == values[0]) => format!("{start}{key} = {}\n", json!(values[0])),
+                values => format!("{start}{key} = {}\n", json!(values)),
+            };
+            line("function", |it| &it.function)
+                + &line("array", |it| &it.array)
+                + &line("length", |it| it.length.as_deref().unwrap_or_default())
         };
-        format!(
-            "{start}count = 1_000_000\n\n\
-            # An expression that makes record i of n, such as \"spawn(i, n)\". at(j) is the address of record j.\n\
-            setup = \"\"\n\n\
-            # One [[pass]] for each loop of a frame. Its code runs for record i of n, and p is {p}.\n\
-            # get(j) copies another record out, and set(j, copy) puts it back.\n\
-            # To visit all records: {each}\n\
-            [[pass]]\nname = \"update\"\ncode = \"\"    # such as \"integrate(p, 0.016);\"\n"
-        )
+        let (chosen, others): (Vec<_>, Vec<_>) = self.guess.functions.iter().partition(|it| it.is_chosen);
+        text += "arguments = []    # for the program's own main\n\n";
+        text.extend(self.guess.doubt.iter().map(|doubt| format!("# {}\n", doubt.replace(char::is_control, " "))));
+        text += &keys(&chosen, "");
+        text.extend(self.guess.functions.is_empty().then_some("# function = \"step\"\n# array = \"records\"\n"));
+        text.extend(others.into_iter().map(|fit| format!("\n{}", keys(&[fit], "# "))));
+        text
     }
 }
+
+const PASSES: &str = r#"count = 1_000_000
+
+# An expression that makes record i of n, such as "spawn(i, n)". at(j) is the address of record j.
+setup = ""
+
+# One [[pass]] for each loop of a frame. Its code runs for record i of n, and p is a `&mut` to it.
+# get(j) copies another record out, and set(j, copy) puts it back.
+# To visit all records: each(|other, j| { … });
+[[pass]]
+name = "update"
+code = ""    # such as "integrate(p, 0.016);"
+"#;

@@ -48,7 +48,8 @@ impl<'a> Referee<'a> {
         if differs(&self.unsteady) {
             self.unsteady.learn(expected, &self.runner.run(&self.unchanged, again, go_on)?);
         }
-        if differs(&self.unsteady)
+        // Small junk in a float would pass for rounding.
+        if (differs(&self.unsteady) || rule(expected, found, &self.unsteady).rounds_differently)
             && !std::mem::replace(&mut self.has_scrambled, true)
             && let Some(scrambled) = backend.build_scrambled(self.survey, go_on)
         {

@@ -1,22 +1,17 @@
 //! All that is known of a program before it runs: its flat files, its record and its sites.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
-use stridelab_sandbox::Sandbox;
-
-use super::discovery::{Fit, fits};
 use super::finder::find;
 use super::flatten::Flat;
 use super::parse::{errors_in, find_record, parse, question_for, with_libclang};
 use super::project::Project;
 use super::record::{self, NativeRecord};
 use super::sites::Findings;
+use super::syntax::Parsed;
 use crate::backend::Remark;
 use crate::error::{AdviseError, Advised};
 use crate::process::GoOn;
-use crate::shape::RecordShape;
-use crate::subject::Subject;
 
 const MAX_ERRORS: usize = 4;
 
@@ -31,7 +26,13 @@ pub struct Analysis {
 }
 
 impl Analysis {
-    pub fn new(project: &mut Project, type_name: &str, lists_arrays: bool, go_on: GoOn) -> Advised<Self> {
+    /// `visit` sees each file while its tree exists.
+    pub fn new(
+        project: &mut Project,
+        type_name: &str,
+        visit: &mut (dyn FnMut(&Parsed) + Send),
+        go_on: GoOn,
+    ) -> Advised<Self> {
         let (flats, units) = (project.flatten(go_on)?, &project.units);
         let mut unread = Vec::new();
         let found = with_libclang(|index| {
@@ -49,10 +50,11 @@ impl Analysis {
                     order.extend(skipped.drain(..));
                 }
                 match &record {
-                    Some(record) => findings.push((
-                        number,
-                        find(parsed.get_entity(), flat, unit.language, record, record_type, lists_arrays),
-                    )),
+                    Some(record) => {
+                        let file = Parsed::new(parsed.get_entity(), flat, unit.language, record, record_type);
+                        visit(&file);
+                        findings.push((number, find(&file)));
+                    }
                     None => skipped.push(number),
                 }
             }
@@ -63,6 +65,10 @@ impl Analysis {
         unread.sort_by_key(|it: &Remark| (it.line.file.starts_with('/'), it.line.clone()));
         unread.dedup_by_key(|it| it.line.clone());
         unread.truncate(MAX_ERRORS);
+        unread
+            .iter_mut()
+            .take(1)
+            .for_each(|it| it.text += ". Write it more plainly, or name a newer libclang in $LIBCLANG_PATH");
         let Some((record, mut findings)) = found else {
             project.check_syntax(go_on)?;
             return Err(
@@ -82,12 +88,4 @@ impl Analysis {
         let site_count = numbers.len();
         Ok(Self { flats, findings, record, site_count, unread })
     }
-}
-
-/// The record, the compiler, and the functions that could be timed.
-pub fn discover(subject: &Subject, sandbox: &Arc<Sandbox>, go_on: GoOn) -> Advised<(RecordShape, String, Vec<Fit>)> {
-    let mut project = Project::new(subject, None, sandbox, go_on)?;
-    let analysis = Analysis::new(&mut project, &subject.record_type.text, true, go_on)?;
-    project.check_syntax(go_on)?;
-    Ok((analysis.record.shape, project.describe(), fits(&analysis.findings)))
 }

@@ -10,14 +10,14 @@ use super::analysis::Analysis;
 use super::constants::Constants;
 use super::flatten::{line_directive, line_of_message};
 use super::modes::Mode;
-use super::parse::ends_like;
 use super::project::Project;
 use super::rewrite::entrance;
 use super::sites::{Function, Site};
+use super::syntax::ends_like;
 use crate::arrangement::{Arrangement, Candidate};
 use crate::backend::{Executable, SourceLine};
 use crate::error::{Advised, refusal};
-use crate::process::{GoOn, Printed};
+use crate::process::{GoOn, Printed, printable};
 use crate::runner::Runner;
 use crate::subject::{Language, Program, TimedFunction};
 
@@ -47,6 +47,7 @@ pub struct Builder<'a> {
     /// For each stage.
     pub definitions: Vec<Vec<Definition>>,
     pub struct_file: String,
+    pub is_generated: bool,
 }
 
 pub fn definitions_of(wanted: &TimedFunction, analysis: &Analysis) -> Advised<Vec<Definition>> {
@@ -129,6 +130,31 @@ impl Builder<'_> {
         Ok((Executable { path, arguments, input, stage_lines, is_vectorised: Vec::new() }, printed))
     }
 
+    /// Refuses an `array` or a `length` that does not compile, and spares the user the errors inside our macros.
+    fn check_entrances(&self, printed: &[Printed]) -> Advised<()> {
+        let messages = Vec::from_iter(printed.iter().flat_map(|it| it.text.lines()));
+        for (timed, definitions) in self.program.functions.iter().zip(&self.definitions).filter(|_| !self.is_generated)
+        {
+            let blames_it = |it: &&str| it.starts_with(&format!("{}:{}:", self.struct_file, timed.array.line));
+            let Some(error) =
+                messages.iter().copied().filter(|it| blames_it(it)).find_map(|it| it.split_once("error: "))
+            else {
+                continue;
+            };
+            let place = if self.definitions.len() > 1 {
+                "each timed function".into()
+            } else {
+                format!("`{}`, at {}", timed.name, definitions[0].function.lines.start)
+            };
+            return refusal(printable(&format!(
+                "{}:{}: `array` and `length` must give the records at the top of {place}: {:.200}. A local variable does \
+                 not exist there yet, so move the loop into a function that is given it",
+                self.struct_file, timed.array.line, error.1
+            )));
+        }
+        Ok(())
+    }
+
     /// Returns the probe, and the sites that it has. What the compiler refuses is left as the user wrote it.
     pub fn build_probe(&self, go_on: GoOn) -> Advised<(Executable, Vec<Mode>)> {
         let (determinism, record) = (self.runner.path("determinism.c"), &self.analysis.record);
@@ -143,6 +169,7 @@ impl Builder<'_> {
             let Err(error) = self.project.check(&printed) else { break };
             if attempt == 0 {
                 self.project.check_syntax(go_on)?;
+                self.check_entrances(&printed)?;
             }
             let blamed = self.lines_of(&printed, |it| !it.contains("optimized: ") && !it.contains("remark: "));
             let refused = self.sites().filter(|it| modes[it.number] == Mode::Probe && blamed.contains(&it.line));

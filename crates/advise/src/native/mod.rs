@@ -22,8 +22,8 @@ mod record;
 mod rewrite;
 mod rewriter;
 mod sites;
+mod syntax;
 mod unit;
 
-pub use self::analysis::discover;
-pub use self::discovery::Fit;
+pub use self::discovery::{Fit, Guess, discover};
 pub use self::rewriter::Rewriter;

@@ -1,12 +1,12 @@
 //! Has libclang parse each flat file, and keeps only what was found in it.
 
 use std::collections::BTreeSet;
-use std::ops::Range;
 
 use clang::diagnostic::Severity;
 use clang::{Clang, Entity, EntityKind, EntityVisitResult, Index, TranslationUnit, Type, TypeKind, Unsaved};
 
 use super::flatten::Flat;
+use super::syntax::{FILE_NAME, ends_like, full_name, span_of};
 use super::unit::{PLATFORM, Unit};
 use crate::backend::{Remark, SourceLine};
 use crate::error::{AdviseError, Advised, refusal};
@@ -15,7 +15,6 @@ use crate::subject::Language;
 
 /// Expressions may nest deeply, and both libclang and our walk recurse.
 const STACK_BYTES: usize = 256 << 20;
-const FILE_NAME: &str = "/advise-flat-file";
 
 /// Loads libclang for the time of `work`.
 pub fn with_libclang<T: Send>(work: impl FnOnce(&Index) -> Advised<T> + Send) -> Advised<T> {
@@ -76,8 +75,7 @@ pub fn errors_in(parsed: &TranslationUnit, flat: &Flat) -> Vec<Remark> {
             _ if (place.offset as usize) < flat.text.len() => flat.line_at(place.offset as usize),
             _ => return None,
         };
-        let cure = "Write it more plainly, or name a newer libclang in $LIBCLANG_PATH";
-        Some(Remark { line, text: format!("libclang cannot read this: {:.200}. {cure}", printable(&error.get_text())) })
+        Some(Remark { line, text: format!("libclang cannot read this: {:.120}", printable(&error.get_text())) })
     });
     remarks.collect()
 }
@@ -124,90 +122,6 @@ pub fn find_record<'u>(unit: &'u TranslationUnit, type_name: &str, language: Lan
     }
 }
 
-/// Its bytes in the flat text. `None` for what lies in a system header.
-pub fn span_of(entity: Entity) -> Option<Range<usize>> {
-    let range = entity.get_range()?;
-    let [start, end] = [range.get_start(), range.get_end()].map(|it| it.get_expansion_location());
-    (start.file?.get_path().as_os_str() == FILE_NAME && start.offset <= end.offset)
-        .then_some(start.offset as usize..end.offset as usize)
-}
-
-/// With its classes and namespaces.
-pub fn full_name(entity: Entity) -> String {
-    let scopes = std::iter::successors(Some(entity), Entity::get_semantic_parent)
-        .take_while(|it| it.get_kind() != EntityKind::TranslationUnit);
-    let mut names = Vec::from_iter(scopes.filter(|it| it.is_declaration()).filter_map(|it| it.get_name()));
-    names.reverse();
-    names.join("::")
-}
-
 fn is_named(entity: Entity, name: &str) -> bool {
     entity.get_name().is_some_and(|own| name.ends_with(&own)) && ends_like(&full_name(entity), name)
-}
-
-/// Whether `name` is `full_name`, with or without some of its scopes.
-pub fn ends_like(full_name: &str, name: &str) -> bool {
-    full_name
-        .strip_suffix(name.trim_start_matches("::"))
-        .is_some_and(|scopes| scopes.is_empty() || scopes.ends_with("::"))
-}
-
-/// Without parentheses and implicit conversions.
-pub fn bare(entity: Entity) -> Entity {
-    match (entity.get_kind(), &entity.get_children()[..]) {
-        (EntityKind::UnexposedExpr | EntityKind::ParenExpr, &[inner]) => bare(inner),
-        _ => entity,
-    }
-}
-
-pub fn type_of(entity: Entity) -> Option<Type> {
-    entity.get_type().map(|it| it.get_canonical_type())
-}
-
-/// Whether these are one struct, const or not.
-pub fn is_same_record(a: Type, b: Type) -> bool {
-    let declaration =
-        |it: Type<'_>| it.get_canonical_type().get_declaration().map(|it| it.get_canonical_entity().get_usr());
-    a.get_canonical_type().get_kind() == TypeKind::Record && declaration(a) == declaration(b)
-}
-
-pub fn is_reference(it: Type) -> bool {
-    matches!(it.get_canonical_type().get_kind(), TypeKind::LValueReference | TypeKind::RValueReference)
-}
-
-/// What a reference refers to, or else the type itself.
-pub fn referent(it: Type) -> Type {
-    let it = it.get_canonical_type();
-    it.get_pointee_type().filter(|_| is_reference(it)).unwrap_or(it)
-}
-
-/// How a variable holds records.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Holding {
-    Pointer,
-    Array,
-    /// `std::vector`, which may reallocate.
-    Vector,
-    /// Another class with the record as its first template argument.
-    Container,
-}
-
-pub fn holding(it: Type, record: Type) -> Option<Holding> {
-    let it = referent(it);
-    let (kind, element) = match it.get_kind() {
-        TypeKind::Pointer => (Holding::Pointer, it.get_pointee_type()?),
-        TypeKind::IncompleteArray | TypeKind::VariableArray => (Holding::Pointer, it.get_element_type()?),
-        TypeKind::ConstantArray => (Holding::Array, it.get_element_type()?),
-        TypeKind::Record => {
-            let element = (*it.get_template_argument_types()?.first()?)?;
-            match it.get_declaration()?.get_name()?.as_str() {
-                "vector" => (Holding::Vector, element),
-                "unique_ptr" => (Holding::Pointer, element.get_element_type()?),
-                "array" | "span" => (Holding::Container, element),
-                _ => return None,
-            }
-        }
-        _ => return None,
-    };
-    is_same_record(element, record).then_some(kind)
 }

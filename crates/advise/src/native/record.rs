@@ -6,7 +6,8 @@ use std::fmt::Write;
 use clang::{Entity, EntityKind, EvaluationResult, Index, Type, TypeKind};
 
 use super::flatten::Flat;
-use super::parse::{parse, span_of};
+use super::parse::parse;
+use super::syntax::{is_reference, span_of};
 use super::unit::Unit;
 use crate::error::{Advised, refusal};
 use crate::shape::{MAX_PARTS, Member, NumberKind, Numbers, RecordShape, Shared};
@@ -23,6 +24,8 @@ pub struct NativeRecord {
     /// Whether it declares an assignment operator, or cannot have one.
     pub has_own_assignment: bool,
     pub is_packed: bool,
+    /// Why a container of its fields would not behave as an array of it does.
+    pub obstacle: Option<&'static str>,
     /// Whether a pointer to any of its base classes is also its own address.
     starts_at_its_bases: bool,
 }
@@ -139,7 +142,7 @@ pub fn read(index: &Index, unit: &Unit, flat: &Flat, record: Type) -> Advised<Na
         let own = fields(class);
         for run in own.chunk_by(|a, b| a.is_bit_field() && b.is_bit_field()) {
             let Some(mut member) = member_of(run, start, flat) else { continue };
-            let field_type = run[0].get_type().filter(|it| !super::parse::is_reference(*it));
+            let field_type = run[0].get_type().filter(|it| !is_reference(*it));
             member.can_move =
                 field_type.is_some_and(|it| says(&is_trivial(run[0]), it.is_pod() || member.shared.is_some()));
             let actual = member.align.min(align).min(1 << (member.offset | 1 << 30).trailing_zeros());
@@ -177,7 +180,32 @@ pub fn read(index: &Index, unit: &Unit, flat: &Flat, record: Type) -> Advised<Na
         declared.iter().any(|it| it.get_name().as_deref() == Some("operator=") || it.is_move_constructor())
             || fields(record).iter().any(is_fixed);
     let starts_at_its_bases = classes[1..].iter().all(|&class| !says(&base_offset(class), true));
-    Ok(NativeRecord { shape, is_plain, has_own_assignment, is_packed, starts_at_its_bases })
+    let has_code = |it: &Entity| {
+        it.get_definition().is_none_or(|it| {
+            it.get_children().pop().is_some_and(|body| body.is_statement() && !body.get_children().is_empty())
+                || it.get_kind() == EntityKind::Constructor
+        })
+    };
+    let is_special = |it: &Entity| {
+        it.get_kind() == EntityKind::Destructor
+            || it.is_copy_constructor()
+            || it.is_move_constructor()
+            || it.get_name().as_deref() == Some("operator=")
+    };
+    let is_vtable = |hole: &std::ops::Range<usize>| hole.start == 0 && hole.len() <= align.max(size_of::<usize>());
+    let obstacle = match () {
+        _ if declared
+            .iter()
+            .any(|it| is_special(it) && !it.get_definition().unwrap_or(*it).is_defaulted() && has_code(it)) =>
+        {
+            Some("it stores fields, and so would not run the record's own destructor, copy constructor or assignment")
+        }
+        _ if shape.holes().iter().any(|hole| hole.len() >= align && !is_vtable(hole)) => {
+            Some("the fields of a virtual base class, or of a template's base class, cannot be listed")
+        }
+        _ => None,
+    };
+    Ok(NativeRecord { obstacle, shape, is_plain, has_own_assignment, is_packed, starts_at_its_bases })
 }
 
 /// One field, or a run of bit-fields, of a class that lies `start` bytes into the record.

@@ -8,6 +8,7 @@ use std::time::Duration;
 use stridelab_measure::Progress;
 use stridelab_memory::TooMany;
 
+use super::adoption;
 use super::analysis::Analysis;
 use super::builder::{Builder, definitions_of};
 use super::constants::{Constants, MAX_MOVES};
@@ -15,6 +16,7 @@ use super::generate;
 use super::modes::{Mode, Sightings};
 use super::project::Project;
 use super::sites::{Form, Site};
+use super::syntax::Parsed;
 use crate::arrangement::{Arrangement, Candidate, Usage};
 use crate::backend::{Backend, Executable, Remark, SourceLine, Survey};
 use crate::error::{Advised, refusal};
@@ -35,6 +37,7 @@ pub struct Rewriter<'a> {
     modes: Vec<Mode>,
     stretch: Stretch,
     records: usize,
+    changes: BTreeSet<Remark>,
 }
 
 impl<'a> Rewriter<'a> {
@@ -49,12 +52,24 @@ impl<'a> Rewriter<'a> {
         let go_on = &mut || progress.report("reading", 0, 1);
         let (program, generated) = generate::program(subject, runner)?;
         let mut project = Project::new(subject, generated.as_ref(), &runner.sandbox, go_on)?;
-        let analysis = Analysis::new(&mut project, &subject.record_type.text, false, go_on)?;
+        let mut changes = BTreeSet::new();
+        let list_changes = &mut |file: &Parsed| {
+            changes.extend(generated.is_none().then(|| adoption::changes(file)).into_iter().flatten())
+        };
+        let analysis = Analysis::new(&mut project, &subject.record_type.text, list_changes, go_on)?;
         admit(generated.as_ref().map_or(0, |it| it.count as u64), analysis.record.shape.bytes)?;
         let definitions = Result::from_iter(program.functions.iter().map(|it| definitions_of(it, &analysis)));
         let definitions =
             definitions.or_else(|error| project.check_syntax(go_on).and(Err(error.with_causes(&analysis.unread))))?;
-        let builder = Builder { runner, project, analysis, program, definitions, struct_file: subject.file_name() };
+        let builder = Builder {
+            runner,
+            project,
+            analysis,
+            program,
+            definitions,
+            struct_file: subject.file_name(),
+            is_generated: generated.is_some(),
+        };
 
         let (probe, probed) = builder.build_probe(&mut || progress.report("compiling", 0, 3))?;
         let (extents_bytes, rows) = (MAX_MOVES * size_of::<u64>(), builder.definitions.len() + 1);
@@ -72,7 +87,7 @@ impl<'a> Rewriter<'a> {
         let modes = modes.map(|(mode, probed)| if probed == Mode::Plain { probed } else { mode }).collect();
         let records = extents.as_chunks().0.iter().map(|&bytes| u64::from_ne_bytes(bytes) as usize).max().unwrap_or(0);
         let stretch = generated.map_or(Stretch::new(&log, skip), |it| Stretch::whole(PassLoop::FRAMES, it.count));
-        Ok(Self { builder, sightings, modes, stretch, records })
+        Ok(Self { builder, sightings, modes, stretch, records, changes })
     }
 
     /// The lines of the functions that work on the records in this stage.
@@ -125,18 +140,18 @@ impl Backend for Rewriter<'_> {
                 if let Work::Model(model) = &subject.work { model.fields[member].group } else { is_cold.into() };
             Usage { group, stays_whole: naming(member).any(|site| self.needs_whole(site)) }
         });
-        let [mut suspects, mut caveats, mut changes]: [BTreeSet<Remark>; 3] = Default::default();
+        let [mut suspects, mut caveats]: [BTreeSet<Remark>; 2] = Default::default();
         for found in findings {
             suspects.extend(found.suspects.clone());
             caveats.extend(found.caveats.clone());
-            changes.extend(found.changes.iter().filter(|_| matches!(subject.work, Work::Program(_))).cloned());
         }
         for site in inside.clone() {
             let remark = |text: &str| Remark { line: site.line.clone(), text: text.into() };
             suspects.extend(matches!(site.form, Form::Field { is_pointed_at: true, .. }).then(|| remark(POINTED_AT)));
             caveats.extend((self.modes[site.number] == Mode::Checked).then(|| remark(CHECKED)));
         }
-        let ([suspects, caveats, changes], obstacle) = ([suspects, caveats, changes].map(Vec::from_iter), None);
+        let ([suspects, caveats, changes], obstacle) =
+            ([suspects, caveats, self.changes.clone()].map(Vec::from_iter), builder.analysis.record.obstacle);
         let (uses, usages) = (uses.collect(), usages.collect());
         let (compiler, candidates) = (builder.project.describe(), Candidate::BY_PROMISE.into());
         let unread = builder.analysis.unread.clone();

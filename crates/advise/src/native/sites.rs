@@ -15,7 +15,6 @@ pub struct Site {
     pub line: SourceLine,
     /// An index into [`Findings::functions`].
     pub function: usize,
-    pub is_in_loop: bool,
     /// The text that yields its record, unless that is an implicit `this`.
     pub record: Option<SourceRange>,
     pub record_text: String,
@@ -98,16 +97,6 @@ pub struct Function {
     pub name: String,
     pub body: SourceRange,
     pub lines: Range<SourceLine>,
-    /// The names of the functions that it calls.
-    pub calls: Vec<String>,
-    pub arrays: Vec<ArrayInReach>,
-}
-
-/// An expression at the top of a function that holds records.
-#[derive(Clone, Debug)]
-pub struct ArrayInReach {
-    pub expression: String,
-    pub length: Option<String>,
 }
 
 #[derive(Clone, Default)]
@@ -119,5 +108,4 @@ pub struct Findings {
     pub record_end: Option<(usize, String)>,
     pub suspects: Vec<Remark>,
     pub caveats: Vec<Remark>,
-    pub changes: Vec<Remark>,
 }

@@ -84,13 +84,11 @@ impl Subject {
         let entry = root.required("source")?;
         let sources: Vec<_> =
             entry.one_or_many().into_iter().map(|it| values::file(it, directory)).collect::<Parsed<_>>()?;
-        let by_names =
-            sources.iter().map(|source| Language::of(source)).max_by_key(|it| it.map_or(9, |it| it as u8)).flatten();
         let language = match root.get("language") {
             Some(named) => Some(
                 [Language::C, Language::Cpp, Language::Rust][named.place_among("language", &["c", "c++", "rust"])?],
             ),
-            None => by_names,
+            None => Language::of_all(&sources),
         };
         let language = language.filter(|_| !sources.is_empty()).ok_or_else(|| entry.must_be(Language::SOURCE_KINDS))?;
         let record_type = code(root.required("type")?, "the name of your struct")?;
@@ -106,13 +104,13 @@ impl Subject {
     }
 
     /// With nothing to time.
-    pub(crate) fn of_type(source: &Path, language: Language, record_type: &str, flags: Vec<String>) -> Self {
+    pub(crate) fn of_type(sources: &[PathBuf], language: Language, record_type: &str, flags: Vec<String>) -> Self {
         let (record_type, work) =
             (Snippet { text: record_type.into(), ..Snippet::default() }, Work::Program(Program::default()));
         Self {
             name: "--type".into(),
             directory: ".".into(),
-            sources: vec![source.into()],
+            sources: sources.into(),
             language,
             record_type,
             flags,

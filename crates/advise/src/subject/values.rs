@@ -19,6 +19,11 @@ pub enum Language {
 impl Language {
     pub const SOURCE_KINDS: &str = "a .c, .cpp or .rs file, a header, a compile_commands.json or a Cargo.toml";
 
+    /// C++ if there is both C and C++. `None` if some file is no source.
+    pub fn of_all(sources: &[PathBuf]) -> Option<Self> {
+        Option::<Vec<_>>::from_iter(sources.iter().map(|it| Self::of(it)))?.into_iter().max_by_key(|&it| it as u8)
+    }
+
     /// By the file's name. A `.h` file is taken for C++, and so is a list of compile commands until it is read.
     pub fn of(source: &Path) -> Option<Self> {
         if source.file_name()?.eq_ignore_ascii_case("Cargo.toml") {
