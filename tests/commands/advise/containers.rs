@@ -39,6 +39,64 @@ fn a_cpp_program_gives_the_same_output_once_the_listed_lines_are_changed() {
     }
 }
 
+/// Makes the change that the header lists for each line, so a line that it fails to list stays as it was.
+#[test]
+fn with_every_listed_change_each_copy_stays_a_copy() {
+    const CHANGES: [(&str, &[(&str, &str)]); 6] = [
+        ("declare this as the container", &[("std::vector<Crab>", "CrabStore")]),
+        ("in place of `auto`", &[("auto spot", "Spot spot"), ("auto ", "Crab ")]),
+        ("give it the type `Crab`", &[("auto ", "Crab "), ("template <class T> int bumped(T", "int bumped(Crab")]),
+        (
+            "declare this `auto&&`",
+            &[
+                ("Crab &a = crabs[2], &b", "auto &&a = crabs[2], &&b"),
+                ("auto& ", "auto&& "),
+                ("Crab& ", "auto&& "),
+                ("const Spot&", "auto&&"),
+            ],
+        ),
+        ("write this copy as `Crab(…)`", &[("crabs[7]]", "Crab(crabs[7])]"), ("(crabs[4])", "(Crab(crabs[4]))")]),
+        ("take the size of the type", &[("sizeof crabs[0]", "sizeof(Crab)")]),
+    ];
+    let here = Workspace::with_programs();
+    here.name("copies.cpp", "Crab", "walk", "crabs", "");
+    let expected = here.output_of("g++", "-std=c++20 copies.cpp");
+    for (layout, compiler) in [("soa", "g++"), ("hot-cold", "clang++")] {
+        let header = here.emit(layout);
+        let source = here.read("copies.cpp").replace("// The header goes here.", "#include \"store.h\"");
+        let lines = source.lines().zip(1..).map(|(line, number)| {
+            let is_listed = |words: &str| {
+                header.lines().any(|it| it.contains(&format!("copies.cpp:{number}: ")) && it.contains(words))
+            };
+            let edits = CHANGES.iter().filter(|(words, _)| is_listed(words)).flat_map(|(_, edits)| *edits);
+            let line = edits.fold(line.to_owned(), |line, (from, to)| line.replace(from, to));
+            if is_listed("call `swap` without `std::`") { line.replace("std::swap", "swap") } else { line }
+        });
+        let adopted = Vec::from_iter(lines).join("\n");
+        here.write("adopted.cpp", &adopted);
+        assert!(here.output_of(compiler, "-std=c++20 adopted.cpp") == expected, "{layout}: {adopted}");
+        for misuse in ["std::swap(a, b)", "(void)&a", "[a] {}()"] {
+            here.write("misuse.cpp", adopted.replace("swap(a, b)", misuse));
+            assert!(
+                !here.program(compiler, "-std=c++20 -fsyntax-only misuse.cpp").output().unwrap().status.success(),
+                "{misuse}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_record_whose_destructor_does_work_gets_no_container() {
+    let here = Workspace::with_programs();
+    here.write(
+        "moth.cpp",
+        "int gone; struct Moth { float x, y; ~Moth() { gone++; } } moths[99];
+        void fly() { for (Moth& moth : moths) moth.x++; } int main() { fly(); }",
+    );
+    here.name("moth.cpp", "Moth", "fly", "moths", "");
+    here.check_refused("--emit store.h", "would not run the record's own destructor");
+}
+
 #[test]
 fn the_arrays_for_c_keep_every_field_and_an_edited_header_is_never_replaced() {
     const USER: &str = r#"

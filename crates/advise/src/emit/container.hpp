@@ -1,22 +1,27 @@
 //
 // Include this after the struct's definition, in C++17 or later. `store[i]` and `*iterator` give a `Ref`: a struct of
 // references with the record's field names. So `store[i].x += 1` works, and so does `for (auto&& record : store)`.
-// A `Ref` converts to a whole record, and can be assigned one.
+// A `Ref` converts to a whole record, and can be assigned one. It cannot be copied and has no address, so that code
+// which meant a record by either does not compile. But `auto record = store[i]` does, and is a reference: write the type.
 #pragma once
 
 #include <cstddef>
 #include <iterator>
+#include <memory>
+#include <new>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
 // A bit-field has no address, so its reference is to the bytes that it shares.
 #define STRIDELAB_BIT_FIELD(Cell, name) \
-    struct { \
+    struct Bits_##name { \
         using Value = decltype(Record::name); \
         Field<Cell>& cell; \
+        Pinned pinned_ = {}; \
         operator Value() const { return cell.name; } \
         Value operator=(Value value) const { return cell.name = value; } \
+        Value operator=(const Bits_##name& other) const { return *this = Value(other); } \
         Value operator+=(long long step) const { return *this = Value(cell.name + step); } \
         Value operator-=(long long step) const { return *this += -step; } \
         Value operator++() const { return *this += 1; } \
@@ -28,6 +33,22 @@ class @NAME@ {
     using Record = @RECORD@;
 
   private:
+    struct Pinned { Pinned() {} Pinned(const Pinned&) = delete; };
+    // A value that is about to be filled in. No constructor runs, so none is needed and none has a side effect, unless
+    // one must set a pointer to virtual functions.
+    template <class T> union Blank {
+        unsigned char bytes[sizeof(T)];
+        T value;
+        Blank() : bytes{} { if constexpr (std::is_polymorphic_v<T>) new (bytes) T(); }
+        ~Blank() { value.~T(); }
+    };
+    // For a member of a blank record that owns memory.
+    template <class T> static void construct(T& member) {
+        struct Whole { T member; };
+        if constexpr (!std::is_polymorphic_v<Record>) new (static_cast<void*>(&member)) Whole();
+    }
+    template <class T> struct Zeroed : T { Zeroed() : T(Blank<T>().value) {} };
+    template <class T> using Stored = std::conditional_t<std::is_default_constructible_v<T>, T, Zeroed<T>>;
 @TYPES@
 
     // The scalars of a short array, which lie apart.
@@ -44,18 +65,21 @@ class @NAME@ {
     template <bool IsConst> struct BasicRef {
         template <class T> using Field = std::conditional_t<IsConst, const T, T>;
 @MEMBERS@
+        Pinned pinned_ = {};
 
+        void operator&() const = delete;
         operator Record() const {
-            Record whole{};
+            Blank<Record> blank;
+            Record& whole = blank.value;
 @LOADS@
-            return whole;
+            return std::move(whole);
         }
         const BasicRef& operator=(const Record& whole) const {
 @STORES@
             return *this;
         }
         const BasicRef& operator=(const BasicRef& other) const { return *this = Record(other); }
-        friend void swap(BasicRef a, BasicRef b) { Record kept = a; a = b, b = kept; }
+        friend void swap(const BasicRef& a, const BasicRef& b) { Record kept = a; a = b, b = kept; }
     };
     using Ref = BasicRef<false>;
     using ConstRef = BasicRef<true>;
@@ -67,7 +91,7 @@ class @NAME@ {
         using reference = BasicRef<std::is_const_v<Store>>;
         struct pointer {
             reference held;
-            const reference* operator->() const { return &held; }
+            const reference* operator->() const { return std::addressof(held); }
         };
         Store* store;
         difference_type index;
@@ -97,7 +121,8 @@ class @NAME@ {
     using const_iterator = BasicIterator<const @NAME@>;
 
     @NAME@() = default;
-    explicit @NAME@(std::size_t count) { resize(count); }
+    template <class Made = Record> explicit @NAME@(std::size_t count) { resize<Made>(count); }
+    @NAME@(std::size_t count, const Record& record) { resize(count, record); }
 
     std::size_t size() const { return size_; }
     bool empty() const { return size_ == 0; }
@@ -115,8 +140,13 @@ class @NAME@ {
     template <class... Arguments> Ref emplace_back(Arguments&&... arguments) {
         return push_back(Record(std::forward<Arguments>(arguments)...)), back();
     }
-    void resize(std::size_t count) {
-        while (size_ < count) push_back(Record{});
+    // A template, so that only its callers need a default constructor.
+    template <class Made = Record> void resize(std::size_t count) {
+        while (size_ < count) push_back(Made());
+        set_size(count);
+    }
+    void resize(std::size_t count, const Record& record) {
+        while (size_ < count) push_back(record);
         set_size(count);
     }
     void pop_back() { set_size(size_ - 1); }

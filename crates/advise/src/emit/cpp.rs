@@ -12,8 +12,8 @@ pub fn text(tiles: &Tiles) -> String {
         _ if cell.suffix.is_empty() => format!("std::remove_const_t<decltype(Record::{})>", cell.member.name),
         _ => format!("std::decay_t<decltype(Record::{}{})>", cell.member.name, cell.suffix),
     };
-    let [mut types, mut members, mut places, mut loads, mut stores, mut arrays, mut each_array] = Default::default();
-    let _: [&String; 7] = [&types, &members, &places, &loads, &stores, &arrays, &each_array];
+    let [mut types, mut members, mut places, mut loads, mut stores, mut arrays, mut each_array]: [String; 7] =
+        Default::default();
     for cells in tiles.cells().chunk_by(|a, b| std::ptr::eq(a.member, b.member)) {
         let (first, member, name) = (cells[0], cells[0].member, &cells[0].member.name);
         let place = |cell: &TileCell| tiles.place(cell, "self.", "_");
@@ -55,9 +55,11 @@ pub fn text(tiles: &Tiles) -> String {
                     |format: &dyn Fn(&TileCell) -> String| String::from_iter(cells.iter().map(|cell| format(cell)));
                 _ = writeln!(
                     members,
-                    "        struct {{\n            {}\n            \
-                    operator decltype(Record::{name})() const {{ decltype(Record::{name}) whole;{} return whole; }}\n            \
-                    void operator=(const decltype(Record::{name})& whole) const {{{} }}\n        }} {name};",
+                    "        struct Parts_{name} {{\n            {}\n            Pinned pinned_ = {{}};\n            \
+                    using Whole = decltype(Record::{name});\n            void operator&() const = delete;\n            \
+                    operator Whole() const {{ Whole whole = Blank<Whole>().value;{} return whole; }}\n            \
+                    void operator=(const Whole& whole) const {{{} }}\n            \
+                    void operator=(const Parts_{name}& other) const {{ *this = other.operator Whole(); }}\n        }} {name};",
                     each(&|cell| format!("Field<{}>& {}; ", type_of(cell), &cell.suffix[1..])).trim_end(),
                     each(&|cell| format!(" whole{0} = {1};", cell.suffix, &cell.suffix[1..])),
                     each(&|cell| format!(" {1} = whole{0};", cell.suffix, &cell.suffix[1..]))
@@ -65,6 +67,7 @@ pub fn text(tiles: &Tiles) -> String {
                 _ = write!(places, "{{{}}}, ", Vec::from_iter(cells.iter().map(|cell| place(cell))).join(", "));
             }
         }
+        loads.extend((!member.can_move).then(|| format!("            construct(whole.{name});\n")));
         for path in paths {
             let copy = |to: &str, from: &str| match member.type_name.ends_with(']') && first.suffix.is_empty() {
                 true => format!("            assign({to}{path}, {from}{path});\n"),
@@ -74,8 +77,12 @@ pub fn text(tiles: &Tiles) -> String {
             stores += &copy("this->", "whole.");
         }
     }
+    let stored = |cell: &TileCell| match cell.member.shared.is_some() || cell.number_type().is_some() {
+        true => type_of(cell),
+        false => format!("Stored<{}>", type_of(cell)),
+    };
     for number in 0..tiles.arrays.len() {
-        _ = writeln!(types, "    struct Tile{number} {{\n{}    }};", tiles.declarations(number, "        ", type_of));
+        _ = writeln!(types, "    struct Tile{number} {{\n{}    }};", tiles.declarations(number, "        ", stored));
         _ = writeln!(arrays, "    std::vector<Tile{number}> array{number}_;");
         _ = write!(each_array, " visit(array{number}_);");
     }
