@@ -68,6 +68,8 @@ fn the_precompiled_headers_of_cmake_are_read_as_source() {
         here.write("CMakeLists.txt", lists);
         succeed(here.program("cmake", "-B build -DCMAKE_EXPORT_COMPILE_COMMANDS=ON").env("CXX", compiler));
         here.name("build/compile_commands.json", "kite", "fly", "kites", "");
+        assert_eq!(json(&mut here.advise("advise build/compile_commands.json --type kite"))["record_bytes"], 20);
+        succeed(&mut here.program("cmake", "--build build"));
         assert_eq!(verdict(&mut here.advise(RACE))["record_bytes"], 20);
     }
 }

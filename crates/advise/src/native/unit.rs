@@ -55,7 +55,8 @@ impl Flags {
             word = words.next_if(|next| word == "-Xclang" && is_ours(next)).unwrap_or(word);
             let mut value = || words.find(|it| it != "-Xclang").unwrap_or_default();
             match &*word {
-                "-include" => flags.headers.extend([word, value()]),
+                // Given to the driver, this would make clang read a precompiled header that was built with other flags.
+                "-include" => flags.headers.extend(["-Xpreprocessor".into(), word, "-Xpreprocessor".into(), value()]),
                 "-include-pch" => precompiled = vec![word, value()],
                 "-emit-pch" => flags.language = Some("header".into()),
                 "-x" => _ = flags.language.get_or_insert(value()),
