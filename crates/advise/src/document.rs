@@ -7,7 +7,8 @@ use stridelab_report::{Block, ByteKind, ByteMap, ByteSpan, Document, Table};
 
 use crate::arrangement::Candidate;
 use crate::backend::Remark;
-use crate::race::{Advice, MARGIN};
+use crate::choice::MARGIN;
+use crate::race::Advice;
 use crate::stretch::Stretch;
 use crate::subject::Work;
 
@@ -77,10 +78,7 @@ impl Advice {
                     100.0 * (MARGIN - 1.0)
                 )
             }
-            (None, _) => format!(
-                "The result is undecided after {}. Unless a warning below names the cause, more --seconds or a quieter machine may decide it.",
-                counted(self.comparison.rounds as u64, "round")
-            ),
+            (None, _) => format!("The result is undecided: {}.", self.doubt.unwrap_or_default()),
         }
     }
 
@@ -158,12 +156,20 @@ impl Advice {
         let (comparison, survey) = (&self.comparison, &self.survey);
         let mut blocks = vec![Block::Finding(self.finding())];
         if let [best, others @ ..] = &self.leaders[..] {
-            let ties = if others.is_empty() {
-                String::new()
-            } else {
-                format!(" It ties with {}, and is the easiest to adopt.", names(others))
-            };
-            blocks.push(Block::Text(format!("`{best}` is {}.{ties}", best.about())));
+            let mut text = format!("`{best}` is {}.", best.about());
+            text.extend(
+                (!others.is_empty()).then(|| format!(" It is within 5% of {}, and easier to adopt.", names(others))),
+            );
+            let time = |layout| self.layouts().find(|it| it.0 == layout).map_or(0.0, |it| it.1.total().stat_ms);
+            let unclear = Vec::from_iter(
+                self.layouts().map(|it| it.0).filter(|&it| time(it) < time(*best) && !others.contains(&it)),
+            );
+            text.extend(
+                (!unclear.is_empty()).then(|| {
+                    format!(" The time of {} is shorter, but too uncertain to lead your array.", names(unclear))
+                }),
+            );
+            blocks.push(Block::Text(text));
         }
         blocks.extend(self.scope().map(Block::Text));
         blocks.extend(
@@ -187,7 +193,7 @@ impl Advice {
         }
         let method = format!(
             "Each of {} rounds ran the program in every layout, in shuffled order, for {} on up to {}. A time \
-            is the median over rounds of a run's mean. Except where a warning says otherwise, each run had to \
+            is the median over rounds of a run's mean, after each round's pace is divided out. Except where a warning says otherwise, each run had to \
             leave the same values in the used fields, and the same output, as your array.",
             comparison.rounds,
             counted(comparison.frames as u64, "frame"),

@@ -1,7 +1,7 @@
 //! Which data layout suits a user's own program.
 //!
 //! A [`Subject`] is a struct file. `native` rewrites a C or C++ program so that it runs in any layout, and `rust`
-//! builds a Rust program's passes in each. `race` runs those programs in interleaved rounds, `judge` holds each run
+//! builds a Rust program's passes in each. `race` runs those programs in interleaved rounds, `referee` holds each run
 //! against the unchanged program's, and `emit` hands a layout over as code.
 //!
 //! The user's code and compiler only ever run in a sandbox, where they cannot change the user's files.

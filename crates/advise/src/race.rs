@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use serde::Serialize;
-use stridelab_measure::{Case, CaseSettings, Comparison, Lap, Laps, Machine, Progress, Ratio, Stat, Verdict};
+use stridelab_measure::{Case, CaseSettings, Comparison, Lap, Laps, Machine, Progress, Ratio, Stat};
 use stridelab_memory::Budget;
 use stridelab_report::units::names;
 
 use crate::arrangement::{Arrangement, Candidate};
 use crate::backend::{Backend, Executable, Survey};
-use crate::choice::leaders;
+use crate::choice::{MARGIN, leaders};
 use crate::error::{AdviseError, Advised, refusal};
 use crate::log::Log;
 use crate::native::Rewriter;
@@ -22,8 +22,8 @@ use crate::rust::PassBuilder;
 use crate::stretch::Stretch;
 use crate::subject::{Language, Subject, TOTAL, Work};
 
-/// A layout must lead by this factor to be worth a rewrite.
-pub const MARGIN: f64 = 1.05;
+/// An interval whose ends differ by this factor is blamed on the machine.
+const WIDE: f64 = 1.15;
 /// However few seconds are asked for, the probe run may take this long, and so may the rounds that a verdict needs.
 const LEAST_DURATION: Duration = Duration::from_secs(5);
 
@@ -54,6 +54,8 @@ pub struct Advice {
     pub(crate) stretch: Stretch,
     /// `None` if the intervals cannot tell.
     pub best: Option<Candidate>,
+    /// Why there is no best.
+    pub doubt: Option<&'static str>,
     /// The layouts that lead the user's array, and tie with the fastest.
     pub leaders: Vec<Candidate>,
     #[serde(flatten)]
@@ -174,12 +176,25 @@ impl Race {
         let arrangements = Vec::from_iter(built.into_iter().map(|(arrangement, _)| arrangement));
         let rivals = arrangements.iter().zip(&comparison.cases).skip(1);
         let mut ratios = rivals.filter_map(|(it, case)| Some((it.candidate, case.total().ratio?)));
-        let leaders =
-            leaders(ratios.clone().filter(|(_, ratio)| ratio.verdict == Verdict::Faster && brevity.is_none()), MARGIN);
-        let is_complete =
-            left_out.is_empty() && arrangements.len() == plan.layouts && comparison.rounds >= Ratio::MIN_ROUNDS;
-        let none_leads = is_complete && ratios.all(|(_, ratio)| ratio.low * MARGIN >= 1.0);
-        let best = leaders.first().copied().or(none_leads.then_some(Candidate::Aos)).filter(|_| brevity.is_none());
+        let leaders = leaders(ratios.clone().filter(|_| brevity.is_none()));
+        let doubt = match ratios.find(|(_, ratio)| ratio.low * MARGIN < 1.0) {
+            _ if !leaders.is_empty() => None,
+            _ if brevity.is_some() => Some("the calls are too short to time"),
+            _ if comparison.rounds < Ratio::MIN_ROUNDS => {
+                Some("there was time for too few rounds. More --seconds may decide it")
+            }
+            Some((_, ratio)) if ratio.high < WIDE * ratio.low => {
+                Some("the gain is too near the least that is worth a rewrite. More --seconds may decide it")
+            }
+            Some(_) => {
+                Some("the machine was too busy or unsteady. More --seconds, or a quieter machine, may decide it")
+            }
+            None if !left_out.is_empty() || arrangements.len() < plan.layouts => {
+                Some("no layout that was timed leads your array, but not every layout was timed")
+            }
+            None => None,
+        };
+        let best = doubt.is_none().then(|| leaders.first().copied().unwrap_or(Candidate::Aos));
         let (count, record) = (comparison.cases[0].live, RecordFacts::new(&survey.shape, &survey.compiler));
         Ok(Advice {
             comparison,
@@ -187,6 +202,7 @@ impl Race {
             stretch,
             first_stage,
             best,
+            doubt,
             leaders,
             record,
             passes,

@@ -101,6 +101,9 @@ impl Runner {
         fs::set_permissions(&executable.path, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
         let input = executable.input.as_ref().map_or(Ok(Stdio::null()), |path| File::open(path).map(Stdio::from))?;
         let mut command = Command::new(&executable.path);
+        // Each layout has a file of its own, and a program may print its name.
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::arg0(&mut command, "./program");
         command.args(&executable.arguments).env("LD_BIND_NOW", "1");
         command.env("ADVISE_LOG", &log).env("ADVISE_PROBE", self.path("probe-file"));
         command

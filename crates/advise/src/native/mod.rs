@@ -1,6 +1,6 @@
 //! Rewrites a C or C++ program so that its records can lie in any layout, and builds it with the user's compiler.
 //!
-//! 1. `flatten` preprocesses each source file, and leaves the system's headers as `#include` lines.
+//! 1. `unit` has each file's command. `flatten` preprocesses each source file, and leaves the system's headers as `#include` lines.
 //! 2. libclang parses that. `record` reads the type, and `finder` lists the *sites*: each use of a field, each
 //!    subscript or loop that yields a record, and each copy of one.
 //! 3. A *probe* build runs once. Every site notes whether it reached the array, other records, or both.
