@@ -57,6 +57,12 @@ fn the_function_that_runs_once_a_frame_over_the_array_is_chosen() {
             "function = [\"forces\",\"glide\"]\narray = \"all\"\nlength = [\"\",\"n\"]\n",
         ),
         (
+            "Ant ants[9]; void tidy() { for (Ant& it : ants) it.x /= 2; } void push(Ant& it) { it.x++; }
+            void solve() { for (int k = 0; k < 99; k++) { if (k % 5) tidy(); for (Ant& it : ants) if (it.speed) push(it); } }",
+            "void solve(); int main() { solve(); }",
+            "function = \"solve\"\n",
+        ),
+        (
             "",
             "struct Rope { Ant *a, *b; void step() { for (int k = 0; k < 2; k++) a->x += b->x; } };
             struct Nest { std::vector<Ant*> all; std::vector<Rope> ropes; void step() { for (Rope& it : ropes) it.step(); } };

@@ -105,7 +105,12 @@ impl Routines {
                 && self.reaches(callee, |it| self.has_sweep(it));
             let only_drives = callee.field_depth.is_none() && !self.has_sweep(callee);
             let below = if fits && !only_drives { Vec::new() } else { self.stages(callee, depth, once, seen) };
-            stages.extend(if fits && below.is_empty() { vec![callee] } else { below });
+            // A solver that does its sweeps in its own outer loop is timed whole, and not by its helpers.
+            let is_solver = depth == 0
+                && callee.field_depth > Some(1)
+                && callee.calls.iter().any(|it| it.is_for_one_record && it.depth > 1);
+            let is_stage = if below.is_empty() { fits } else { is_solver && self.array_of(callee).is_some() };
+            stages.extend(if is_stage { vec![callee] } else { below });
         }
         stages
     }
