@@ -1,14 +1,10 @@
-//! Runs cases in interleaved rounds, and keeps every frame's times.
+//! Every frame's times, from cases that ran in interleaved rounds.
 
 use std::time::Duration;
 
-use stridelab_platform::Instant;
+use super::{Estimates, Stat, Stats, median};
+use crate::{Interleaving, Progress, Standing};
 
-use super::{Estimates, Ratio, Shuffler, Stat, Stats, median};
-use crate::Progress;
-
-/// More rounds than this would only cost memory.
-const MAX_ROUNDS: usize = 2000;
 /// A change of speed from the first rounds to the last that is worth a warning.
 const NOTABLE_DRIFT: f64 = 1.15;
 
@@ -26,14 +22,6 @@ impl Lap {
 /// For each case, its lap in each round.
 #[derive(Clone, Debug, Default)]
 pub struct Laps(pub Vec<Vec<Lap>>);
-
-/// How long the rounds that a verdict needs will take, if enough laps are done to tell and that is clearly longer
-/// than was `promised`.
-fn forecast(elapsed: Duration, laps_done: usize, cases: usize, promised: Duration) -> Option<Duration> {
-    let can_tell = laps_done >= cases || elapsed >= Duration::from_secs(1);
-    let total = elapsed.mul_f64((Ratio::MIN_ROUNDS * cases) as f64 / laps_done as f64);
-    (can_tell && total.as_secs_f64() > 1.25 * promised.as_secs_f64() + 1.0).then_some(total)
-}
 
 impl Laps {
     /// Runs whole rounds for about `duration`, and at least as many as a verdict needs.
@@ -56,31 +44,14 @@ impl Laps {
         progress: &mut dyn Progress,
         mut run: impl FnMut(usize, &mut dyn FnMut() -> bool) -> Result<Lap, E>,
     ) -> Result<Option<Self>, E> {
-        let (mut laps, mut shuffler, start) =
-            (vec![Vec::new(); cases], Shuffler::new(fastrand::u64(..)), Instant::now());
-        let mut promised = duration;
-        for round in 0..MAX_ROUNDS {
-            let one_more = start.elapsed().mul_f64(1.0 + 1.0 / round.max(1) as f64);
-            if round >= Ratio::MIN_ROUNDS && one_more > duration || round > 0 && one_more > limit {
-                break;
-            }
-            for (turn, case) in shuffler.order(cases).into_iter().enumerate() {
-                let by_rounds = (round * cases + turn) as f64 / (Ratio::MIN_ROUNDS * cases) as f64;
-                let done = start.elapsed().div_duration_f64(duration).min(by_rounds).min(1.0);
-                let mut go_on = || progress.report("comparing", (done * 100.0) as u64, 100);
-                laps[case].push(run(case, &mut go_on)?);
-                if !go_on() {
-                    return Ok(None);
-                }
-                if let Some(total) =
-                    forecast(start.elapsed(), round * cases + turn + 1, cases, promised).filter(|&it| it < limit)
-                {
-                    promised = total;
-                    progress.forecast(total);
-                }
+        let mut rounds = Interleaving::new(cases, duration, limit);
+        loop {
+            match rounds.advance(progress, &mut run)? {
+                Standing::GoingOn => {}
+                Standing::Complete => return Ok(Some(rounds.laps)),
+                Standing::Stopped => return Ok(None),
             }
         }
-        Ok(Some(Self(laps)))
     }
 
     pub fn rounds(&self) -> usize {
@@ -116,7 +87,7 @@ impl Laps {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Unwatched, Verdict};
+    use crate::{Ratio, Unwatched, Verdict};
 
     /// The second case is a fifth slower in the first stage, and has a spike; the machine slows by `slowing` a lap.
     fn laps(slowing: f64) -> Laps {
@@ -143,15 +114,6 @@ mod tests {
     }
 
     #[test]
-    fn rounds_that_will_overrun_are_announced_within_the_first_round() {
-        let (seconds, asked) = (Duration::from_secs, Duration::from_secs(8));
-        assert_eq!(forecast(seconds(1), 4, 16, asked), Some(seconds(24)));
-        assert_eq!(forecast(seconds(1), 4, 16, seconds(24)), None, "it has been said");
-        assert_eq!(forecast(seconds(1), 16, 16, asked), None, "six rounds fit");
-        assert_eq!(forecast(Duration::from_millis(900), 1, 16, asked), None, "one short lap says little");
-    }
-
-    #[test]
     fn a_machine_that_slows_is_noticed() {
         // Four rounds, of two laps each, lie between the thirds.
         assert!((laps(1.05).drift(2).unwrap() / 1.05f64.powi(8) - 1.0).abs() < 0.051);
@@ -166,7 +128,7 @@ mod tests {
             Ok::<_, ()>(Lap::default())
         };
         let laps = Laps::interleave(2, Duration::MAX, &mut Unwatched, run).unwrap().unwrap();
-        assert_eq!(laps.rounds(), MAX_ROUNDS);
+        assert_eq!(laps.rounds(), crate::interleaving::MAX_ROUNDS);
         // Thirteen standard deviations each way, since the order is not seeded.
         assert!((700..1300).contains(&turns.chunks(2).filter(|round| round == &[0, 1]).count()));
     }

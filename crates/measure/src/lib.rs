@@ -2,6 +2,7 @@
 
 mod comparison;
 mod estimates;
+mod interleaving;
 mod laps;
 mod machine;
 mod progress;
@@ -10,6 +11,7 @@ mod stats;
 
 pub use comparison::{Case, CaseSettings, Comparison, FORMAT, Finding, Load, StageResult};
 pub use estimates::Estimates;
+pub use interleaving::{Interleaving, Standing};
 pub use laps::{Lap, Laps};
 pub use machine::bandwidth::{Bandwidth, Streamer, Traffic};
 pub use machine::caches::CpuCache;

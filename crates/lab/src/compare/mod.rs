@@ -3,6 +3,7 @@
 //! Each lap replays the same frames from one snapshot, in newly allocated memory, so that neither the moment in the
 //! scene nor one lucky placement decides anything. Setting a lap up is not timed.
 
+mod comparing;
 mod document;
 mod finding;
 mod scaling;
@@ -13,17 +14,17 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use stridelab_measure::{Case, Comparison, Lap, Laps, Load, LoadMeter, Machine, Progress, Stat, Streamer};
+use stridelab_measure::{Case, Comparison, Lap, Progress, Stat, Streamer};
 use stridelab_memory::Budget;
 use stridelab_scene::Scene;
 use stridelab_sim::cost::Timer;
-use stridelab_sim::settings::{Cache, Key, Renderer, Setting, Settings};
-use stridelab_sim::{NoSink, Setup, SimError, Simulation, Sink, Size, admit};
+use stridelab_sim::settings::{Cache, Setting, Settings};
+use stridelab_sim::{Setup, SimError, Simulation, Sink, Size, admit};
 
+pub use self::comparing::Comparing;
 pub use self::document::document;
 pub use self::vary::Vary;
-use crate::SettingTexts;
-use crate::run::{turn_camera, warm_up};
+use crate::run::turn_camera;
 use crate::screen::Screen;
 
 pub const MAX_CASES: usize = 256;
@@ -110,65 +111,30 @@ pub struct Compare {
     pub size: Size,
 }
 
-/// What a variant's first lap leaves behind.
-#[derive(Clone)]
-struct Aftermath {
-    case: Case,
-    load: Load,
-}
-
 impl Compare {
-    /// Starts from `running` where that has the variant's particles, and otherwise from the end of the warm-up.
-    ///
-    /// With a screen, every frame is drawn.
+    /// All of it in one call; see [`Comparing`].
     pub fn run(
         &self,
         running: Option<&Simulation>,
-        mut screen: Option<Screen>,
+        screen: Option<Screen>,
         budget: &Budget,
         progress: &mut dyn Progress,
     ) -> Result<Comparison, CompareError> {
-        let (variants, machine) = (&self.variants, screen.as_ref().map_or_else(Machine::probe, Screen::machine));
-        let is_cold = variants.iter().any(|variant| variant.settings.cache == Cache::Cold);
-        let threads = variants.iter().map(|variant| variant.settings.threads.count()).max().unwrap_or(1);
-        self.check(running, screen.as_ref(), if is_cold { machine.cache_flush_bytes(threads) } else { 0 }, budget)?;
-        let own = self.snapshots(running, budget, progress)?;
-        let snapshots: Vec<&Simulation> = running.into_iter().chain(&own).collect();
-        let start_of = |case: usize| {
-            snapshots.iter().position(|snapshot| variants[case].can_start_from(snapshot)).expect("each has a snapshot")
-        };
-        let mut flusher = is_cold.then(|| Streamer::for_flushing(&machine, threads, budget)).transpose()?;
+        let mut comparing = Comparing::start(self.clone(), running, screen, budget)?;
+        loop {
+            if let Some(comparison) = comparing.advance(running, progress)? {
+                return Ok(comparison);
+            }
+        }
+    }
 
-        let mut aftermaths: Vec<Option<Aftermath>> = vec![None; variants.len()];
-        let meter = LoadMeter::start();
-        let laps = Laps::interleave(variants.len(), self.duration, progress, |case, go_on| {
-            let variant = &variants[case];
-            screen.iter_mut().for_each(Screen::release_memory);
-            let used_before = budget.used_bytes();
-            let mut simulation = snapshots[start_of(case)].fork(variant.settings)?;
-            let flusher = flusher.as_mut().filter(|_| variant.settings.cache == Cache::Cold);
-            simulation.auto_renderer = screen.as_ref().map_or(Renderer::Auto, |screen| screen.auto);
-            let sink: &mut dyn Sink = if let Some(screen) = &mut screen { screen } else { &mut NoSink };
-            let lap = self.lap(&mut simulation, variant, sink, flusher, go_on)?;
-            let working_set_bytes = budget.used_bytes().saturating_sub(used_before);
-            aftermaths[case].get_or_insert_with(|| Aftermath::of(&simulation, variant, working_set_bytes));
-            Ok::<_, SimError>(lap)
-        })?;
-        let crowding = meter.finish(threads);
-        let (laps, aftermaths) = (laps.ok_or(CompareError::Stopped)?, Vec::from_iter(aftermaths.into_iter().flatten()));
+    fn is_cold(&self) -> bool {
+        self.variants.iter().any(|variant| variant.settings.cache == Cache::Cold)
+    }
 
-        let cases: Vec<Case> = aftermaths.iter().map(|aftermath| aftermath.case.clone()).collect();
-        check_agreement(&cases, start_of)?;
-        drop((own, flusher, screen));
-        let names: Vec<&str> = timers().map(Timer::name).collect();
-        let mut scenes = Vec::from_iter(variants.iter().map(|variant| variant.scene.title()));
-        scenes.sort();
-        scenes.dedup();
-        let mut comparison = Comparison::new(&scenes.join(" and "), &machine, self.stat, &names, cases, laps);
-        (comparison.item, comparison.was_busy) = ("particle", crowding.is_some());
-        comparison.warnings.extend(crowding);
-        comparison.add_traffic(&machine, budget, &Vec::from_iter(aftermaths.into_iter().map(|end| end.load)));
-        Ok(comparison)
+    /// The most that any variant uses.
+    fn threads(&self) -> usize {
+        self.variants.iter().map(|variant| variant.settings.threads.count()).max().unwrap_or(1)
     }
 
     /// The first variant of each kind of particles that `running` does not have.
@@ -209,24 +175,6 @@ impl Compare {
         })
     }
 
-    fn snapshots(
-        &self,
-        running: Option<&Simulation>,
-        budget: &Budget,
-        progress: &mut dyn Progress,
-    ) -> Result<Vec<Simulation>, CompareError> {
-        let mut own = Vec::new();
-        for variant in self.starters(running) {
-            let mut snapshot = Simulation::new(variant.scene.clone(), variant.snapshot_settings(), self.size, budget)?;
-            if !warm_up(&mut snapshot, progress)? {
-                return Err(CompareError::Stopped);
-            }
-            snapshot.release_buffers();
-            own.push(snapshot);
-        }
-        Ok(own)
-    }
-
     fn lap(
         &self,
         simulation: &mut Simulation,
@@ -253,28 +201,6 @@ impl Compare {
 /// The columns of a lap.
 pub fn timers() -> impl Iterator<Item = Timer> {
     Timer::stages().chain([Timer::Total])
-}
-
-impl Aftermath {
-    fn of(simulation: &Simulation, variant: &Variant, working_set_bytes: usize) -> Self {
-        let (counts, resolved) = (simulation.counts(), simulation.resolved_settings());
-        let mut settings = SettingTexts::from(&resolved);
-        settings.0.insert(Key::Cache, resolved.cache.to_string());
-        let case = Case {
-            label: variant.label.clone(),
-            settings: settings.into(),
-            count: resolved.particles.0,
-            checksum: simulation.checksum().to_string(),
-            live: counts.live,
-            committed_bytes: counts.committed_bytes,
-            copied_bytes: simulation.store().copied_bytes() as u64,
-            working_set_bytes: working_set_bytes as u64,
-            touched_bytes: Some(simulation.touched_bytes()),
-            stages: Vec::new(),
-        };
-        let swept = simulation.swept_bytes().into_iter().map(|(timer, bytes)| (timer.index(), bytes)).collect();
-        Self { case, load: Load { threads: resolved.threads.count(), swept } }
-    }
 }
 
 /// Cases with the same start must end with the same checksum.

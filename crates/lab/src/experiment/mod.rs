@@ -43,16 +43,23 @@ impl Experiment {
         budget: &Budget,
         progress: &mut dyn Progress,
     ) -> Result<Results, CompareError> {
-        let job = Compare {
+        self.job(duration).run(None, screen, budget, progress).map(|comparison| self.judge(comparison))
+    }
+
+    /// The comparison that tests its claims.
+    pub fn job(&self, duration: Duration) -> Compare {
+        Compare {
             variants: self.variants.clone(),
             frames: self.frames,
             stat: Stat::P50,
             duration,
             size: Size::default(),
-        };
-        let comparison = job.run(None, screen, budget, progress)?;
+        }
+    }
+
+    pub fn judge(&self, comparison: Comparison) -> Results {
         let claims = self.claims.iter().map(|claim| claim.judge(&comparison)).collect();
-        Ok(Results { question: self.question.clone(), prediction: self.prediction.clone(), claims, comparison })
+        Results { question: self.question.clone(), prediction: self.prediction.clone(), claims, comparison }
     }
 
     /// The question and the prediction.

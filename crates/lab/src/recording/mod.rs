@@ -9,9 +9,11 @@ mod recorder;
 mod summary;
 mod trace;
 pub mod view;
+mod writer;
 
 pub use frames::{Heading, Recording, RecordingError, Row, Stretch};
 pub use naming::other_work;
 pub use recorder::{Recorder, RecordingFiles};
 pub use summary::{Summary, Timings};
 pub use trace::Trace;
+pub use writer::RowWriter;

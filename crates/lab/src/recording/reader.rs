@@ -1,5 +1,6 @@
 //! Reads a recording, also after a spreadsheet or a person has saved it again.
 
+use std::io::Read;
 use std::path::Path;
 use std::str::FromStr;
 
@@ -19,13 +20,15 @@ const MAX_TITLE_ROWS: usize = 50;
 impl Recording {
     pub fn read(path: &Path) -> Result<Self, RecordingError> {
         let failure = |reason| RecordingError { path: path.to_owned(), reason };
+        let mut file = stridelab_platform::open_file(path).map_err(|error| failure(error.to_string()))?;
         // The text, and about as much again for its columns.
-        let (length, most) = (path.metadata().map_or(0, |file| file.len()), default_budget().limit_bytes() as u64 / 2);
+        let (length, most) = (file.bytes, default_budget().limit_bytes() as u64 / 2);
         if length > most {
             let (length, most) = (ByteSize(length), ByteSize(most));
             return Err(failure(format!("the file has {length}, but memory holds a recording of about {most}")));
         }
-        let bytes = std::fs::read(path).map_err(|error| failure(error.to_string()))?;
+        let mut bytes = Vec::with_capacity(length as usize);
+        file.reader.read_to_end(&mut bytes).map_err(|error| failure(error.to_string()))?;
         Self::parse(&encoding_rs::UTF_8.decode(&bytes).0).map_err(failure)
     }
 

@@ -8,14 +8,9 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, channel, sync_chan
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use stridelab_measure::FORMAT;
 use stridelab_report::output::{ClaimError, Claims, Ending, GrowingFile, OutputFile, Spared, WriteError};
-use stridelab_report::units::as_text;
-use stridelab_sim::cost::Timer;
-use stridelab_sim::settings::Key;
 
-use super::frames::{COUNTS, SCENE_KEYS, WARMING_UP};
-use super::{Heading, Recording, Row, Summary};
+use super::{Heading, Recording, Row, RowWriter, Summary};
 
 /// The writer wakes on a timer and not for each row, so that it seldom takes a core from a timed stage.
 const FLUSH_PERIOD: Duration = Duration::from_millis(250);
@@ -69,14 +64,9 @@ impl Recorder {
             summary.discard_contents()?;
             (GrowingFile::start(csv)?, None)
         };
-        let mut csv = csv::Writer::from_writer(file);
-        let counts = ["frame"].into_iter().chain(COUNTS).map(String::from);
-        let times = Timer::all().map(|timer| format!("{}_ms", timer.name()));
-        let rest = Key::all().map(Key::column).chain(["format", "scene", "warmup", "machine", WARMING_UP, SCENE_KEYS]);
         let ((rows, waiting), (wake, woken)) = (sync_channel(MAX_WAITING_ROWS), channel());
-        let writer = write_record(&mut csv, counts.chain(times).chain(rest.map(String::from)))
-            .and_then(|()| csv.flush())
-            .and_then(|()| {
+        let writer = RowWriter::start(file)
+            .and_then(|csv| {
                 std::thread::Builder::new().name("recorder".into()).spawn(move || write_rows(csv, &waiting, &woken))
             })
             .map_err(|error| WriteError::new(stream.path(), error))?;
@@ -120,37 +110,17 @@ fn join(writer: Option<JoinHandle<io::Result<Written>>>, path: &Path) -> Result<
     outcome.map_err(|error| WriteError::new(path, error))
 }
 
-/// Keeps the kind of an I/O error, which the library's own conversion would hide.
-fn write_record(csv: &mut csv::Writer<File>, cells: impl Iterator<Item = String>) -> io::Result<()> {
-    csv.write_record(cells).map_err(|error| match error.kind() {
-        csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
-        _ => error.into(),
-    })
-}
-
-fn write_rows(mut csv: csv::Writer<File>, waiting: &Receiver<QueuedRow>, woken: &Receiver<()>) -> io::Result<Written> {
+fn write_rows(mut csv: RowWriter<File>, waiting: &Receiver<QueuedRow>, woken: &Receiver<()>) -> io::Result<Written> {
     let mut recording = Recording::default();
     loop {
         let is_last = woken.recv_timeout(FLUSH_PERIOD) == Err(RecvTimeoutError::Disconnected);
         for (heading, row) in waiting.try_iter() {
-            let counts = [row.frame.to_string()].into_iter().chain(row.counts().map(|count| count.to_string()));
-            let times =
-                Timer::all().map(|timer| row.cost.times.ms(timer).map(|ms| format!("{ms:.6}")).unwrap_or_default());
-            let settings = row.settings.iter().map(|setting| setting.to_string());
-            let rest = [
-                FORMAT.to_string(),
-                as_text(heading.scene.as_deref()),
-                heading.warmup.map(|frames| frames.to_string()).unwrap_or_default(),
-                as_text(heading.machine.as_deref()),
-                u8::from(row.is_warmup).to_string(),
-                Vec::from_iter(heading.scene_keys.iter().map(|key| key.column())).join(" "),
-            ];
-            write_record(&mut csv, counts.chain(times).chain(settings).chain(rest))?;
+            csv.push(&heading, &row)?;
             recording.push(&row);
         }
         csv.flush()?;
         if is_last {
-            return Ok(Written { file: csv.into_inner().map_err(|error| error.into_error())?, recording });
+            return Ok(Written { file: csv.into_inner()?, recording });
         }
     }
 }
