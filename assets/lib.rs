@@ -1,4 +1,4 @@
-//! The files of `assets/` that are embedded in the binary. Tests and benchmarks include this file too.
+//! The files of this folder, embedded in the program.
 
 use stridelab_input::toml_file::BuiltIn;
 
@@ -6,7 +6,7 @@ macro_rules! built_in {
     ($folder:literal: $($name:literal),+) => {
         &[$(BuiltIn {
             name: $name,
-            text: include_str!(concat!("../assets/", $folder, "/", $name, ".toml")),
+            text: include_str!(concat!($folder, "/", $name, ".toml")),
         }),+]
     };
 }
@@ -17,5 +17,4 @@ pub const STRUCTS: &[BuiltIn] = built_in!("structs": "particle", "rigid-body", "
 pub const EXPERIMENTS: &[BuiltIn] = built_in!("experiments":
     "one-field", "tiles", "lanes", "growing", "deletion", "handles", "scratch", "cache-sets", "sorts", "expiry", "order", "indices");
 /// The experiments that end the lessons.
-#[allow(dead_code, reason = "only the window has lessons")]
 pub const LESSONS: &[BuiltIn] = built_in!("lessons": "layouts", "deletion", "handles", "growth", "radix");

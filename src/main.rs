@@ -1,14 +1,13 @@
-//! The app: the commands, and the window with its panels and its renderer. All that is timed is in `crates/`.
+//! The program: the commands, and the window's entry on a desktop. The window itself, and all that is timed, is in `crates/`.
 
-#[cfg(feature = "gui")]
-mod app;
-mod built_in;
 mod cli;
+#[cfg(feature = "gui")]
+mod desktop;
 mod pictures;
+
+use stridelab_assets as built_in;
 #[cfg(feature = "gui")]
-mod render;
-#[cfg(feature = "gui")]
-mod ui;
+use stridelab_window::render;
 
 fn main() -> std::process::ExitCode {
     cli::main()

@@ -5,9 +5,6 @@
 
 mod advice;
 mod allocator;
-#[path = "../../src/built_in.rs"]
-#[allow(dead_code, reason = "only the scenes are used here")]
-mod built_in;
 mod calibration;
 mod drawing;
 mod frames;
@@ -24,6 +21,8 @@ mod sorts;
 mod strategies;
 mod strips;
 mod vector_sorts;
+
+use stridelab_assets as built_in;
 
 /// These share the columns of one table.
 const RACES: &[(&str, fn())] = &[

@@ -122,11 +122,11 @@ impl From<ScreenError> for Failure {
 }
 
 #[cfg(feature = "gui")]
-impl From<crate::app::AppError> for Failure {
-    fn from(error: crate::app::AppError) -> Self {
+impl From<stridelab_window::AppError> for Failure {
+    fn from(error: stridelab_window::AppError) -> Self {
         match error {
-            crate::app::AppError::Run(error) => error.into(),
-            crate::app::AppError::Gpu(error) => error.into(),
+            stridelab_window::AppError::Run(error) => error.into(),
+            stridelab_window::AppError::Gpu(error) => error.into(),
             _ => Self::Other(error.to_string()),
         }
     }

@@ -6,6 +6,7 @@ use stridelab_input::toml_file::has_extension;
 use stridelab_lab::recording::Summary;
 use stridelab_lab::run::{Run, RunError, RunPlan, Shots};
 use stridelab_lab::screen::Screen;
+use stridelab_lab::write_png;
 use stridelab_measure::Progress;
 use stridelab_memory::Lease;
 use stridelab_raster::Image;
@@ -20,7 +21,7 @@ use super::process::is_interrupted;
 use super::progress::TerminalBar;
 use super::run::print_summary;
 use super::sequence::Pattern;
-use crate::pictures::{open_screen, write_png};
+use crate::pictures::open_screen;
 
 const MAX_PICTURES: u64 = 100_000;
 /// 20 pictures a second, which a GIF's hundredths of a second can say exactly.

@@ -53,14 +53,16 @@ pub fn window(args: &super::args::WindowArgs) -> Result<(), Failure> {
     let scene = if opened.is_empty() { named } else { crate::built_in::SCENES[0].name };
     let plan = args.scene.plan_of(scene, &args.switches, args.frames)?;
     let mut claims = Claims::new(plan.scene.files().chain(opened.iter().map(AsRef::as_ref)));
-    let summary = crate::app::open(crate::app::Options {
+    let desktop = crate::desktop::DesktopOptions {
         record: args.record.as_deref().map(|path| RecordingFiles::claim(path, &mut claims)).transpose()?,
-        plan,
-        opened,
         adapter: args.adapter.name.clone(),
-        draw_limit: args.draw_limit,
-        color_by: args.color_by,
         is_interrupted: super::process::is_interrupted,
-    })?;
+        refusal_of: |name| {
+            stridelab_advise::Subject::is_file(name).then(|| stridelab_lab::command::struct_file_hint(name))
+        },
+    };
+    let (draw_limit, color_by) = (args.draw_limit, args.color_by);
+    let options = stridelab_window::Options { plan, opened, draw_limit, color_by, suggested_count: None };
+    let summary = crate::desktop::open(options, desktop)?;
     summary.map_or(Ok(()), |summary| print_summary(&summary, args.json))
 }

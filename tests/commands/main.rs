@@ -2,9 +2,6 @@
 #![cfg(feature = "cli")]
 
 mod bad_input;
-#[path = "../../src/built_in.rs"]
-#[allow(dead_code, reason = "not every kind of file is used here")]
-mod built_in;
 mod compare;
 mod formats;
 mod pictures;

@@ -2,9 +2,6 @@
 #![cfg(feature = "sim")]
 
 mod adjusting;
-#[path = "../../src/built_in.rs"]
-#[allow(dead_code, reason = "not every kind of file is used here")]
-mod built_in;
 mod clouds;
 mod colliders;
 mod determinism;
@@ -18,6 +15,7 @@ mod physics;
 mod traffic;
 
 use std::sync::Arc;
+use stridelab_assets as built_in;
 
 use glam::{DVec3, Vec3};
 use stridelab_memory::Budget;

@@ -8,6 +8,7 @@ pub mod experiment;
 pub mod layouts;
 pub mod lesson;
 pub mod listing;
+mod picture_file;
 pub mod recording;
 pub mod run;
 pub mod screen;
@@ -15,4 +16,5 @@ mod setting_texts;
 pub mod timeline;
 pub mod timers;
 
+pub use picture_file::write_png;
 pub use setting_texts::SettingTexts;

@@ -24,6 +24,8 @@ pub struct Screen {
     pub gpu: Option<Box<dyn GpuRenderer>>,
     /// What `renderer=auto` stands for.
     pub auto: Renderer,
+    /// The renderer that draws, whichever the settings name.
+    pub only: Option<Renderer>,
     /// The most particles to draw.
     pub limit: usize,
     /// The memory for the next picture. One of the wrong size is replaced.
@@ -37,7 +39,7 @@ pub struct Screen {
 impl Screen {
     pub fn on_cpu(budget: &Budget) -> Self {
         let (auto, limit, budget) = (Renderer::Cpu, usize::MAX, budget.clone());
-        Self { gpu: None, auto, limit, image: None, splatter: None, request: None, budget }
+        Self { gpu: None, auto, only: None, limit, image: None, splatter: None, request: None, budget }
     }
 
     pub fn machine(&self) -> Machine {
@@ -87,6 +89,7 @@ fn sized<'a>(image: &'a mut Option<Image>, size: Size, budget: &Budget) -> Resul
 
 impl Sink for Screen {
     fn destination(&mut self, request: Request) -> Result<Destination<'_>, SimError> {
+        let request = Request { renderer: self.only.unwrap_or(request.renderer), ..request };
         let Request { slots, size, renderer } = *self.request.insert(request);
         if renderer != Renderer::Gpu {
             sized(&mut self.image, size, &self.budget)?;

@@ -28,17 +28,4 @@ impl AppError {
     pub fn paint(error: impl ToString) -> Self {
         Self::Paint(error.to_string())
     }
-
-    pub(super) fn no_display(error: impl ToString) -> Self {
-        Self::NoDisplay(without_location(&error.to_string()))
-    }
-
-    pub(super) fn window(error: impl ToString) -> Self {
-        Self::Window(without_location(&error.to_string()))
-    }
-}
-
-/// winit puts its own source location before the reason.
-fn without_location(text: &str) -> String {
-    text.split_once(".rs:").and_then(|(_, rest)| rest.split_once(": ")).map_or(text, |(_, reason)| reason).to_owned()
 }

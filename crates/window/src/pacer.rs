@@ -1,11 +1,9 @@
 //! Holds the window's simulation to 60 steps a second, and never lets it catch up.
 
-use std::sync::mpsc::{Receiver, RecvTimeoutError, TryRecvError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use stridelab_platform::Instant;
 use stridelab_scene::STEPS_PER_SECOND;
-
-const LONGEST_NAP: Duration = Duration::from_millis(3);
 
 pub struct Pacer {
     due: Instant,
@@ -16,23 +14,9 @@ impl Pacer {
         Self { due: now }
     }
 
-    /// How long to sleep before looking for messages again. Zero if the next step is due.
-    fn nap(&self, now: Instant) -> Duration {
-        self.due.saturating_duration_since(now).min(LONGEST_NAP)
-    }
-
-    /// The next message, unless a step is due first.
-    ///
-    /// On Windows `recv_timeout` wakes only every 15.6 ms, which would judder; `sleep` has a precise timer there.
-    pub fn receive<T>(&self, messages: &Receiver<T>) -> Result<T, RecvTimeoutError> {
-        loop {
-            match (messages.try_recv(), self.nap(Instant::now())) {
-                (Ok(message), _) => return Ok(message),
-                (Err(TryRecvError::Disconnected), _) => return Err(RecvTimeoutError::Disconnected),
-                (Err(TryRecvError::Empty), Duration::ZERO) => return Err(RecvTimeoutError::Timeout),
-                (Err(TryRecvError::Empty), nap) => std::thread::sleep(nap),
-            }
-        }
+    /// Zero if the next step is due.
+    pub fn wait(&self, now: Instant) -> Duration {
+        self.due.saturating_duration_since(now)
     }
 
     /// Notes that a step starts now. Waking a little late does not slow the pace; a stall is not made up for.
@@ -54,10 +38,7 @@ mod tests {
         while now < start + Duration::from_secs(61) {
             pacer.step(now);
             // Each sleep ends late.
-            while !pacer.nap(now).is_zero() {
-                now += pacer.nap(now) + Duration::from_millis(1);
-            }
-            assert!(now - pacer.due <= Duration::from_millis(1));
+            now += pacer.wait(now) + Duration::from_millis(1);
             steps += 1;
         }
         assert_eq!(steps, 60);

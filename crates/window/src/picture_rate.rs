@@ -1,7 +1,9 @@
 //! How many new pictures reach the screen in a second.
 
 use std::collections::VecDeque;
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use stridelab_platform::Instant;
 
 /// When the pictures of the last second were presented, and at least the last two.
 #[derive(Default)]

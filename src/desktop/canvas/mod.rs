@@ -6,10 +6,9 @@ mod x11;
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
+use stridelab_window::AppError;
+use stridelab_window::display::{Area, Canvas};
 use winit::window::Window;
-
-use super::AppError;
-use super::display::{Area, Canvas};
 
 pub fn open(window: &Arc<Window>) -> Result<Box<dyn Canvas>, AppError> {
     let shared = || {

@@ -2,15 +2,14 @@
 
 use std::error::Error;
 
+use stridelab_window::AppError;
+use stridelab_window::display::{Area, Canvas};
 use winit::raw_window_handle::{HasWindowHandle, RawWindowHandle};
 use winit::window::Window;
 use x11rb::connection::{Connection, RequestConnection};
 use x11rb::protocol::shm::ConnectionExt as _;
 use x11rb::protocol::xproto::{self, ConnectionExt as _, ImageFormat, ImageOrder, VisualClass};
 use x11rb::rust_connection::RustConnection;
-
-use crate::app::AppError;
-use crate::app::display::{Area, Canvas};
 
 /// Of a `PutImage` request with a long length.
 const HEADER_BYTES: usize = 28;

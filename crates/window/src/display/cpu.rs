@@ -8,7 +8,7 @@ use stridelab_raster::Image;
 
 use super::Panels;
 use super::triangles::{Layer, over};
-use crate::app::AppError;
+use crate::AppError;
 
 /// No picture is larger.
 const MAX_SIDE: u32 = 16_384;

@@ -8,7 +8,7 @@ use stridelab_sim::{SimError, View};
 
 use super::Panels;
 use super::surface::Surface;
-use crate::app::AppError;
+use crate::AppError;
 use crate::render::{Gpu, Resolver, ScenePass, Source, Upload, begin_pass};
 
 pub struct GpuDisplay {
@@ -35,8 +35,8 @@ impl GpuDisplay {
         &self.surface.gpu
     }
 
-    pub(super) fn acquire(&mut self) -> Result<bool, AppError> {
-        self.target = self.surface.acquire()?;
+    pub(super) fn acquire(&mut self, size: [u32; 2]) -> Result<bool, AppError> {
+        self.target = self.surface.acquire(size)?;
         Ok(self.target.is_some())
     }
 

@@ -1,6 +1,4 @@
-//! Puts the picture and the panels on the window: through wgpu on a real adapter, and otherwise by the CPU.
-//!
-//! A software adapter would take a tenth of a second of each core for one paint of the panels alone.
+//! Puts the picture and the panels on the window, through wgpu or by the CPU.
 
 mod cpu;
 mod gpu;
@@ -8,19 +6,19 @@ mod panels;
 mod surface;
 mod triangles;
 
-use std::sync::Arc;
-
 use stridelab_raster::Image;
-use winit::event_loop::ActiveEventLoop;
-use winit::window::Window;
 
 use self::cpu::CpuDisplay;
 pub use self::cpu::{Area, Canvas};
 pub use self::gpu::GpuDisplay;
 pub use self::panels::Panels;
+pub use self::surface::GpuWindow;
 use self::surface::Surface;
-use super::AppError;
-use crate::render::{Gpu, GpuError, Wanted};
+use crate::AppError;
+use crate::render::{Gpu, GpuError};
+
+/// egui's font atlas needs no more.
+const CPU_TEXTURE_SIDE: u32 = 8192;
 
 pub enum Display {
     Gpu(Box<GpuDisplay>),
@@ -28,25 +26,17 @@ pub enum Display {
 }
 
 impl Display {
-    /// A software adapter paints the window only if it is named and `starts_on_gpu`.
-    pub fn open(
-        event_loop: &ActiveEventLoop,
-        window: &Arc<Window>,
-        adapter: Option<&str>,
-        starts_on_gpu: bool,
-    ) -> Result<Self, AppError> {
-        match Surface::new(event_loop, window, Wanted::Real.unless_named(adapter)) {
-            Ok(surface) if starts_on_gpu || !surface.gpu.is_software() => {
-                surface.gpu.note_passed_over();
-                return Ok(Self::Gpu(Box::new(GpuDisplay::new(surface))));
-            }
-            Ok(surface) => drop(surface),
-            Err(error @ (GpuError::NoAdapter | GpuError::NoneWorks(_))) if adapter.is_none() => {
-                error.note_passed_over()
-            }
-            Err(error) => return Err(error.into()),
-        }
-        Ok(Self::Cpu(Box::new(CpuDisplay::new(super::canvas::open(window)?))))
+    /// `surface` is one that `window` has made.
+    pub fn on_gpu(gpu: Gpu, surface: wgpu::Surface<'static>, window: Box<dyn GpuWindow>) -> Result<Self, GpuError> {
+        Ok(Self::Gpu(Box::new(GpuDisplay::new(Surface::new(gpu, surface, window)?))))
+    }
+
+    pub fn on_cpu(canvas: Box<dyn Canvas>) -> Self {
+        Self::Cpu(Box::new(CpuDisplay::new(canvas)))
+    }
+
+    pub fn max_texture_side(&self) -> usize {
+        self.gpu().map_or(CPU_TEXTURE_SIDE, |gpu| gpu.device.limits().max_texture_dimension_2d) as usize
     }
 
     pub fn gpu(&self) -> Option<&Gpu> {
@@ -59,7 +49,7 @@ impl Display {
     /// Whether there is something to paint on. If not, the paint must be tried again later.
     pub fn acquire(&mut self, size: [u32; 2]) -> Result<bool, AppError> {
         match self {
-            Self::Gpu(display) => display.acquire(),
+            Self::Gpu(display) => display.acquire(size),
             Self::Cpu(display) => Ok(display.acquire(size)),
         }
     }

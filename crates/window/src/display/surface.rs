@@ -1,14 +1,15 @@
 //! The window's surface, kept fit to paint on through resizes and losses.
 
-use std::sync::Arc;
-
 use wgpu::CurrentSurfaceTexture as Acquired;
-use winit::dpi::PhysicalSize;
-use winit::event_loop::ActiveEventLoop;
-use winit::window::Window;
 
-use crate::app::AppError;
-use crate::render::{Gpu, GpuError, Wanted};
+use crate::AppError;
+use crate::render::{Gpu, GpuError};
+
+/// What wgpu paints on.
+pub trait GpuWindow {
+    fn create_surface(&self) -> Result<wgpu::Surface<'static>, wgpu::CreateSurfaceError>;
+    fn before_present(&self) {}
+}
 
 /// What the surface needs before the next texture is asked for.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,13 +31,12 @@ impl Repair {
 }
 
 /// Configuring any other size is an error. Windows gives a minimised window no pixels.
-fn can_configure(size: PhysicalSize<u32>, max_side: u32) -> bool {
-    [size.width, size.height].iter().all(|side| (1..=max_side).contains(side))
+fn can_configure(size: [u32; 2], max_side: u32) -> bool {
+    size.iter().all(|side| (1..=max_side).contains(side))
 }
 
 pub struct Surface {
-    instance: wgpu::Instance,
-    window: Arc<Window>,
+    window: Box<dyn GpuWindow>,
     surface: wgpu::Surface<'static>,
     config: wgpu::SurfaceConfiguration,
     repair: Repair,
@@ -44,19 +44,14 @@ pub struct Surface {
 }
 
 impl Surface {
-    pub fn new(event_loop: &ActiveEventLoop, window: &Arc<Window>, adapter: Wanted) -> Result<Self, GpuError> {
-        let handle = Box::new(event_loop.owned_display_handle());
-        let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_with_display_handle_from_env(handle));
-        // Without any driver, there is no backend to make a surface with.
-        let surface = instance.create_surface(window.clone()).map_err(|_| GpuError::NoAdapter)?;
-        let gpu = Gpu::open(&instance, Some(&surface), adapter)?;
+    pub fn new(gpu: Gpu, surface: wgpu::Surface<'static>, window: Box<dyn GpuWindow>) -> Result<Self, GpuError> {
         let mut config = surface.get_default_config(&gpu.adapter, 1, 1).ok_or(GpuError::NoAdapter)?;
         // egui blends best on a target that does no conversion.
         let plain = [wgpu::TextureFormat::Bgra8Unorm, wgpu::TextureFormat::Rgba8Unorm];
         let offered = surface.get_capabilities(&gpu.adapter).formats;
         config.format = offered.into_iter().find(|format| plain.contains(format)).unwrap_or(config.format);
         config.present_mode = wgpu::PresentMode::Fifo;
-        Ok(Self { instance, window: window.clone(), surface, config, repair: Repair::Configure, gpu })
+        Ok(Self { window, surface, config, repair: Repair::Configure, gpu })
     }
 
     pub fn format(&self) -> wgpu::TextureFormat {
@@ -64,16 +59,15 @@ impl Surface {
     }
 
     /// The texture to paint on, or `None` if this frame must be left out and tried again.
-    pub fn acquire(&mut self) -> Result<Option<wgpu::SurfaceTexture>, AppError> {
-        let size = self.window.inner_size();
+    pub fn acquire(&mut self, size: [u32; 2]) -> Result<Option<wgpu::SurfaceTexture>, AppError> {
         if !can_configure(size, self.gpu.device.limits().max_texture_dimension_2d) {
             return Ok(None);
         }
         if self.repair == Repair::Replace {
-            self.surface = self.instance.create_surface(self.window.clone()).map_err(AppError::paint)?;
+            self.surface = self.window.create_surface().map_err(AppError::paint)?;
         }
-        if self.repair != Repair::None || (self.config.width, self.config.height) != size.into() {
-            (self.config.width, self.config.height) = size.into();
+        if self.repair != Repair::None || [self.config.width, self.config.height] != size {
+            [self.config.width, self.config.height] = size;
             self.surface.configure(&self.gpu.device, &self.config);
             self.gpu.check()?;
         }
@@ -86,7 +80,7 @@ impl Surface {
     }
 
     pub fn present(&self, texture: wgpu::SurfaceTexture) {
-        self.window.pre_present_notify();
+        self.window.before_present();
         self.gpu.queue.present(texture);
     }
 }

@@ -18,6 +18,8 @@ pub enum GpuError {
         String::from_iter(.0.iter().map(|it| format!("\n  {it}")))
     )]
     NoneWorks(Vec<PassedOver>),
+    #[error("`renderer=gpu` is unavailable here: {0}.")]
+    Unavailable(String),
 }
 
 impl GpuError {

@@ -1,8 +1,10 @@
 //! The device, its limits, and its errors, which wgpu would otherwise turn into panics.
 
+use std::pin::pin;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
+use std::task::{Context, Poll, Waker};
 
 use stridelab_measure::Machine;
 use stridelab_sim::settings::Renderer;
@@ -31,24 +33,31 @@ pub struct Gpu {
 
 pub(super) fn name_of(info: &wgpu::AdapterInfo) -> String {
     let is_software = info.device_type == wgpu::DeviceType::Cpu;
-    format!("{} ({:?}{})", info.name, info.backend, if is_software { ", software" } else { "" })
+    // A browser may keep the name to itself.
+    let name = if info.name.is_empty() { "an unnamed adapter" } else { &info.name };
+    format!("{name} ({:?}{})", info.backend, if is_software { ", software" } else { "" })
 }
 
 impl Gpu {
-    pub(super) fn on(adapter: wgpu::Adapter) -> Result<Self, String> {
+    pub async fn on(adapter: wgpu::Adapter) -> Result<Self, String> {
         let limits = adapter.limits();
         let pulls_vertices = adapter.get_downlevel_capabilities().flags.contains(wgpu::DownlevelFlags::VERTEX_STORAGE);
         if !pulls_vertices || limits.max_storage_buffers_per_shader_stage <= PAGES as u32 {
             return Err(format!("its vertex shaders cannot read {} storage buffers", PAGES + 1));
         }
         let page_bytes = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(1 << 30);
+        // A browser rounds timestamps, and does not say how coarsely.
+        let is_browser = adapter.get_info().backend == wgpu::Backend::BrowserWebGpu;
         let descriptor = wgpu::DeviceDescriptor {
-            required_features: adapter.features() & wgpu::Features::TIMESTAMP_QUERY,
+            required_features: if is_browser {
+                wgpu::Features::empty()
+            } else {
+                adapter.features() & wgpu::Features::TIMESTAMP_QUERY
+            },
             required_limits: limits,
             ..Default::default()
         };
-        let (device, queue) =
-            pollster::block_on(adapter.request_device(&descriptor)).map_err(|error| error.to_string())?;
+        let (device, queue) = adapter.request_device(&descriptor).await.map_err(|error| error.to_string())?;
 
         let failure = Arc::new(OnceLock::new());
         let (on_error, on_loss) = (failure.clone(), failure.clone());
@@ -133,7 +142,11 @@ impl Gpu {
             let page = |first: usize| {
                 let scope = self.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
                 let buffer = self.buffer(label, self.page_records.min(slots - first) * element_bytes, usage);
-                pollster::block_on(scope.pop()).map_or(Ok(buffer), |_| Err(SimError::GpuMemory(slots)))
+                // A browser answers later. There, the first use of a failed buffer is an error of the device.
+                match pin!(scope.pop()).poll(&mut Context::from_waker(Waker::noop())) {
+                    Poll::Ready(Some(_)) => Err(SimError::GpuMemory(slots)),
+                    _ => Ok(buffer),
+                }
             };
             (0..slots).step_by(self.page_records).map(page).collect::<Result<_, _>>()
         };

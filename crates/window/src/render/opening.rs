@@ -38,7 +38,7 @@ impl Gpu {
             if surface.is_some_and(|surface| !adapter.is_surface_supported(surface)) {
                 return Err("it cannot draw into this window".into());
             }
-            let gpu = catch_quietly(|| Self::on(adapter))??;
+            let gpu = catch_quietly(|| pollster::block_on(Self::on(adapter)))??;
             // A driver may open and then fail to compile the shaders.
             gpu.guard(|| drop(ScenePass::new(&gpu))).map_err(|error| error.to_string())?;
             Ok(gpu)

@@ -19,6 +19,8 @@ impl StagingPath {
             // Making or unmapping a buffer takes the context's lock, which presenting holds while it waits for the
             // display. wgpu panics if it cannot have the lock within six seconds.
             _ if backend == Backend::Gl => Self::HandedOver,
+            // A module cannot address a mapped buffer, so wgpu would copy it in and out.
+            _ if backend == Backend::BrowserWebGpu => Self::HandedOver,
             DeviceType::IntegratedGpu | DeviceType::Cpu => Self::Direct,
             // wgpu prefers video memory for a mapped buffer, so `extract` would time the bus.
             DeviceType::DiscreteGpu | DeviceType::VirtualGpu | DeviceType::Other => Self::Copied,

@@ -1,22 +1,23 @@
 //! Where the window's frames end up: in the recording, if one is running, and in the summary of `--frames`.
 
-use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Instant;
 
-use stridelab_lab::recording::{Heading, Recorder, Recording, Row, Summary};
+use stridelab_lab::recording::{Heading, Recording, Row, Summary};
 use stridelab_measure::Machine;
+use stridelab_platform::Instant;
 use stridelab_report::output::{Ending, WriteError};
+use stridelab_report::units::counted;
 use stridelab_sim::{SimError, Simulation};
 
 use super::pending_rows::PendingRows;
+use crate::RecordingSink;
 use crate::ui::RecordingState;
 
 pub struct Logbook {
     pub machine: Machine,
     pub pending_rows: PendingRows,
     heading: Arc<Heading>,
-    recorder: Option<Recorder>,
+    recorder: Option<Box<dyn RecordingSink>>,
     state: RecordingState,
     /// Whether the recording leaves the warm-up out, as `run` does.
     skips_warmup: bool,
@@ -77,30 +78,29 @@ impl Logbook {
         Ok(())
     }
 
-    pub fn start_recording(&mut self, recorder: Recorder, skips_warmup: bool) {
+    pub fn start_recording(&mut self, recorder: Box<dyn RecordingSink>, skips_warmup: bool) {
         (self.skips_warmup, self.last_frame) = (skips_warmup, None);
         self.state = RecordingState::Writing { path: recorder.path().to_owned(), frames: 0 };
         self.recorder = Some(recorder);
     }
 
-    /// Returns the file and how many frames it has, if one was being written.
+    /// Returns a sentence that says where it went, if one was being written.
     pub fn stop_recording(
         &mut self,
         simulation: &mut Simulation,
         ending: Ending,
-    ) -> Result<Option<(PathBuf, u64)>, WriteError> {
+    ) -> Result<Option<String>, WriteError> {
         self.release_rows(None)?;
         let Some(recorder) = self.recorder.take() else { return Ok(None) };
         let (state, checksums) = (std::mem::take(&mut self.state), simulation.checksums().ok());
-        let replaced = recorder.spared().filter(|_| ending == Ending::Complete).map(|spared| spared.older);
-        recorder.finish(ending, |recording| Summary::of_run(recording, simulation, checksums, &self.machine))?;
-        let RecordingState::Writing { path, frames } = state else { return Ok(None) };
-        Ok(Some((replaced.unwrap_or(path), frames)))
+        let frames = if let RecordingState::Writing { frames, .. } = state { frames } else { 0 };
+        let summarise = |recording: &Recording| Summary::of_run(recording, simulation, checksums, &self.machine);
+        recorder.finish(&counted(frames, "frame"), ending, &summarise).map(Some)
     }
 
     /// Of every frame, if they were kept.
-    pub fn summary(&self, simulation: &mut Simulation) -> Result<Option<Summary>, SimError> {
-        let Some(all_frames) = &self.all_frames else { return Ok(None) };
+    pub fn take_summary(&mut self, simulation: &mut Simulation) -> Result<Option<Summary>, SimError> {
+        let Some(all_frames) = &self.all_frames.take() else { return Ok(None) };
         let checksums = simulation.checksums()?;
         Ok(Some(Summary::of_run(all_frames, simulation, Some(checksums), &self.machine)))
     }

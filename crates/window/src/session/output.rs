@@ -1,4 +1,4 @@
-//! Where the simulation's thread sends its frames: records to the window's GPU, or finished pictures to the window.
+//! Where the session sends its frames: records to the window's GPU, or finished pictures to the window.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -7,10 +7,11 @@ use stridelab_measure::Machine;
 use stridelab_memory::Budget;
 use stridelab_raster::Image;
 use stridelab_sim::cost::FrameCost;
-use stridelab_sim::settings::Renderer;
+use stridelab_sim::settings::{Renderer, Settings};
 use stridelab_sim::{Footprint, NoSink, Setup, SimError, Simulation, Sink};
 
-use crate::render::{DrawLimit, Gpu, GpuError, Offscreen, Staging, Wanted};
+use crate::Host;
+use crate::render::{DrawLimit, Gpu, GpuError, Staging};
 
 #[derive(Default)]
 pub struct Images {
@@ -20,7 +21,7 @@ pub struct Images {
     pub spare: Option<Image>,
 }
 
-/// Passes finished pictures to the window's thread, and their memory back.
+/// Passes finished pictures to the front, and their memory back.
 #[derive(Clone, Default)]
 pub struct Mailbox(Arc<Mutex<Images>>);
 
@@ -71,11 +72,11 @@ impl PictureOutput {
     }
 
     /// Opens an adapter for `renderer=gpu`, unless one is open. Returns whether it did.
-    pub fn open_gpu(&mut self, adapter: Option<&str>, budget: &Budget) -> Result<bool, GpuError> {
+    pub fn open_gpu(&mut self, host: &dyn Host, budget: &Budget) -> Result<bool, GpuError> {
         let is_missing = self.window_gpu.is_none() && self.screen.gpu.is_none();
         if is_missing {
-            self.screen.gpu =
-                Some(Box::new(Offscreen::new(&Gpu::headless(Wanted::Any.unless_named(adapter))?, budget)));
+            let on_gpu = Settings { renderer: Renderer::Gpu, ..Settings::default() };
+            self.screen.gpu = host.open_screen(&[on_gpu], budget)?.gpu;
         }
         Ok(is_missing)
     }

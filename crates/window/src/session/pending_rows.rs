@@ -1,8 +1,9 @@
 //! Holds each frame's row until the GPU has told its time, so that the time is booked to its own frame.
 
 use std::collections::VecDeque;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use stridelab_platform::Instant;
 use stridelab_sim::cost::{FrameCost, Timer};
 use stridelab_sim::settings::Settings;
 

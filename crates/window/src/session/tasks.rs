@@ -1,105 +1,115 @@
-//! The long jobs that the panel can ask for, with their progress and their Cancel.
+//! The comparisons that the panels can ask for. Each runs a lap at a time, while the simulation stands still.
 
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use stridelab_lab::command::CommandLine;
-use stridelab_lab::compare::{self, Compare, DEFAULT_DURATION, DEFAULT_FRAMES, Variant, Vary};
-use stridelab_lab::experiment::{Experiment, Results};
-use stridelab_measure::{Progress, Stat};
-use stridelab_memory::Budget;
-use stridelab_report::Document;
-use stridelab_scene::{Loading, Scene, Up};
+use stridelab_lab::compare::{self, Compare, Comparing, DEFAULT_DURATION, DEFAULT_FRAMES, Variant, Vary};
+use stridelab_lab::experiment::Experiment;
+use stridelab_measure::{Comparison, Progress, Stat};
+use stridelab_platform::Instant;
 use stridelab_sim::Simulation;
-use stridelab_sim::settings::Key;
+use stridelab_sim::settings::{Key, Renderer, Setting, Settings};
+use stridelab_sort::Sort;
 
-use crate::built_in::{EXPERIMENTS, LESSONS, SCENES};
-use crate::pictures::screen_if_named;
-use crate::ui::{Event, Task};
+use super::link::Watched;
+use super::{Link, Session, scenes};
+use crate::built_in::{LESSONS, SCENES};
+use crate::ui::Event;
+use crate::{Fallible, availability};
 
-pub type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
-
-/// Each report costs a paint, which could disturb what is being timed.
-const REPORT_PERIOD: Duration = Duration::from_millis(500);
 const LESSON_DURATION: Duration = Duration::from_secs(4);
 
-/// Shows a task in the window until it is dropped.
-pub struct Watched<'a> {
-    tell: &'a dyn Fn(Event),
-    cancelled: &'a AtomicBool,
-    is_interrupted: fn() -> bool,
+/// What becomes of the figures. The strings are the commands that repeat them.
+enum Purpose {
+    /// It starts from the particles as they stand, and leaves them so.
+    Compare(String),
+    Experiment(Experiment, String),
+    Lesson(Experiment),
+}
+
+impl Purpose {
+    fn start_from<'a>(&self, running: &'a Simulation) -> Option<&'a Simulation> {
+        matches!(self, Self::Compare(_)).then_some(running)
+    }
+}
+
+pub struct RunningTask {
+    comparing: Comparing,
+    purpose: Purpose,
+    /// When the panels last heard of its progress.
     reported: Option<Instant>,
 }
 
-impl<'a> Watched<'a> {
-    pub fn new(tell: &'a dyn Fn(Event), cancelled: &'a AtomicBool, is_interrupted: fn() -> bool) -> Self {
-        Self { tell, cancelled, is_interrupted, reported: None }
+impl RunningTask {
+    pub fn compare(running: &Simulation, vary: Vary, stat: Stat, link: &Link) -> Fallible<Self> {
+        let values: Vec<String> = vary.0.iter().map(ToString::to_string).collect();
+        let command = CommandLine::new(["compare"])
+            .scene(&running.scene().title())
+            .flags("up", running.scene().unusual_up())
+            .settings(&(&running.settings()).into(), &Key::named_by(running.scene()))
+            .flag("vary", format!("{}={}", vary.0[0].key(), values.join(",")))
+            .flags("stat", Some(stat).filter(|&stat| stat != Stat::default()));
+        let variants = Variant::grid(running.scene(), running.settings(), &[vary])?;
+        let job =
+            Compare { variants, frames: DEFAULT_FRAMES, stat, duration: DEFAULT_DURATION, size: running.view().size };
+        Self::start(job, Purpose::Compare(command.finish()), running, link)
+    }
+
+    pub fn experiment(name: &str, running: &Simulation, link: &Link) -> Fallible<Self> {
+        let experiment = scenes::read_experiment(name, &running.budget().whole(), link)?;
+        let command = CommandLine::new(["experiment"]).scene(name).finish();
+        Self::start(experiment.job(DEFAULT_DURATION), Purpose::Experiment(experiment, command), running, link)
+    }
+
+    pub fn lesson(name: &str, running: &Simulation, link: &Link) -> Fallible<Self> {
+        let experiment = Experiment::open(name, LESSONS, SCENES)?;
+        Self::start(experiment.job(LESSON_DURATION), Purpose::Lesson(experiment), running, link)
+    }
+
+    fn start(job: Compare, purpose: Purpose, running: &Simulation, link: &Link) -> Fallible<Self> {
+        let (all_settings, budget) = (Variant::settings_of(&job.variants), running.budget().whole());
+        availability::check(all_settings.iter().flat_map(Settings::iter))?;
+        let draws = all_settings.iter().any(|settings| settings.renderer != Renderer::Auto);
+        let screen = draws.then(|| link.host.open_screen(&all_settings, &budget)).transpose()?;
+        let comparing = Comparing::start(job, purpose.start_from(running), screen, &budget)?;
+        let mut reported = None;
+        Watched { link, reported: &mut reported }.report("starting", 0, 1);
+        Ok(Self { comparing, purpose, reported })
     }
 }
 
-impl Progress for Watched<'_> {
-    fn report(&mut self, phase: &'static str, done: u64, of: u64) -> bool {
-        if self.reported.is_none_or(|reported| reported.elapsed() >= REPORT_PERIOD) {
-            self.reported = Some(Instant::now());
-            (self.tell)(Event::Task(Some(Task { phase, done, of })));
+impl Session {
+    pub(super) fn advance_task(&mut self) {
+        let Some(mut task) = self.task.take() else { return };
+        let progress = &mut Watched { link: &self.link, reported: &mut task.reported };
+        let advanced = task.comparing.advance(task.purpose.start_from(&self.simulation), progress);
+        let Some(outcome) = advanced.transpose() else { return self.task = Some(task) };
+        drop(task.comparing);
+        self.link.tell(Event::Task(None));
+        let outcome = outcome.map_err(Into::into).and_then(|comparison| self.conclude(task.purpose, comparison));
+        self.answer(outcome);
+    }
+
+    fn conclude(&mut self, purpose: Purpose, comparison: Comparison) -> Fallible<()> {
+        match purpose {
+            Purpose::Compare(command) => self.link.tell(Event::Result(compare::document(&comparison, command))),
+            Purpose::Experiment(experiment, command) => {
+                self.link.tell(Event::Result(experiment.document(&experiment.judge(comparison), command)))
+            }
+            // Leaves the lesson's scene running, in the case that its claim is held against.
+            Purpose::Lesson(mut experiment) => {
+                let claim = experiment.claims.remove(0);
+                let variant = experiment.variants.swap_remove(claim.against);
+                // These suit the measurement, but would spoil the picture.
+                let is_kept =
+                    |it: &Setting| matches!(it, Setting::Threads(_) | Setting::Renderer(_) | Setting::Sort(Sort::None));
+                let settings =
+                    variant.settings.iter().filter(|it| !is_kept(it)).fold(self.simulation.settings(), Settings::with);
+                self.link.tell(Event::Measured(Box::new((claim, comparison))));
+                (self.watch, self.paused) = (None, false);
+                self.restart(variant.scene, settings, Event::Restarted)?;
+            }
         }
-        !(self.cancelled.load(Relaxed) || (self.is_interrupted)())
+        Ok(())
     }
-}
-
-impl Drop for Watched<'_> {
-    fn drop(&mut self) {
-        (self.tell)(Event::Task(None));
-    }
-}
-
-/// Starts from the particles as they stand, and leaves them so.
-pub fn compare(
-    running: &Simulation,
-    vary: Vary,
-    stat: Stat,
-    adapter: Option<&str>,
-    progress: &mut dyn Progress,
-) -> Fallible<Document> {
-    let values: Vec<String> = vary.0.iter().map(ToString::to_string).collect();
-    let command = CommandLine::new(["compare"])
-        .scene(&running.scene().title())
-        .flags("up", running.scene().unusual_up())
-        .settings(&(&running.settings()).into(), &Key::named_by(running.scene()))
-        .flag("vary", format!("{}={}", vary.0[0].key(), values.join(",")))
-        .flags("stat", Some(stat).filter(|&stat| stat != Stat::default()));
-    let variants = Variant::grid(running.scene(), running.settings(), &[vary])?;
-    let budget = running.budget().whole();
-    let screen = screen_if_named(false, &Variant::settings_of(&variants), adapter, &budget)?;
-    let job = Compare { variants, frames: DEFAULT_FRAMES, stat, duration: DEFAULT_DURATION, size: running.view().size };
-    Ok(compare::document(&job.run(Some(running), screen, &budget, progress)?, command.finish()))
-}
-
-pub fn open_scene(name: &str, up: Up, budget: &Budget, progress: &mut dyn Progress) -> Fallible<Scene> {
-    let progress = &mut |done, of| progress.report("reading", done, of);
-    Ok(Scene::load_with_up(name, up, &mut Loading { budget, progress, built_in: SCENES })?)
-}
-
-pub fn open_experiment(name: &str, budget: &Budget, progress: &mut dyn Progress) -> Fallible<Experiment> {
-    let progress = &mut |done, of| progress.report("reading", done, of);
-    Ok(Experiment::load(name, EXPERIMENTS, &mut Loading { budget, progress, built_in: SCENES })?)
-}
-
-pub fn experiment(
-    name: &str,
-    adapter: Option<&str>,
-    budget: &Budget,
-    progress: &mut dyn Progress,
-) -> Fallible<Document> {
-    let experiment = open_experiment(name, budget, progress)?;
-    let screen = screen_if_named(false, &Variant::settings_of(&experiment.variants), adapter, budget)?;
-    let results = experiment.run(DEFAULT_DURATION, screen, budget, progress)?;
-    Ok(experiment.document(&results, CommandLine::new(["experiment"]).scene(name).finish()))
-}
-
-pub fn lesson(name: &str, budget: &Budget, progress: &mut dyn Progress) -> Fallible<(Experiment, Results)> {
-    let experiment = Experiment::open(name, LESSONS, SCENES)?;
-    let results = experiment.run(LESSON_DURATION, None, budget, progress)?;
-    Ok((experiment, results))
 }

@@ -68,6 +68,8 @@ pub struct Response {
 pub struct Interface {
     /// How often a new picture reaches the screen.
     pub pictures_per_second: Option<f64>,
+    /// On a page, makes the link that stands for a command.
+    pub link_for: Option<fn(&str) -> String>,
     snapshot: Option<Snapshot>,
     notice: Option<Notice>,
     refused: Option<Setting>,
@@ -124,11 +126,25 @@ impl Interface {
         }
     }
 
+    pub fn open_lesson(&mut self, name: &str) {
+        (self.tab, self.hints_done) = (Tab::Lessons, HINTS.len());
+        self.sheet.choose_lesson(name);
+    }
+
+    /// A built-in one.
+    pub fn open_experiment(&mut self, name: &str) {
+        (self.tab, self.hints_done) = (Tab::Lessons, HINTS.len());
+        self.sheet.choose_experiment(name);
+    }
+
     pub fn show(&mut self, ui: &mut Ui) -> Response {
         let mut commands = Vec::new();
         let Some(mut snapshot) = self.snapshot.take() else { return Response { commands, scene: None } };
         if self.task.is_none() {
             self.read_input(ui, &mut snapshot, &mut commands);
+        }
+        if self.tab == Tab::Spread && self.task.is_none() && std::mem::take(&mut snapshot.awaits_bandwidth) {
+            commands.push(Command::MeasureBandwidth);
         }
         self.presentation.keep_zoom(ui.ctx());
         self.graph.follow(&self.history, &snapshot);
@@ -194,8 +210,10 @@ impl Interface {
                     if ui.button("Present").on_hover_text("F5: full screen and large type, for a projector").clicked() {
                         self.presentation.toggle(ui.ctx());
                     }
-                    if ui.button("Copy command").on_hover_text(snapshot.command_line()).clicked() {
-                        ui.ctx().copy_text(snapshot.command_line());
+                    let text = || self.link_for.map_or(snapshot.command_line(), |link| link(&snapshot.command_line()));
+                    let button = ui.button(if self.link_for.is_some() { "Copy link" } else { "Copy command" });
+                    if button.on_hover_ui(|ui| _ = ui.label(text())).clicked() {
+                        ui.ctx().copy_text(text());
                     }
                     if ui.button("Keys").on_hover_text("F1").clicked() {
                         self.sheet.toggle_keys(ui);

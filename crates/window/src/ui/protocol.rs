@@ -1,4 +1,4 @@
-//! All that passes between the panels and the simulation's thread.
+//! All that passes between the panels and the session.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -53,12 +53,14 @@ pub enum Command {
     Experiment(String),
     /// Runs the experiment that ends the lesson of this name, and then its scene.
     Measure(&'static str),
+    /// Measures how fast memory is, unless that is known. It takes a moment and much memory, so it waits to be asked.
+    MeasureBandwidth,
     /// Stops the task that is running.
     Cancel,
     Save(Keepsake),
 }
 
-/// Something to save in the current folder, under a name that is not taken.
+/// Something to save as a new file.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Keepsake {
     /// The scene, with every particle drawn.
@@ -170,6 +172,8 @@ pub struct Snapshot {
     pub drawn: u64,
     /// On the current number of threads.
     pub bandwidth: Option<Bandwidth>,
+    /// Whether that has yet to be measured.
+    pub awaits_bandwidth: bool,
 }
 
 impl Snapshot {
@@ -199,6 +203,7 @@ impl Snapshot {
             max_drawn: u64::MAX,
             drawn: 0,
             bandwidth: None,
+            awaits_bandwidth: false,
         }
     }
 

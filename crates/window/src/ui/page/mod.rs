@@ -92,6 +92,15 @@ impl Sheet {
         self.choose(self.count() - 1);
     }
 
+    pub fn choose_lesson(&mut self, name: &str) {
+        TOPICS.iter().position(|topic| topic.name == name).into_iter().for_each(|place| self.choose(place));
+    }
+
+    pub fn choose_experiment(&mut self, name: &str) {
+        let place = self.experiments.iter().position(|experiment| experiment.name == name);
+        place.into_iter().for_each(|place| self.choose(TOPICS.len() + place));
+    }
+
     pub fn resume_lessons(&mut self) {
         if !self.is_lesson() {
             self.choose(self.chosen.unwrap_or(0));

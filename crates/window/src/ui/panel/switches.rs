@@ -1,10 +1,11 @@
 //! A row of buttons for any setting.
 
 use egui::{Button, Key as Keyboard, Ui};
-use stridelab_sim::settings::{Key, Setting};
+use stridelab_sim::settings::{Key, Setting, Threads};
 use stridelab_simd::Isa;
 use stridelab_sort::Sort;
 
+use crate::availability::obstacle;
 use crate::ui::{Command, Snapshot, theme};
 
 /// The settings whose key steps to the next value.
@@ -21,6 +22,7 @@ pub const CYCLES: [(Keyboard, Key); 6] = [
 pub fn choices(key: Key, snapshot: &Snapshot) -> Vec<Setting> {
     let mut choices = key.choices();
     choices.retain(|choice| !matches!(*choice, Setting::Kernel(kernel) if Isa::new(kernel).is_err()));
+    choices.retain(|&choice| obstacle(choice).is_none());
     let current = snapshot.settings.get(key);
     choices.extend(Some(current).filter(|current| !choices.contains(current)));
     choices
@@ -37,6 +39,12 @@ fn show_buttons(ui: &mut Ui, key: Key, snapshot: &Snapshot, commands: &mut Vec<C
         if ui.add(button).on_hover_text(choice.about()).clicked() {
             commands.push(Command::Switch(choice));
         }
+    }
+    // Where only one thread is offered, two stand for more.
+    let more = (key == Key::Threads).then_some(Setting::Threads(Threads(Some(2))));
+    for (choice, reason) in key.choices().into_iter().chain(more).filter_map(|it| Some((it, obstacle(it)?))) {
+        ui.add_enabled(false, Button::new(label(choice)))
+            .on_disabled_hover_text(format!("Unavailable here: {reason}."));
     }
 }
 

@@ -8,7 +8,6 @@ use std::time::Duration;
 use egui::{Key, Role};
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
-use stridelab::{Deletion, Layout};
 use stridelab_lab::experiment::Experiment;
 use stridelab_measure::Unwatched;
 use stridelab_memory::Budget;
@@ -17,6 +16,7 @@ use stridelab_scene::{ParameterId, Part, Scene};
 use stridelab_sim::cost::{FrameCost, Stage};
 use stridelab_sim::settings::{Renderer, Setting, Settings};
 use stridelab_sim::{Followed, NoSink, Simulation, Size};
+use stridelab_store::{Deletion, Layout};
 
 use crate::ui::{Command, Event, Interface, Keepsake, Snapshot, Task};
 
