@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Serialize, Serializer};
 use stridelab_memory::{Budget, SweptBytes};
 
-use crate::{Bandwidth, Estimates, Laps, Machine, Provenance, Ratio, Stat, Stats, Traffic};
+use crate::{Bandwidth, Clock, Estimates, Laps, Machine, Provenance, Ratio, Stat, Stats, Traffic};
 
 /// The version of every JSON result and CSV file.
 pub const FORMAT: u32 = 1;
@@ -174,7 +174,9 @@ impl Comparison {
             let Some(limit) = Bandwidth::measure(machine, threads, budget) else { continue };
             for (case, load) in self.cases.iter_mut().zip(loads).filter(|(_, load)| load.threads == threads) {
                 for (&stage, &swept) in &load.swept {
-                    if let Some(finding) = &mut case.stages[stage].finding {
+                    if let Some(finding) =
+                        case.stages[stage].finding.as_mut().filter(|it| Clock::here().resolves(it.stat_ms))
+                    {
                         finding.traffic = Some(Traffic::new(swept, finding.stat_ms, &limit));
                     }
                 }

@@ -4,7 +4,7 @@
 //! So each round's pace is divided out first, as in one step of Tukey's median polish. A ratio is then the quotient of
 //! two times, and what is shown side by side cannot disagree.
 
-use crate::{Ratio, Verdict};
+use crate::{Clock, Ratio, Verdict};
 
 /// What each case costs, at the pace of the median round.
 #[derive(Clone, Debug)]
@@ -12,6 +12,7 @@ pub struct Estimates {
     /// For each case, its figure in each round.
     rounds: Vec<Vec<Option<f64>>>,
     times_ms: Vec<Option<f64>>,
+    clock: Clock,
 }
 
 impl Estimates {
@@ -27,7 +28,7 @@ impl Estimates {
             let steadied = case.iter().zip(&paces).filter_map(|(&time, pace)| Some(time? / pace.unwrap_or(1.0)));
             Some(middle(steadied)? * usual_pace)
         };
-        Self { times_ms: rounds.iter().map(time_of).collect(), rounds }
+        Self { times_ms: rounds.iter().map(time_of).collect(), rounds, clock: Clock::here() }
     }
 
     /// `None` if nothing ran in this case.
@@ -36,11 +37,13 @@ impl Estimates {
     }
 
     /// The time of `case` over that of `base`. The interval is the sign test's over their rounds, widened if it does
-    /// not hold that quotient, and the verdict follows the interval. `None` if either time is missing or zero.
+    /// not hold that quotient, and by a coarse clock's tick. The verdict follows the interval. `None` if either time is
+    /// missing, or too short for the clock.
     pub fn ratio(&self, case: usize, base: usize) -> Option<Ratio> {
         let ratio = Some(self.time_ms(case)? / self.time_ms(base)?).filter(|ratio| ratio.is_normal())?;
         let paired = Ratio::of(self.rounds[case].iter().zip(&self.rounds[base]).filter_map(|(a, b)| a.zip(*b)))?;
-        let (low, high) = (paired.low.min(ratio), paired.high.max(ratio));
+        let [less, more] = self.clock.widening(self.time_ms(case)?, self.time_ms(base)?)?;
+        let (low, high) = (paired.low.min(ratio) * less, paired.high.max(ratio) * more);
         Some(Ratio {
             ratio,
             low,
@@ -92,5 +95,16 @@ mod tests {
         let found = Estimates::new(vec![vec![Some(1.0); 6], vec![None; 6], vec![Some(0.0); 6]]);
         assert_eq!([0, 1, 2].map(|case| found.time_ms(case)), [Some(1.0), None, Some(0.0)]);
         assert_eq!([found.ratio(1, 0), found.ratio(2, 0), found.ratio(0, 2)], [None; 3]);
+    }
+
+    #[test]
+    fn steady_rounds_of_a_few_ticks_decide_only_what_the_clock_can() {
+        let ratio = |time_ms: f64, base_ms: f64| {
+            let estimates = Estimates::new(vec![vec![Some(base_ms); 20], vec![Some(time_ms); 20]]);
+            Estimates { clock: Clock { tick_ms: 0.1 }, ..estimates }.ratio(1, 0)
+        };
+        let [close, far] = [ratio(0.3, 0.2), ratio(2.0, 0.2)].map(Option::unwrap);
+        assert_eq!((close.verdict, far.verdict, ratio(2.0, 0.1)), (Verdict::Unclear, Verdict::Slower, None));
+        assert!((far.low - 1.9 / 0.3).abs() < 1e-9 && (far.high - 2.1 / 0.1).abs() < 1e-9, "{far:?}");
     }
 }

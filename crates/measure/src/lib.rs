@@ -1,5 +1,6 @@
 //! Times cases in interleaved rounds, and says how sure the result is. It knows nothing of what is being timed.
 
+mod clock;
 mod comparison;
 mod estimates;
 mod interleaving;
@@ -9,6 +10,7 @@ mod progress;
 mod rounds;
 mod stats;
 
+pub use clock::Clock;
 pub use comparison::{Case, CaseSettings, Comparison, FORMAT, Finding, Load, StageResult};
 pub use estimates::Estimates;
 pub use interleaving::{Interleaving, Standing};

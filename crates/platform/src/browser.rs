@@ -37,6 +37,10 @@ pub fn clock_tick() -> Option<Duration> {
     }))
 }
 
+pub fn whole_ticks(time: Duration) -> Duration {
+    clock_tick().map_or(time, |tick| tick * time.div_duration_f64(tick).round() as u32)
+}
+
 pub fn available_threads() -> usize {
     1
 }

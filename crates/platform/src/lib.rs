@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 
 #[cfg(target_family = "wasm")]
 pub use system::hold_file;
-pub use system::{HAS_THREADS, Instant, Pool, absolute_path, available_threads, clock_tick, open_file};
+pub use system::{HAS_THREADS, Instant, Pool, absolute_path, available_threads, clock_tick, open_file, whole_ticks};
 
 /// A file that is open for reading.
 pub struct OpenFile {

@@ -17,6 +17,12 @@ pub fn clock_tick() -> Option<Duration> {
     None
 }
 
+/// A measured time, without what is finer than the tick.
+#[inline]
+pub fn whole_ticks(time: Duration) -> Duration {
+    time
+}
+
 pub fn available_threads() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }

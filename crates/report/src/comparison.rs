@@ -2,7 +2,7 @@
 
 use stridelab_measure::{CaseSettings, Comparison, Ratio, Traffic};
 
-use crate::units::{bytes, count_range, counted, interval, ms, three_digits, traffic_cells};
+use crate::units::{bytes, count_range, counted, interval, ms, three_digits, time_digits, traffic_cells};
 use crate::{Bar, Block, Chart, Table};
 
 /// A stage that takes less of a frame than this, in every case, is not charted.
@@ -39,7 +39,7 @@ pub fn table(comparison: &Comparison, stages: impl Iterator<Item = usize>) -> Ta
         comparison.findings(stage).map(move |(case, found)| {
             let ratio = found.ratio.filter(|_| !std::ptr::eq(case, &comparison.cases[0]));
             let ratio = ratio.map(|ratio| [three_digits(ratio.ratio), interval(ratio), ratio.verdict.to_string()]);
-            let labels = [std::mem::take(&mut name), case.label.clone(), three_digits(found.stat_ms)];
+            let labels = [std::mem::take(&mut name), case.label.clone(), time_digits(found.stat_ms)];
             [labels, ratio.unwrap_or_default(), traffic_cells(found.traffic.as_ref())].concat()
         })
     });

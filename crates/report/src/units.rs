@@ -1,6 +1,6 @@
 //! Numbers as people read them.
 
-use stridelab_measure::{Ratio, Traffic, Verdict};
+use stridelab_measure::{Clock, Ratio, Traffic, Verdict};
 
 /// Three significant digits, and never an exponent.
 pub fn three_digits(value: f64) -> String {
@@ -45,7 +45,24 @@ pub fn traffic_cells(traffic: Option<&Traffic>) -> [String; 3] {
 }
 
 pub fn ms(time_ms: f64) -> String {
-    format!("{} ms", three_digits(time_ms))
+    format!("{} ms", time_digits(time_ms))
+}
+
+/// A time in milliseconds without its unit: three digits, or as many as the clock can tell.
+pub fn time_digits(time_ms: f64) -> String {
+    digits_on(Clock::here(), time_ms)
+}
+
+fn digits_on(Clock { tick_ms }: Clock, time_ms: f64) -> String {
+    if tick_ms == 0.0 {
+        return three_digits(time_ms);
+    }
+    let (rounded, decimals) = ((time_ms / tick_ms).round() * tick_ms, (-tick_ms.log10()).ceil().max(0.0) as usize);
+    match rounded {
+        0.0 => format!("<{tick_ms}"),
+        _ if rounded * 10f64.powi(decimals as i32) >= 100.0 => three_digits(rounded),
+        _ => format!("{rounded:.decimals$}"),
+    }
 }
 
 pub fn count(count: u64) -> String {
@@ -85,6 +102,14 @@ pub fn names(names: impl IntoIterator<Item = impl std::fmt::Display>) -> String 
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn no_time_is_shown_finer_than_the_tick() {
+        let shown = |tick_ms| [0.002, 0.0312, 0.4649, 28.611].map(|it| super::digits_on(super::Clock { tick_ms }, it));
+        assert_eq!(shown(0.005), ["<0.005", "0.030", "0.465", "28.6"]);
+        assert_eq!(shown(0.02), ["<0.02", "0.04", "0.46", "28.6"]);
+        assert_eq!(shown(1.0), ["<1", "<1", "<1", "29"]);
+    }
+
     #[test]
     fn times_keep_three_digits() {
         assert_eq!(

@@ -107,7 +107,7 @@ impl Times {
     }
 
     pub fn add(&mut self, timer: impl Into<Timer>, time: Duration) {
-        *self.0[timer.into().index()].get_or_insert_default() += time;
+        *self.0[timer.into().index()].get_or_insert_default() += stridelab_platform::whole_ticks(time);
     }
 
     /// Runs `work` and adds its time to `stage`.

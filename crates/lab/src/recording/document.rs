@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use stridelab_report::units::{ms, speed_against, three_digits};
+use stridelab_measure::Clock;
+use stridelab_report::units::{ms, speed_against, three_digits, time_digits};
 use stridelab_report::{Block, Chart, Document, Table};
 use stridelab_sim::cost::{Stage, Timer};
 
@@ -186,7 +187,8 @@ pub(super) fn common_timer(all: &[Named]) -> Option<Timer> {
 }
 
 fn ratio(named: &Named, first: &Named, timer: Timer) -> Option<f64> {
-    Some(named.p50_ms(timer)? / first.p50_ms(timer)?).filter(|ratio| ratio.is_normal())
+    let (time, base) = (named.p50_ms(timer)?, first.p50_ms(timer)?);
+    Some(time / base).filter(|ratio| ratio.is_normal() && Clock::here().resolves(time.min(base)))
 }
 
 /// A sentence, warnings, and a table of each recording's medians over the first's.
@@ -203,7 +205,7 @@ pub(super) fn ratios(all: &[Named]) -> Vec<Block> {
     let rows = Timer::all().flat_map(|timer| {
         let mut label = timer.name().to_owned();
         all.iter().zip(&names).filter_map(move |(named, name)| {
-            let (time, ratio) = (three_digits(named.p50_ms(timer)?), ratio(named, first, timer).map(three_digits));
+            let (time, ratio) = (time_digits(named.p50_ms(timer)?), ratio(named, first, timer).map(three_digits));
             Some(vec![std::mem::take(&mut label), name.clone(), time, ratio.unwrap_or_default()])
         })
     });

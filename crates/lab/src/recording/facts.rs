@@ -2,14 +2,14 @@
 
 use stridelab_measure::Stats;
 use stridelab_report::comparison::settings_text;
-use stridelab_report::units::{bytes, count, three_digits};
+use stridelab_report::units::{bytes, count, time_digits};
 use stridelab_report::{Block, Document, Table};
 use stridelab_scene::CloudFacts;
 
 use super::Summary;
 
 pub(super) fn stats_cells(stats: Stats) -> [String; 4] {
-    [stats.mean_ms, stats.p50_ms, stats.p99_ms, stats.max_ms].map(three_digits)
+    [stats.mean_ms, stats.p50_ms, stats.p99_ms, stats.max_ms].map(time_digits)
 }
 
 fn cloud_text(CloudFacts { count: points, dropped, min, max }: CloudFacts) -> String {

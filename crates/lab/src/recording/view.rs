@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use stridelab_report::units::{count_range, three_digits};
+use stridelab_report::units::{count_range, time_digits};
 use stridelab_report::{Block, Body, Chart, Document, Table};
 use stridelab_sim::cost::Timer;
 
@@ -124,7 +124,7 @@ pub fn tables(all: &[Named]) -> Document {
             let frames =
                 format!("{} to {}", recording.frames[stretch.rows.start], recording.frames[stretch.rows.end - 1]);
             let medians =
-                timers.iter().map(|&timer| median_ms(recording, stretch, timer).map(three_digits).unwrap_or_default());
+                timers.iter().map(|&timer| median_ms(recording, stretch, timer).map(time_digits).unwrap_or_default());
             [frames, label_of(recording, index)].into_iter().chain(medians).collect()
         });
         let header = Vec::from_iter(["frames", "settings"].into_iter().chain(timers.iter().map(|it| it.name())));

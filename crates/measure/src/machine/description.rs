@@ -15,7 +15,11 @@ pub struct Machine {
     /// The data caches. Empty where the system does not tell.
     pub caches: Vec<CpuCache>,
     pub memory_bytes: u64,
+    /// For a page, the browser too.
     pub os: String,
+    /// The step in which the clock advances, if it is coarse.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub clock_tick_ms: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub adapter: Option<String>,
     /// How draw records reached the adapter.
@@ -36,6 +40,7 @@ impl Machine {
             caches: caches::probe(threads),
             memory_bytes: system.total_memory(),
             os: stridelab_platform::system_name().to_owned(),
+            clock_tick_ms: Some(crate::Clock::here().tick_ms).filter(|&tick| tick > 0.0),
             adapter: None,
             staging: None,
             debug_build: cfg!(debug_assertions),
@@ -51,6 +56,7 @@ impl Machine {
 impl fmt::Display for Machine {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         write!(formatter, "{} / {} threads / {}", self.cpu, self.threads, self.os)?;
+        self.clock_tick_ms.iter().try_for_each(|tick| write!(formatter, " / clock ticks at {tick} ms"))?;
         self.adapter.iter().try_for_each(|adapter| write!(formatter, " / {adapter}"))?;
         self.staging.iter().try_for_each(|staging| write!(formatter, " / {staging} staging"))?;
         formatter.write_str(if self.debug_build { " / debug build" } else { "" })

@@ -4,7 +4,7 @@ use glam::vec2;
 
 use super::scale::{Scale, Tick};
 use super::{Anchor, BODY_TOP, Figure, Ink, MARGIN, TYPE_SIZE, shortened, text_width};
-use crate::units::three_digits;
+use crate::units::{three_digits, time_digits};
 use crate::{Bar, palette};
 
 const PITCH: f32 = 28.0;
@@ -18,7 +18,7 @@ pub(super) fn height(bars: &[Bar]) -> f32 {
 pub(super) fn draw(figure: &mut Figure, unit: &str, bars: &[Bar]) {
     let figures = |bar: &Bar| {
         let remark = bar.remark.as_ref().map(|remark| format!(", {remark}")).unwrap_or_default();
-        format!("{} {unit}{remark}", three_digits(bar.time))
+        format!("{} {unit}{remark}", if unit == "ms" { time_digits(bar.time) } else { three_digits(bar.time) })
     };
     let widest = |text: &dyn Fn(&Bar) -> String| {
         bars.iter().map(|bar| text_width(&text(bar), TYPE_SIZE)).fold(0.0, f32::max).min(0.36 * figure.size.x)

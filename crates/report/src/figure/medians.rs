@@ -3,7 +3,7 @@
 use glam::vec2;
 
 use super::{Anchor, Figure, Ink, MARGIN, shortened, text_width, wrapped};
-use crate::units::three_digits;
+use crate::units::time_digits;
 use crate::{MedianColumn, Medians};
 
 const SIZE: f32 = 13.0;
@@ -58,7 +58,7 @@ pub(super) fn draw(figure: &mut Figure, medians @ Medians { rows, columns }: &Me
         let ink = if column.is_warmup { Ink::Quiet } else { Ink::Text };
         header(figure, x, Anchor::End, &label, ink);
         for (row, time) in column.times_ms.iter().enumerate() {
-            let text = shortened(&time.map(three_digits).unwrap_or_default(), width - 8.0, SIZE);
+            let text = shortened(&time.map(time_digits).unwrap_or_default(), width - 8.0, SIZE);
             figure.sized_text(vec2(x, y_of(row)), Anchor::End, SIZE, &text, ink);
         }
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use egui::{RichText, Ui};
+use stridelab_measure::Clock;
 use stridelab_report::units::{ms, speed};
 use stridelab_sim::cost::Timer;
 
@@ -56,7 +57,11 @@ fn show_reading(ui: &mut Ui, timer: Timer, reading: Reading, absent: &str, size:
     )
     .on_hover_text(format!("{}\n{METHOD}", timer.about()));
     if let Some(before_ms) = reading.before_ms {
-        let change = match reading.now_ms.map(|now_ms| now_ms / before_ms) {
+        let change = match reading
+            .now_ms
+            .filter(|now_ms| Clock::here().resolves(now_ms.min(before_ms)))
+            .map(|now_ms| now_ms / before_ms)
+        {
             Some(ratio) if ratio.is_normal() && !(1.0 / 1.1..=1.1).contains(&ratio) => format!(": {}", speed(ratio)),
             _ => String::new(),
         };

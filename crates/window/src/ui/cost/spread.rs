@@ -2,9 +2,9 @@
 
 use egui::{RichText, Sense, Ui};
 use stridelab_lab::timers;
-use stridelab_measure::{Stats, Traffic};
+use stridelab_measure::{Clock, Stats, Traffic};
 use stridelab_report::Chart;
-use stridelab_report::units::{three_digits, traffic_cells};
+use stridelab_report::units::{time_digits, traffic_cells};
 use stridelab_sim::cost::Timer;
 
 use super::history::History;
@@ -48,10 +48,10 @@ fn show_table(ui: &mut Ui, history: &History, snapshot: &Snapshot, chosen: &mut 
             let Some(stats) = Stats::of(history.times_ms(timer, history.stretch())) else { continue };
             ui.selectable_value(chosen, timer, RichText::new(timer.name()).color(theme::color_of(timer)))
                 .on_hover_text(timer.about());
-            let swept = snapshot.swept.get(&timer);
+            let swept = snapshot.swept.get(&timer).filter(|_| Clock::here().resolves(stats.p50_ms));
             let traffic =
                 swept.zip(snapshot.bandwidth).map(|(&bytes, limit)| Traffic::new(bytes, stats.p50_ms, &limit));
-            let figures = [stats.p50_ms, stats.p99_ms, stats.max_ms].map(three_digits);
+            let figures = [stats.p50_ms, stats.p99_ms, stats.max_ms].map(time_digits);
             figures.into_iter().chain(traffic_cells(traffic.as_ref())).for_each(|figure| _ = ui.label(figure));
             ui.end_row();
         }
