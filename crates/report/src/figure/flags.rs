@@ -52,6 +52,16 @@ impl Flag {
 }
 
 impl Flags {
+    /// Where the plot must end for the names to stand right of their poles, as far as a sixth of its width allows.
+    pub fn right_end(lines: &Lines, across: &Scale, figure_width: f32) -> f32 {
+        let [left, right] = across.ends;
+        let ends = lines.marks.iter().map(|mark| {
+            let last_x = figure_width - text_width(&mark.label, SIZE) - PADDING[0] - PADDING[1] - 0.1;
+            left + (right - left) * (last_x - left) / (across.at(mark.at) - left)
+        });
+        ends.filter(|&end| end >= right - (right - left) / 6.0).fold(right, f32::min)
+    }
+
     /// In at most `max_height`, but always with one row.
     pub fn place(lines: &Lines, across: &Scale, figure_width: f32, max_height: f32) -> Self {
         let opening = lines.opening.iter().map(|label| Flag::new(across.ends[0], label, false, figure_width));

@@ -8,7 +8,9 @@ use stridelab_measure::Bin;
 use super::flags::Flags;
 use super::plot::Plot;
 use super::scale::{Scale, Tick, extent};
-use super::{Anchor, BODY_TOP, Figure, Ink, LINE_PITCH, MARGIN, PlotArea, TYPE_SIZE, medians, shortened, text_width};
+use super::{
+    Anchor, BODY_TOP, Figure, Ink, LINE_PITCH, MARGIN, Motion, PlotArea, TYPE_SIZE, medians, shortened, text_width,
+};
 use crate::palette::Color;
 use crate::units::bytes;
 use crate::{Axes, Lines, Series, Stack};
@@ -121,12 +123,16 @@ fn draw_axis_name(figure: &mut Figure, plot: &Plot, name: &str) {
     figure.text(at, Anchor::Middle, &shortened(name, right - left, TYPE_SIZE), Ink::Quiet);
 }
 
-pub(super) fn draw(figure: &mut Figure, lines: &Lines) {
+pub(super) fn draw(figure: &mut Figure, lines: &Lines, motion: Motion) {
     let [x_name, y_name] = lines.axes.names();
     let top = draw_legend(figure, y_name, &lines.series);
     // The plot comes first: a table that would crowd it out is left to the result's other tables.
     let table = Some(medians::height(&lines.medians)).filter(|&it| it > 0.0 && it < 0.45 * (figure.size.y - top));
-    let (across, bottom) = (scale_across(figure, lines.extent()), figure.size.y - table.unwrap_or(0.0) - AXIS_HEIGHT);
+    let (mut across, bottom) =
+        (scale_across(figure, lines.extent()), figure.size.y - table.unwrap_or(0.0) - AXIS_HEIGHT);
+    if motion == Motion::Still {
+        across.ends[1] = Flags::right_end(lines, &across, figure.size.x);
+    }
     let flags = Flags::place(lines, &across, figure.size.x, MAX_SHARE_OF_FLAGS * (bottom - top));
     let heights = top + flags.height()..bottom;
     let plot = Plot::new(across.clone(), heights.clone(), lines.top());

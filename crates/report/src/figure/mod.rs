@@ -122,6 +122,13 @@ impl PlotArea {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Motion {
+    /// The plot may end early, to leave the last marks room for their names.
+    Still,
+    Moving,
+}
+
 impl Chart {
     /// As high as it needs to be.
     pub fn figure(&self, width: f32) -> Figure {
@@ -130,15 +137,20 @@ impl Chart {
             Body::Lines(lines) => 380.0 + medians::height(&lines.medians),
             Body::Histogram(..) => 360.0,
         };
-        self.figure_in(vec2(width, height))
+        self.laid_out(vec2(width, height), Motion::Still)
     }
 
+    /// For a chart that is zoomed and dragged, whose plot must keep its width.
     pub fn figure_in(&self, size: Vec2) -> Figure {
+        self.laid_out(size, Motion::Moving)
+    }
+
+    fn laid_out(&self, size: Vec2, motion: Motion) -> Figure {
         let mut figure = Figure::blank(size);
         let title = shortened(&self.title, size.x - 2.0 * MARGIN, 17.0);
         figure.sized_text(vec2(MARGIN, 15.0), Anchor::Start, 17.0, &title, Ink::Text);
         match &self.body {
-            Body::Lines(lines) => lines::draw(&mut figure, lines),
+            Body::Lines(lines) => lines::draw(&mut figure, lines, motion),
             Body::Histogram(bins, color) => lines::draw_histogram(&mut figure, bins, *color),
             Body::Bars { unit, bars } => bars::draw(&mut figure, unit, bars),
         }

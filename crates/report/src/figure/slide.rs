@@ -2,7 +2,7 @@
 
 use glam::{Vec2, vec2};
 
-use super::{Anchor, Figure, Ink, MARGIN, Primitive, bars, shortened, wrapped};
+use super::{Anchor, Figure, Ink, MARGIN, Motion, Primitive, bars, shortened, wrapped};
 use crate::{Block, Body, Chart, Document, palette};
 
 /// So small that the type is large once it fills a screen.
@@ -85,7 +85,7 @@ impl Figure {
         let scale = stretch.min(1.15);
         for chart in charts {
             let size = vec2(width, height_of(chart) * stretch.min(1.8)) / scale;
-            top = self.insert(chart.figure_in(size), vec2(0.0, top), scale);
+            top = self.insert(chart.laid_out(size, Motion::Still), vec2(0.0, top), scale);
         }
     }
 }

@@ -108,6 +108,14 @@ fn every_switch_is_named_at_its_own_line_on_a_slide_and_in_the_window() {
 }
 
 #[test]
+fn a_slide_leaves_room_for_a_switch_in_its_last_frame() {
+    let figure = slide([chart_of(switching(vec![Mark { at: 600.0, label: "sort radix-textbook".into() }]))]);
+    let (at, anchor, _) = texts(&figure).find(|(.., text)| *text == "sort radix-textbook").unwrap();
+    assert!(anchor == Anchor::Start && at.x > figure.plot.as_ref().unwrap().max.x);
+    check_texts_are_inside_and_apart(&figure);
+}
+
+#[test]
 fn no_label_covers_another_however_close_the_switches_are_and_any_left_out_are_counted() {
     let mut random = fastrand::Rng::with_seed(1);
     for count in [1, 2, 5, 12, 25, 59] {
