@@ -83,7 +83,9 @@ impl Timeline {
         // The one frame of a shorter stretch is the switch itself.
         let stretches = self.stretches(frames).into_iter().filter(|it| it.frames.start.abs_diff(it.frames.end) > 1);
         let medians = stretches.filter_map(|stretch| self.median_ms(timer, &stretch.frames));
-        1.25 * medians.chain(percentile(&mut times, 95)).fold(0.0, f64::max)
+        let (usual, high) = (medians.fold(0.0, f64::max), percentile(&mut times, 95).unwrap_or(0.0));
+        // On a busy machine spikes are not rare, and would flatten everything else.
+        1.25 * if usual > 0.0 { high.clamp(usual, 4.0 * usual) } else { high }
     }
 
     fn series(&self, name: &str, color: palette::Color, timer: Timer, frames: &Range<i64>) -> Series {
