@@ -97,14 +97,17 @@ impl RawStore {
             return 0;
         }
 
-        self.doomed.resize(count, 0);
-        let mut rest = &mut self.doomed[..];
+        let mut doomed = std::mem::take(&mut self.doomed);
+        doomed.resize(count, 0);
+        let mut rest = &mut doomed[..];
         let lists: Vec<_> = counts.iter().filter_map(|&count| rest.split_off_mut(..count)).collect();
         marked.zip(lists).enumerate().for_each(|(task, (words, list))| {
             let slots = set_bits(words).map(|bit| (task * WORDS_PER_TASK * 64 + bit) as u32);
             slots.enumerate().for_each(|(index, slot)| list[index] = slot);
         });
-        self.release_doomed();
+        // SAFETY: only live slots are marked, and these are listed in ascending order.
+        unsafe { self.release_slots(&doomed) };
+        self.doomed = doomed;
 
         let SlotTables { live, marked, is_packed, .. } = &mut self.tables;
         let (live, leaves_holes) = (live.words_mut(extent).par_chunks_mut(WORDS_PER_TASK), !*is_packed);
@@ -117,15 +120,19 @@ impl RawStore {
         count
     }
 
-    /// Removes the records in `doomed`, which must be live slots in ascending order. The others keep their marks.
-    pub fn remove_doomed(&mut self) {
-        if self.doomed.is_empty() {
+    /// Removes the records in these slots. The others keep their marks.
+    ///
+    /// # Safety
+    /// The slots must be live, and in strictly ascending order.
+    pub unsafe fn remove_slots(&mut self, doomed: &[u32]) {
+        if doomed.is_empty() {
             return;
         }
         let (marked, extent) = (self.marked_handles(), self.extent());
-        self.release_doomed();
+        // SAFETY: the caller vouches for the slots.
+        unsafe { self.release_slots(doomed) };
         if !self.tables.is_packed {
-            self.doomed.iter().for_each(|&slot| self.tables.live.set(slot as usize, false));
+            doomed.iter().for_each(|&slot| self.tables.live.set(slot as usize, false));
         }
         if !marked.is_empty() {
             self.tables.marked.fill(0..extent, false);
@@ -134,16 +141,23 @@ impl RawStore {
     }
 
     /// Frees the ids of `doomed`, and closes their gaps unless they are to be holes.
-    fn release_doomed(&mut self) {
-        let (doomed, old_len) = (&self.doomed[..], self.len);
+    ///
+    /// # Safety
+    /// There must be a slot, and all must be live and in strictly ascending order. The caller must clear the live bits
+    /// of holes.
+    unsafe fn release_slots(&mut self, doomed: &[u32]) {
+        debug_assert!(doomed.is_sorted_by(|a, b| a < b) && doomed.iter().all(|&it| self.tables.live.get(it as usize)));
+        let old_len = self.len;
         (self.len, self.room) = (old_len - doomed.len(), 0);
         let Some(look_ups) = &self.tables.look_ups else { return self.ids.release_many(doomed) };
         let ids = doomed.par_iter().with_min_len(UPDATES_PER_TASK).map(|&slot| look_ups.id_of[slot as usize]);
         self.ids.release_many(&ids.collect::<Vec<_>>());
         match self.strategy.deletion {
             Deletion::Holes => return,
-            Deletion::Swap => self.tables.fill_from_the_end(doomed, old_len),
-            Deletion::Shift => self.tables.close_up(doomed, old_len),
+            // SAFETY: the slots ascend, and live ones are below the length since the records are packed.
+            Deletion::Swap => unsafe { self.tables.fill_from_the_end(doomed, old_len) },
+            // SAFETY: as above.
+            Deletion::Shift => unsafe { self.tables.close_up(doomed, old_len) },
         }
         self.tables.live.fill(self.len..old_len, false);
     }
@@ -151,7 +165,10 @@ impl RawStore {
 
 impl SlotTables {
     /// Moves the survivors past the new length, last first, into the gaps before it.
-    fn fill_from_the_end(&mut self, doomed: &[u32], old_len: usize) {
+    ///
+    /// # Safety
+    /// `doomed` must ascend strictly, and stay below `old_len`.
+    unsafe fn fill_from_the_end(&mut self, doomed: &[u32], old_len: usize) {
         let Self { table, look_ups: Some(look_ups), .. } = self else { unreachable!("swap has look-ups") };
         let (table, id_of, slot_of) = (&*table, look_ups.id_of.as_atomic(), look_ups.slot_of.as_atomic());
         let (tail, mut last_doomed) = ((old_len - doomed.len()) as u32..old_len as u32, doomed.iter().rev().peekable());
@@ -168,7 +185,10 @@ impl SlotTables {
     /// Slides each stretch of survivors down over the gaps, in one pass.
     ///
     /// A stretch cannot move before the one below it has, so threads share the work by array, not by slot.
-    fn close_up(&mut self, doomed: &[u32], old_len: usize) {
+    ///
+    /// # Safety
+    /// As for [`Self::fill_from_the_end`].
+    unsafe fn close_up(&mut self, doomed: &[u32], old_len: usize) {
         let Self { table, look_ups: Some(LookUps { id_of, slot_of, .. }), .. } = self else {
             unreachable!("shift has look-ups")
         };

@@ -22,6 +22,7 @@ pub(crate) use self::bitmap::next_run;
 pub use self::bitmap::set_bits;
 pub use self::estimate::MemoryEstimate;
 use self::ids::Ids;
+pub(crate) use self::reordering::Moves;
 pub use self::slots::Slots;
 pub(crate) use self::span::{Runs, Span};
 pub(crate) use self::table::{SlotTable, copy_small};
@@ -45,7 +46,7 @@ pub(crate) struct RawStore {
     /// The ids of the latest `insert_many`.
     recycled: Vec<u32>,
     fresh: Range<usize>,
-    /// Scratch for the slots that are being removed.
+    /// Memory for a list of slots to remove, kept from one removal to the next. Its contents mean nothing.
     pub doomed: Vec<u32>,
 }
 

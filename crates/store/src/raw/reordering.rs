@@ -24,7 +24,10 @@ pub struct Moves<'a> {
 
 impl RawStore {
     /// Has `copy` move the record in `slots[i]` to slot `i`. Keeps every handle and mark. On failure nothing has changed.
-    pub fn reorder(&mut self, slots: &[u32], copy: impl Fn(Moves) + Sync) -> Result<(), Error> {
+    ///
+    /// # Safety
+    /// `copy` must write a record into each target slot of its [`Moves`], and nothing else.
+    pub unsafe fn reorder(&mut self, slots: &[u32], copy: impl Fn(Moves) + Sync) -> Result<(), Error> {
         self.check_order(slots)?;
         let (minted, extent) = (self.ids.minted(), self.extent());
         let mut new = match self.spare.take().filter(|spare| spare.table.max_slots() >= extent) {

@@ -128,8 +128,9 @@ impl<T: Record, L: LayoutType> Store<T, L> {
             };
             set_bits(dropped).for_each(|slot| doomed.push((span.first_slot + slot) as u32));
         }
+        // SAFETY: spans and their bits ascend, and only live slots are picked.
+        unsafe { self.raw.remove_slots(&doomed) };
         self.raw.doomed = doomed;
-        self.raw.remove_doomed();
     }
 }
 

@@ -20,7 +20,7 @@ pub use self::chunks::{Chunk, ChunkMut, ColumnMut, ColumnRef};
 pub use self::others::Others;
 pub use self::records::RecordMut;
 pub use self::tiles::Tile;
-use crate::raw::RawStore;
+use crate::raw::{Moves, RawStore};
 use crate::{Budget, Error, LayoutType, MAX_RECORDS, Record, Schema, Slots, StaticLayout, Strategy, Switchable};
 
 /// Many records of one type, reached through weak [`Handle`](crate::Handle)s.
@@ -139,7 +139,7 @@ impl<T: Record, L: LayoutType> Store<T, L> {
     /// [`Self::reorder_by_id`]. Under [`Holes`](crate::Deletion::Holes) a handle then takes
     /// one more look-up.
     pub fn reorder(&mut self, slots: &[u32]) -> Result<(), Error> {
-        self.raw.reorder(slots, |moves| {
+        let copy = |moves: Moves| {
             with_static_layout!(L, moves.source.mapping().layout(), |fixed| for (to, &from) in
                 (moves.first_slot..).zip(moves.from)
             {
@@ -149,7 +149,9 @@ impl<T: Record, L: LayoutType> Store<T, L> {
                     access::write::<T, T, _>(fixed, moves.target, to, 0, record);
                 }
             })
-        })
+        };
+        // SAFETY: `copy` writes one record for each of `moves.from`, from the first target slot on.
+        unsafe { self.raw.reorder(slots, copy) }
     }
 
     /// Puts the records in the order of their [ids](crate::Handle::id), which undoes [`Self::reorder`] under `Holes`.
