@@ -148,6 +148,13 @@ impl Blocks {
         Ok(())
     }
 
+    /// Lets the row grow to `max_blocks`, unless it has taken all its addresses at the start. Nothing moves.
+    pub fn raise_limit(&mut self, max_blocks: usize) {
+        if !matches!(self.allocation, Allocation::Reserve | Allocation::Fixed) {
+            self.plan.max_blocks = self.plan.max_blocks.max(max_blocks);
+        }
+    }
+
     fn append(&mut self, bytes: usize) -> Result<(), MemoryError> {
         self.regions.push(Region::allocate(bytes, &self.budget)?);
         self.list_last_region(0);

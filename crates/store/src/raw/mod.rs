@@ -85,6 +85,21 @@ impl RawStore {
         }
     }
 
+    /// On failure the capacity and the records are as they were.
+    pub fn raise_capacity(&mut self, capacity: usize) -> Result<(), Error> {
+        if capacity > MAX_RECORDS {
+            return Err(Error::Capacity(capacity));
+        }
+        if capacity > self.capacity {
+            self.tables.table.raise_limit(capacity);
+            if capacity > self.tables.table.max_slots() {
+                self.rebuild_tables(self.strategy, capacity.max(self.ids.minted()), SlotOrder::Kept)?;
+            }
+            (self.capacity, self.spare) = (capacity, None);
+        }
+        Ok(())
+    }
+
     /// How many more records fit.
     pub fn vacancies(&self) -> usize {
         (self.capacity - self.len).min(self.ids.available())

@@ -73,6 +73,12 @@ impl SlotTable {
         grown
     }
 
+    /// Raises [`Self::max_slots`] to at least `slots`, if the allocation can do that without a new table.
+    pub fn raise_limit(&mut self, slots: usize) {
+        let blocks = slots.div_ceil(self.mapping.block_slots());
+        self.groups.iter_mut().for_each(|group| group.raise_limit(blocks));
+    }
+
     /// How many slots are ready for use.
     #[inline(always)]
     pub fn slots(&self) -> usize {

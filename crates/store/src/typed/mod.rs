@@ -92,6 +92,14 @@ impl<T: Record, L: LayoutType> Store<T, L> {
         self.raw.capacity
     }
 
+    /// Lets the store hold at least `capacity` records, and keeps every handle.
+    ///
+    /// No record moves, except under [`Fixed`](crate::Allocation::Fixed) and [`Reserve`](crate::Allocation::Reserve),
+    /// where this is a [migration](Self::migrate) into a larger range.
+    pub fn raise_capacity(&mut self, capacity: usize) -> Result<(), Error> {
+        self.raw.raise_capacity(capacity)
+    }
+
     /// How the records are kept now.
     #[inline]
     pub fn strategy(&self) -> Strategy {

@@ -414,3 +414,28 @@ fn a_default_store_of_a_few_records_stays_small() {
     store.insert_many(5_000_000, Lanes::zeroed(), |first, records| records[0].health = first as u32).unwrap();
     assert_eq!(store.get_at(1 + 128 * 39_000).unwrap().health, 128 * 39_000);
 }
+
+#[test]
+fn a_raised_capacity_takes_more_records_and_keeps_the_handles_and_marks() {
+    for strategy in strategies() {
+        let (mut store, mut random) = (Store::<Mixed>::new(700, strategy).unwrap(), Rng::with_seed(3));
+        let mut entries = Vec::new();
+        for capacity in [700, 701, 3000] {
+            let address = |store: &Store<Mixed>| (!store.is_empty()).then(|| store.slots().address(0, 0));
+            let before = address(&store);
+            store.raise_capacity(capacity).unwrap();
+            assert!(
+                matches!(strategy.allocation, Allocation::Fixed | Allocation::Reserve) || address(&store) == before
+            );
+            while store.len() < capacity {
+                let record = random_record(&mut random);
+                entries.push((store.insert(record).unwrap(), record));
+            }
+            assert_eq!(store.insert(Mixed::zeroed()), Err(Error::Full(capacity)));
+            store.mark_for_removal(entries[capacity - 1].0);
+        }
+        store.raise_capacity(1).unwrap();
+        assert!(entries.iter().all(|&(handle, record)| store.get(handle) == Some(record)), "{strategy:?}");
+        assert_eq!((store.capacity(), store.remove_marked()), (3000, 3));
+    }
+}
