@@ -243,10 +243,11 @@ fn the_chosen_axis_points_up_without_a_mirror_and_an_export_turns_it_back() {
 #[test]
 fn a_splat_is_drawn_with_its_opacity() {
     let properties = ["f_dc_0", "f_dc_1", "f_dc_2", "opacity"].map(|name| format!("property float {name}\n")).concat();
-    // The logits of 1, 0.6, 0.2 and 0.
-    let rows = "0 0 0 0 0 0 30\n1 0 0 0 0 0 0.405\n0 1 0 0 0 0 -1.386\n0 0 1 0 0 0 -30\n";
-    let file = ply("ascii", &format!("element vertex 4\n{XYZ}{properties}"), rows);
+    let expected = [1.0, 0.6, 0.03, 0.0001, 0.0];
+    let rows = "0 0 0 0 0 0 30\n1 0 0 0 0 0 0.405\n0 1 0 0 0 0 -3.476\n1 1 0 0 0 0 -9.21\n0 0 1 0 0 0 -30\n";
+    let file = ply("ascii", &format!("element vertex 5\n{XYZ}{properties}"), rows);
     let mut simulation = start("a.ply", &[("a.ply", &file)], Settings::default());
     after(&mut simulation, 1);
-    assert!(crate::looks::records(&mut simulation)[..4].iter().map(|record| record.0[3] >> 24).eq([255, 153, 51, 0]));
+    let found = crate::looks::opacities(&mut simulation);
+    assert!(found.iter().zip(expected).all(|(found, it)| (found - it).abs() <= 0.09 * it), "{found:?}");
 }

@@ -198,7 +198,7 @@ fn a_scene_with_every_key_keeps_its_checksums_in_every_layout_kernel_and_form() 
             for words in ["threads=1", "passes=fused deletion=swap expiry=buckets threads=3"] {
                 let chosen = settings(words).with(layout).with(Setting::Kernel(isa.kernel()));
                 let Checksums { particles, draw } = finish(start(scene.clone(), chosen), 20);
-                assert_eq!(format!("{particles} {draw}"), "b6f5311e0bffd26f bc17e4ae93d2cc79", "{chosen:?}");
+                assert_eq!(format!("{particles} {draw}"), "b6f5311e0bffd26f cd51e09afb00714e", "{chosen:?}");
             }
         }
     }

@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 use bytemuck::Zeroable;
 use stridelab_memory::{CACHE_LINE_BYTES, prefetch};
 use stridelab_scene::Blend;
+use stridelab_sim::OpacityScale;
 use stridelab_simd::{Floats, Job, MAX_LANES, Mask, Simd, Words};
 
 use crate::binning::DiscRun;
@@ -45,6 +46,7 @@ pub struct Blending<'a, R> {
     pub corner: [f32; 2],
     pub runs: R,
     pub blend: Blend,
+    pub opacities: OpacityScale,
 }
 
 /// The bits of each disc's constants.
@@ -85,7 +87,7 @@ impl<'a, R: Iterator<Item = DiscRun<'a>>> Blending<'_, R> {
             for first in (0..run.len).step_by(GROUP) {
                 let len = GROUP.min(run.len - first);
                 for lane in (0..len).step_by(S::LANES) {
-                    setup.fill(simd, lane, Discs::read(simd, &run.discs[first + lane..]), self.corner);
+                    setup.fill(simd, lane, Discs::read(simd, &run.discs[first + lane..]), self.corner, self.opacities);
                 }
                 // Runs are too short for the hardware to foresee.
                 let ahead = if first + len < run.len { &run.discs[first + len..run.len] } else { next };
@@ -116,9 +118,9 @@ const fn window_span<S: Simd>() -> usize {
 
 impl Setup {
     #[inline(always)]
-    fn fill<S: Simd>(&mut self, simd: S, lane: usize, discs: Discs<S>, [left, top]: [f32; 2]) {
+    fn fill<S: Simd>(&mut self, simd: S, lane: usize, discs: Discs<S>, [left, top]: [f32; 2], opacities: OpacityScale) {
         let shrunk = (discs.radius * simd.float(1.0 / LEAST_RADIUS)).at_most(simd.float(1.0));
-        simd.write(&mut self.alpha[lane..], (discs.alpha() * simd.float(1.0 / 255.0) * shrunk * shrunk).to_bits());
+        simd.write(&mut self.alpha[lane..], (discs.alpha(simd, opacities) * shrunk * shrunk).to_bits());
 
         let (x, y) = (subpixels(simd, discs.x, left), subpixels(simd, discs.y, top));
         let mut place = y.shr(SUBPIXEL_BITS + 1) * simd.word(PAIR_LEN as u32) + x.shr(SUBPIXEL_BITS).shl(1);

@@ -1,13 +1,14 @@
 //! A particle as a disc on the picture, by the rules of `shaders/particles.wgsl`.
 
 use bytemuck::{Pod, Zeroable};
-use stridelab_sim::{DrawRecord, NEAR_METRES, Picture, View};
+use stridelab_sim::{DrawRecord, NEAR_METRES, OpacityScale, Picture, View};
 use stridelab_simd::{Floats, Mask, Simd, Vec3, Words};
 
 /// A smaller particle is drawn this large and fainter, or it would blink as it passed between pixel centres.
 pub const LEAST_RADIUS: f32 = 1.5;
-/// A particle fades out as its diameter grows from the first to the second share of the picture's height.
-pub const FADING_HEIGHTS: [f32; 2] = [0.35, 0.7];
+/// A particle is gone once its depth is down to its radius, and starts to fade at twice that, so that one which passes the
+/// camera neither fills the picture nor pops. For that, its radius counts as at least the first and at most the second.
+pub const FADING_METRES: [f32; 2] = [NEAR_METRES, 1.0];
 /// A smaller disc adds no visible light even by the billion, and its arithmetic would become subnormal.
 const LEAST_VISIBLE_RADIUS: f32 = 1e-5;
 
@@ -30,7 +31,7 @@ pub struct Disc {
 pub struct Discs<S: Simd> {
     pub x: S::Floats,
     pub y: S::Floats,
-    /// The true radius, which may be below [`LEAST_RADIUS`].
+    /// The true radius, which may be below [`LEAST_RADIUS`]. Its lowest byte tells how far the disc has faded, from 0 to 255.
     pub radius: S::Floats,
     /// sRGB and alpha, a byte each.
     pub rgba: S::Words,
@@ -59,9 +60,9 @@ fn snap<S: Simd>(simd: S, pixels: S::Floats) -> S::Floats {
     pixels + rounder - rounder
 }
 
+/// From 0 to 1 as `share` does, with no slope at either end.
 #[inline(always)]
-fn smoothstep<S: Simd>(simd: S, [low, high]: [f32; 2], value: S::Floats) -> S::Floats {
-    let share = (value - simd.float(low)) * simd.float(1.0 / (high - low));
+fn smoothstep<S: Simd>(simd: S, share: S::Floats) -> S::Floats {
     let share = share.at_least(simd.float(0.0)).at_most(simd.float(1.0));
     share * share * (simd.float(3.0) - share - share)
 }
@@ -84,15 +85,16 @@ impl<S: Simd> Discs<S> {
         snap(simd, self.radius.at_least(simd.float(LEAST_RADIUS)))
     }
 
-    /// From 0 to 255.
+    /// From 0 to 1, for a disc that [can show](Self::can_show).
     #[inline(always)]
-    pub fn alpha(self) -> S::Floats {
-        self.rgba.shr(24).to_floats()
+    pub fn alpha(self, simd: S, scale: OpacityScale) -> S::Floats {
+        let faded = (self.radius.to_bits() & simd.word(255)).to_floats() * simd.float(1.0 / 255.0);
+        scale.opacities(simd, self.rgba.shr(24)) * (simd.float(1.0) - faded)
     }
 
     #[inline(always)]
     pub fn can_show(self, simd: S) -> S::Mask {
-        simd.float(0.0).lt(self.alpha()) & simd.float(LEAST_VISIBLE_RADIUS).lt(self.radius)
+        simd.word(1 << 24).le(self.rgba) & simd.float(LEAST_VISIBLE_RADIUS).lt(self.radius)
     }
 }
 
@@ -104,8 +106,6 @@ pub struct Projection {
     focal_length: f32,
     /// The picture's centre.
     middle: [f32; 2],
-    /// The radii between which a disc fades out.
-    fading_radii: [f32; 2],
     widening: f32,
 }
 
@@ -113,8 +113,7 @@ impl Projection {
     pub fn new(picture: &Picture) -> Self {
         let (view, widening) = (*picture.view, picture.widening);
         let middle = [view.size.width, view.size.height].map(|side| side as f32 / 2.0 - 0.5);
-        let fading_radii = FADING_HEIGHTS.map(|share| share * view.size.height as f32 / 2.0);
-        Self { view, focal_length: view.focal_length(), middle, fading_radii, widening }
+        Self { view, focal_length: view.focal_length(), middle, widening }
     }
 
     #[inline(always)]
@@ -128,15 +127,17 @@ impl Projection {
         let scale = simd.float(self.focal_length) / depth;
         let x = simd.float(self.middle[0]) + offset.dot(Vec3::splat(simd, *right)) * scale;
         let y = simd.float(self.middle[1]) - offset.dot(Vec3::splat(simd, *up)) * scale;
-        let radius = radius * simd.float(self.widening) * scale;
+        let radius = radius * simd.float(self.widening);
+        let mut pixels = (radius * scale).to_bits() & simd.word(!255);
 
-        // For all other discs, both factors are exactly 1.
-        if (radius.lt(simd.float(self.fading_radii[0])) & simd.float(3.0 * NEAR_METRES).lt(depth)).bits() != S::ALL {
-            let presence = (simd.float(1.0) - smoothstep(simd, self.fading_radii, radius))
-                * smoothstep(simd, [NEAR_METRES, 2.0 * NEAR_METRES], depth);
-            let alpha = (rgba.shr(24).to_floats() * presence + simd.float(0.5)).to_words_clamped(simd.float(255.0));
-            rgba = rgba & simd.word(0xff_ffff) | alpha.shl(24);
+        // All other discs have not begun to fade.
+        if simd.float(2.0 * FADING_METRES[1]).lt(depth).bits() != S::ALL {
+            let gone_at = radius.at_least(simd.float(FADING_METRES[0])).at_most(simd.float(FADING_METRES[1]));
+            let faded = smoothstep(simd, simd.float(2.0) - depth / gone_at);
+            let faded = (faded * simd.float(255.0) + simd.float(0.5)).to_words_clamped(simd.float(255.0));
+            pixels = pixels | faded;
+            rgba = faded.eq(simd.word(255)).select_words(simd.word(0), rgba);
         }
-        Discs { x: snap(simd, x), y: snap(simd, y), radius, rgba }
+        Discs { x: snap(simd, x), y: snap(simd, y), radius: pixels.as_floats(), rgba }
     }
 }

@@ -1,11 +1,11 @@
 //! The plain way to draw, one pixel and one particle at a time. Both renderers are checked against it.
 
 use stridelab_scene::Blend;
-use stridelab_sim::{NEAR_METRES, View};
+use stridelab_sim::View;
 
 use crate::Image;
 use crate::color::{BACKGROUND, KNEE, linear_from_srgb};
-use crate::disc::{FADING_HEIGHTS, LEAST_RADIUS};
+use crate::disc::{FADING_METRES, LEAST_RADIUS};
 
 /// A particle, as it is to be drawn.
 #[derive(Clone, Copy, Debug)]
@@ -34,8 +34,8 @@ pub fn draw(view: &View, blend: Blend, balls: &[ReferenceDisc]) -> Vec<[f32; 3]>
     for ball in balls {
         let (Some([x, y]), depth) = (view.project(ball.position), view.depth_of(ball.position)) else { continue };
         let true_radius = ball.radius * view.focal_length() / depth;
-        let presence = (1.0 - smoothstep(FADING_HEIGHTS[0], FADING_HEIGHTS[1], 2.0 * true_radius / height as f32))
-            * smoothstep(NEAR_METRES, 2.0 * NEAR_METRES, depth);
+        let gone_at = ball.radius.clamp(FADING_METRES[0], FADING_METRES[1]);
+        let presence = smoothstep(gone_at, 2.0 * gone_at, depth);
         let (radius, color) = (true_radius.max(LEAST_RADIUS), ball.color.map(linear));
         let alpha = ball.opacity * presence * (true_radius / radius).powi(2);
         let around = |centre: f32, len: usize| (centre - radius) as usize..len.min((centre + radius + 1.0) as usize);

@@ -142,7 +142,7 @@ impl Splatter {
             if !std::mem::replace(is_drawn, true) {
                 picture.isa.run(Clearing { ground, tile, corner });
             }
-            picture.isa.run(Blending { tile, corner, runs, blend: picture.blend });
+            picture.isa.run(Blending { tile, corner, runs, blend: picture.blend, opacities: picture.opacities });
         });
     }
 

@@ -2,7 +2,7 @@ use std::ops::Range;
 
 use stridelab_memory::Budget;
 use stridelab_scene::{Blend, Scene};
-use stridelab_sim::{DrawRecord, Picture, Size, View};
+use stridelab_sim::{DrawRecord, OpacityScale, Picture, Size, View};
 use stridelab_simd::Isa;
 
 use crate::reference::{self, ReferenceDisc, wrong_pixels};
@@ -33,21 +33,33 @@ struct Job {
     view: View,
     blend: Blend,
     grid: bool,
+    opacities: OpacityScale,
     balls: Vec<ReferenceDisc>,
 }
 
 impl Job {
     fn new(view: View, balls: Vec<ReferenceDisc>) -> Self {
-        Self { view, blend: Blend::Alpha, grid: false, balls }
+        Self { view, blend: Blend::Alpha, grid: false, opacities: OpacityScale::Linear, balls }
     }
 
     /// The splatter is made for few particles, so that more are drawn in several rounds.
     fn draw(&self, isa: Isa, threads: usize) -> Image {
-        let records = self.balls.iter().rev().map(|it| DrawRecord::new(it.position, it.radius, it.color, it.opacity));
+        let opacities = self.opacities;
+        let record =
+            |it: &ReferenceDisc| DrawRecord::new(it.position, it.radius, it.color, opacities.byte(it.opacity.into()));
+        let records = self.balls.iter().rev().map(record);
         let (records, order) = (Vec::from_iter(records), Vec::from_iter((0..self.balls.len() as u32).rev()));
         let Self { view, grid, blend, .. } = self;
-        let picture =
-            Picture { records: &records, order: &order, widening: 1.0, view, grid: *grid, blend: *blend, isa };
+        let picture = Picture {
+            records: &records,
+            order: &order,
+            widening: 1.0,
+            opacities,
+            view,
+            grid: *grid,
+            blend: *blend,
+            isa,
+        };
         let budget = Budget::unlimited();
         rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
             let mut image = Image::new(view.size, &budget).unwrap();
@@ -131,6 +143,26 @@ fn added_light_grows_brighter_and_keeps_its_colour() {
     let colors = [1, 4, 16, 1000].map(centre);
     assert!(colors.windows(2).all(|pair| pair[0][0] < pair[1][0]), "{colors:?}");
     assert!(colors.iter().all(|[red, green, blue]| red > green && green > blue && *blue < 200), "{colors:?}");
+}
+
+#[test]
+fn many_faint_discs_add_up_as_in_the_reference() {
+    for (blend, opacity) in [(Blend::Alpha, 0.0019), (Blend::Additive, 0.0019), (Blend::Alpha, 2e-5)] {
+        let ball = ReferenceDisc { position: [0.0, 2.0, 0.0], radius: 1.0, color: [1.0; 3], opacity };
+        let opacities = OpacityScale::fitting([0.5, opacity.into()].into_iter());
+        Job { blend, opacities, ..Job::new(view(21, 21), vec![ball; (1.0 / opacity) as usize]) }.check();
+    }
+}
+
+#[test]
+fn a_far_disc_shows_however_large_it_is_with_the_same_pixels_on_every_kernel() {
+    for (radius, z) in [(4.0, 0.0), (32.0, 0.0), (262_144.0, 6.0), (262_144.0, -1e6)] {
+        let ball = ReferenceDisc { position: [0.0, 2.0, z], radius, color: [1.0; 3], opacity: 1.0 };
+        let job = Job::new(view(131, 71), vec![ball]);
+        let image = job.check();
+        assert_eq!(image.rgb().nth(131 * 71 / 2), Some([255; 3]), "{radius}");
+        assert!(Isa::available().all(|isa| job.draw(isa, 1).pixels() == image.pixels()), "{radius}");
+    }
 }
 
 #[test]

@@ -59,8 +59,8 @@ pub struct Cloud {
     points: Buffer<Point>,
     pub facts: CloudFacts,
     pub up: Up,
-    /// Whether any point has some transparency.
-    pub is_translucent: bool,
+    /// That of its faintest point.
+    pub greatest_transparency: u8,
     pub(super) file: Option<PathBuf>,
     /// Of the bulk, in the file's coordinates.
     centre: DVec3,
@@ -99,14 +99,14 @@ impl Cloud {
             *point = Point {
                 position: (offset * zoom).clamp(-FARTHEST, FARTHEST).as_vec3().to_array(),
                 color: scan.color(vertex).unwrap_or_else(by_height),
-                transparency: ((1.0 - scan.opacity(vertex)) * f64::from(Point::TRANSPARENCIES - 1) + 0.5) as u8,
+                transparency: Point::transparency_of(scan.opacity(vertex)),
             };
         }
-        let is_translucent = points[..vertices.len()].iter().any(|point| point.transparency > 0);
+        let greatest_transparency = points[..vertices.len()].iter().map(|point| point.transparency).max().unwrap_or(0);
         let (count, dropped) = (vertices.len(), scan.dropped);
         let facts = CloudFacts { count, dropped, min: all.min.into(), max: all.max.into() };
         let half_sides = up.to_scene(bulk.max - centre).abs() * zoom;
-        Ok(Self { points, facts, up, is_translucent, file: None, centre, half_sides, zoom })
+        Ok(Self { points, facts, up, greatest_transparency, file: None, centre, half_sides, zoom })
     }
 
     pub fn points(&self) -> &[Point] {

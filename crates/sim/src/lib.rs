@@ -24,6 +24,7 @@ mod step;
 mod substeps;
 
 pub use drawing::looks::{ColorBy, RAMP};
+pub use drawing::opacity::OpacityScale;
 pub use drawing::sink::{Destination, DrawRecord, NoSink, Picture, Request, Sink};
 pub use drawing::view::{NEAR_METRES, Size, View};
 pub use error::SimError;

@@ -14,9 +14,9 @@
 // A smaller particle is drawn this large and fainter, or it would blink as it passed between pixel centres.
 // At this radius the pixels that it covers add up to the same within a few percent, wherever it falls.
 const LEAST_RADIUS_PIXELS = 1.5;
-// A particle fades out as its diameter grows from the first to the second share of the picture's height, and near the
-// near plane, so that one which passes the camera neither fills the picture nor pops.
-const FADING_HEIGHTS = vec2(0.35, 0.7);
+// A particle is gone once its depth is down to its radius, and starts to fade at twice that, so that one which passes the
+// camera neither fills the picture nor pops. For that, its radius counts as at least the near plane and at most this.
+const MAX_FADING_METRES = 1.0;
 
 fn record_at(index: u32) -> vec4<u32> {
     let place = index & ((1u << view.page_bits) - 1u);
@@ -32,6 +32,24 @@ fn record_at(index: u32) -> vec4<u32> {
         case 5u: { return page_5[place]; }
         default: { return page_6[place]; }
     }
+}
+
+// As `sim::OpacityScale` says.
+fn opacity_of(byte: u32) -> f32 {
+    if byte == 0u || view.opacity_step == 0u {
+        return f32(byte) / 255.0;
+    }
+    return bitcast<f32>(view.opacity_base + byte * view.opacity_step);
+}
+
+// From 0 to 1. The rank tells particles apart that are alike in all else.
+fn chance(record: vec4<u32>, rank: u32) -> f32 {
+    var bits = rank;
+    for (var word = 0; word < 4; word++) {
+        bits = (bits ^ record[word]) * 0x9e3779b9u;
+        bits ^= bits >> 15u;
+    }
+    return f32((bits * 0x85ebca6bu) >> 8u) / 16777216.0;
 }
 
 fn linear_from_srgb(color: vec3<f32>) -> vec3<f32> {
@@ -56,11 +74,14 @@ fn vertex(@builtin(vertex_index) vertex: u32) -> Corner {
     let color = unpack4x8unorm(record.w);
 
     let true_pixels = radius * view.widening * view.half_size.y / (view.slope_y * centre.w);
-    let heights = true_pixels / view.half_size.y;
-    let presence = (1.0 - smoothstep(FADING_HEIGHTS.x, FADING_HEIGHTS.y, heights))
-        * smoothstep(view.near, 2.0 * view.near, centre.w);
+    let gone_at = clamp(radius * view.widening, view.near, MAX_FADING_METRES);
+    let presence = smoothstep(gone_at, 2.0 * gone_at, centre.w);
     let drawn_pixels = max(true_pixels, LEAST_RADIUS_PIXELS);
-    let alpha = color.a * presence * (true_pixels / drawn_pixels) * (true_pixels / drawn_pixels);
+    var alpha = opacity_of(record.w >> 24u) * presence * (true_pixels / drawn_pixels) * (true_pixels / drawn_pixels);
+    // Where the picture would round so little away, a share of such particles is drawn that much stronger instead.
+    if alpha < view.least_alpha {
+        alpha = select(0.0, view.least_alpha, chance(record, vertex / 3u) * view.least_alpha < alpha);
+    }
     // What cannot show gets no area.
     let pixels = select(0.0, drawn_pixels, alpha > 0.0);
 

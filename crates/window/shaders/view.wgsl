@@ -16,6 +16,11 @@ struct View {
     page_bits: u32,
     // 1 where a particle hides what is behind it, and 0 where it only adds its light.
     hiding: f32,
+    // Of a logarithmic `sim::OpacityScale`. The step is zero for a linear one.
+    opacity_base: u32,
+    opacity_step: u32,
+    // The least alpha that blending is sure not to round away.
+    least_alpha: f32,
 }
 
 @group(0) @binding(0) var<uniform> view: View;

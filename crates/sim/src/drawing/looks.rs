@@ -10,6 +10,7 @@ use stridelab_simd::{Floats, Simd, Vec3, Words};
 use stridelab_store::Store;
 use stridelab_store::lanes::{ColumnSet, Lanes};
 
+use crate::drawing::opacity::OpacityScale;
 use crate::drawing::sink::DrawRecord;
 use crate::math::unpack_color;
 use crate::particle::{AGE, DEATH, LOOK, MOTION, POSITION, Particle, ParticleLanes};
@@ -38,6 +39,7 @@ pub enum ColorBy {
 }
 
 pub struct Looks {
+    pub opacities: OpacityScale,
     /// Each emitter's size and opacity, padded so that a short table is one whole vector.
     styles: Vec<u32>,
     /// The same and a tint, for each emitter at each age. Empty if no look changes with age.
@@ -47,7 +49,10 @@ pub struct Looks {
 }
 
 /// The value at each tabulated place of a line through evenly spaced stops.
-fn curve<T: Copy + Add<Output = T> + Mul<f64, Output = T>>(stops: &[T], otherwise: T) -> impl Iterator<Item = T> {
+fn curve<T: Copy + Add<Output = T> + Mul<f64, Output = T>>(
+    stops: &[T],
+    otherwise: T,
+) -> impl Iterator<Item = T> + Clone {
     (0..CURVE_LEN).map(move |place| {
         let [_, .., _] = stops else { return otherwise };
         let at = (place * (stops.len() - 1)) as f64 / (CURVE_LEN - 1) as f64;
@@ -63,23 +68,29 @@ fn pack(color: DVec3) -> u32 {
 
 impl Looks {
     pub fn new(scene: &Scene) -> Self {
-        let is_translucent = scene.emitters.iter().any(|it| it.cloud().is_some_and(|cloud| cloud.is_translucent));
-        let emitters = (0..if is_translucent { Point::TRANSPARENCIES } else { 1 }).flat_map(|transparency| {
-            let share = 1.0 - f64::from(transparency) / f64::from(Point::TRANSPARENCIES - 1);
-            scene.emitters.iter().map(move |emitter| (emitter, emitter.opacity * share))
+        let faintest = scene.emitters.iter().filter_map(|it| Some(it.cloud()?.greatest_transparency)).max();
+        // Each emitter with its full opacity, in the order of a particle's `emitter`. Only a cloud uses its later rows.
+        let emitters = (0..=faintest.unwrap_or(0)).flat_map(|transparency| {
+            scene.emitters.iter().map(move |it| {
+                let used = transparency.min(it.cloud().map_or(0, |cloud| cloud.greatest_transparency));
+                (it, it.opacity * Point::opacity_of(used))
+            })
         });
-        let mut styles: Vec<u32> = emitters.clone().map(|(it, opacity)| DrawRecord::style(it.size, opacity)).collect();
-        styles.resize(styles.len().max(8), 0);
-
         let any_changes = scene.emitters.iter().any(|emitter| emitter.over_life != OverLife::default());
-        let changing = emitters.filter(|_| any_changes);
-        let styles_over_life = changing.clone().flat_map(|(it, full)| {
+        let changing = emitters.clone().filter(|_| any_changes);
+        let over_life = changing.clone().flat_map(|(it, full)| {
             let factors = curve(&it.over_life.size, 1.0).zip(curve(&it.over_life.opacity, 1.0));
-            factors.map(move |(size, opacity)| DrawRecord::style((it.size * size).clamp(1e-6, 1e6), full * opacity))
+            factors.map(move |(size, opacity)| ((it.size * size).clamp(1e-6, 1e6), full * opacity))
         });
+        let steady = emitters.map(|(it, opacity)| (it.size, opacity));
+        let opacities = OpacityScale::fitting(steady.clone().chain(over_life.clone()).map(|(_, opacity)| opacity));
+
+        let style = |(size, opacity)| DrawRecord::style(size, opacities.byte(opacity));
+        let mut styles: Vec<u32> = steady.map(style).collect();
+        styles.resize(styles.len().max(8), 0);
         let tints_over_life = changing.flat_map(|(it, _)| curve(&it.over_life.color, DVec3::ONE)).map(pack).collect();
         let ramp = curve(&RAMP.map(|color| DVec3::from(color.map(f64::from)) / 255.0), DVec3::ONE).map(pack).collect();
-        Self { styles, styles_over_life: styles_over_life.collect(), tints_over_life, ramp }
+        Self { opacities, styles, styles_over_life: over_life.map(style).collect(), tints_over_life, ramp }
     }
 
     pub fn change_over_life(&self) -> bool {

@@ -3,6 +3,7 @@
 pub mod buffers;
 pub mod extract;
 pub mod looks;
+pub mod opacity;
 pub mod previous_order;
 pub mod sink;
 pub mod thinning;

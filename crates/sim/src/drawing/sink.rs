@@ -6,6 +6,7 @@ use stridelab_simd::{Floats, Isa, Simd, Vec3, Words};
 
 use crate::SimError;
 use crate::cost::Times;
+use crate::drawing::opacity::OpacityScale;
 use crate::drawing::view::{Size, View};
 use crate::settings::Renderer;
 
@@ -22,12 +23,12 @@ const RADIUS_SHIFT: u32 = 17;
 const RADIUS_BIAS: u32 = (127 - 32) << 23;
 
 impl DrawRecord {
-    /// `color` is sRGB. It and `opacity` are from 0 to 1.
-    pub fn new(position: [f32; 3], radius: f32, color: [f32; 3], opacity: f32) -> Self {
-        let style = Self::style(2.0 * f64::from(radius), opacity.into());
+    /// `color` is sRGB. It is from 0 to 1, and `alpha` is on the picture's [`OpacityScale`].
+    pub fn new(position: [f32; 3], radius: f32, color: [f32; 3], alpha: u8) -> Self {
+        let style = Self::style(2.0 * f64::from(radius), alpha);
         let [x, y, z] = [0, 1, 2].map(|axis| position[axis].to_bits() & !15 | style >> (4 * axis) & 15);
         let [red, green, blue] = color.map(|channel| (channel * 255.0 + 0.5) as u8);
-        Self([x, y, z, u32::from_le_bytes([red, green, blue, (style >> 24) as u8])])
+        Self([x, y, z, u32::from_le_bytes([red, green, blue, alpha])])
     }
 
     /// The position and the radius, from the first three words. `shaders/particles.wgsl` does the same.
@@ -39,9 +40,9 @@ impl DrawRecord {
     }
 
     /// What the particles of one emitter share: the radius in the low 12 bits, and the alpha in the top byte.
-    pub(crate) fn style(diameter: f64, opacity: f64) -> u32 {
+    pub(crate) fn style(diameter: f64, alpha: u8) -> u32 {
         let rounded = ((diameter / 2.0) as f32).to_bits() + (1 << (RADIUS_SHIFT - 1));
-        (rounded - RADIUS_BIAS) >> RADIUS_SHIFT | ((opacity * 255.0 + 0.5) as u32) << 24
+        (rounded - RADIUS_BIAS) >> RADIUS_SHIFT | u32::from(alpha) << 24
     }
 
     #[inline(always)]
@@ -73,6 +74,8 @@ pub struct Picture<'a> {
     pub order: &'a [u32],
     /// The factor on every radius. It lets a thinned picture cover about as much as the whole.
     pub widening: f32,
+    /// What the records' alpha bytes stand for.
+    pub opacities: OpacityScale,
     pub view: &'a View,
     /// Whether the ground is drawn.
     pub grid: bool,

@@ -283,7 +283,17 @@ impl Simulation {
         let records = &self.cpu_records[..copied];
         let share = if all.is_empty() { 1.0 } else { order.len() as f32 / all.len() as f32 };
         let (widening, Scene { grid, blend, .. }) = (share.sqrt().recip().min(MAX_WIDENING), &*self.scene);
-        let picture = Picture { records, order, widening, view: &self.view, grid: *grid, blend: *blend, isa: self.isa };
+        let opacities = self.looks.opacities;
+        let picture = Picture {
+            records,
+            order,
+            widening,
+            opacities,
+            view: &self.view,
+            grid: *grid,
+            blend: *blend,
+            isa: self.isa,
+        };
         sink.submit(picture, times)?;
         Ok(order.len())
     }

@@ -25,6 +25,8 @@ pub struct Gpu {
     /// A power of two, and at least 4,096.
     pub page_records: usize,
     pub staging: StagingPath,
+    /// Whether pictures are blended in 32-bit floats, and not in 16.
+    pub blends_full_floats: bool,
     /// The adapters that were tried before this one.
     pub passed_over: Vec<PassedOver>,
     failure: Arc<OnceLock<String>>,
@@ -48,12 +50,9 @@ impl Gpu {
         let page_bytes = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(1 << 30);
         // A browser rounds timestamps, and does not say how coarsely.
         let is_browser = adapter.get_info().backend == wgpu::Backend::BrowserWebGpu;
+        let timestamps = if is_browser { wgpu::Features::empty() } else { wgpu::Features::TIMESTAMP_QUERY };
         let descriptor = wgpu::DeviceDescriptor {
-            required_features: if is_browser {
-                wgpu::Features::empty()
-            } else {
-                adapter.features() & wgpu::Features::TIMESTAMP_QUERY
-            },
+            required_features: adapter.features() & (timestamps | wgpu::Features::FLOAT32_BLENDABLE),
             required_limits: limits,
             ..Default::default()
         };
@@ -66,6 +65,7 @@ impl Gpu {
         let page_records = 1 << (page_bytes as usize / size_of::<DrawRecord>()).ilog2();
         let staging = StagingPath::of(adapter.get_info().device_type, adapter.get_info().backend);
         Ok(Self {
+            blends_full_floats: device.features().contains(wgpu::Features::FLOAT32_BLENDABLE),
             adapter,
             device,
             queue,

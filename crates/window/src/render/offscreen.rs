@@ -15,7 +15,7 @@ use super::{Gpu, Resolver, ScenePass, Staging, Upload};
 /// Staged, and again on the device, which may share main memory.
 const BYTES_PER_SLOT: u64 = 2 * Staging::BYTES_PER_SLOT;
 /// A pixel is held in linear light, resolved, and read back.
-const BYTES_PER_PIXEL: u64 = 8 + 4 + 4;
+const BYTES_PER_PIXEL: u64 = 16 + 4 + 4;
 
 /// A sink that waits for the GPU to draw each frame.
 pub struct Offscreen {

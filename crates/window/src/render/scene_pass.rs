@@ -1,12 +1,13 @@
-//! Draws the ground and the particles into a half-float picture.
+//! Draws the ground and the particles into a picture of floats.
 //!
 //! A million faint particles would round away to nothing in eight bits, and blending must happen in linear light.
+//! Half floats round away the faintest too, so they serve only where the adapter blends nothing wider.
 
 use std::time::Duration;
 
 use stridelab_raster::BACKGROUND;
 use stridelab_scene::Blend;
-use stridelab_sim::{DrawRecord, NEAR_METRES, Size, View};
+use stridelab_sim::{DrawRecord, NEAR_METRES, OpacityScale, Size, View};
 use wgpu::BufferUsages;
 
 use super::gpu::{PAGES, Pages, RESIDENT};
@@ -16,7 +17,12 @@ use super::staging::Memory;
 use super::stopwatch::Stopwatch;
 use super::{Gpu, Upload};
 
-const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba16Float;
+/// A half float near 1 has steps of 2⁻¹¹, and a disc's edge adds much less than its alpha.
+const LEAST_HALF_FLOAT_ALPHA: f32 = 1.0 / 128.0;
+
+fn format_on(gpu: &Gpu) -> wgpu::TextureFormat {
+    if gpu.blends_full_floats { wgpu::TextureFormat::Rgba32Float } else { wgpu::TextureFormat::Rgba16Float }
+}
 
 /// `View` in `shaders/view.wgsl`.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
@@ -33,6 +39,10 @@ struct Uniforms {
     half_size: [f32; 2],
     page_bits: u32,
     hiding: f32,
+    opacity_base: u32,
+    opacity_step: u32,
+    least_alpha: f32,
+    _padding: u32,
 }
 
 /// The GPU's copy of an upload.
@@ -45,6 +55,7 @@ struct Resident {
     slots: usize,
     indices: usize,
     widening: f32,
+    opacities: OpacityScale,
     grid: bool,
     blend: Blend,
 }
@@ -79,8 +90,10 @@ impl ScenePass {
         let pipeline = |label, source: &str, bind_group_layouts: &[Option<&wgpu::BindGroupLayout>]| {
             let layout = device
                 .create_pipeline_layout(&wgpu::PipelineLayoutDescriptor { bind_group_layouts, ..Default::default() });
-            let target =
-                wgpu::ColorTargetState { blend: Some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING), ..FORMAT.into() };
+            let target = wgpu::ColorTargetState {
+                blend: Some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING),
+                ..format_on(gpu).into()
+            };
             let source = &[include_str!("../../shaders/view.wgsl"), source].concat();
             Recipe { label, source, layout: Some(&layout), target, constants: &[] }.build(device)
         };
@@ -123,7 +136,8 @@ impl ScenePass {
         self.gpu.queue.write_buffer(&self.uniforms, 0, bytemuck::bytes_of(&self.uniforms_for(view)));
         self.picture.take_if(|(size, _)| *size != view.size);
         let (_, picture) = self.picture.get_or_insert_with(|| {
-            let picture = texture(&self.gpu.device, view.size, FORMAT, wgpu::TextureUsages::TEXTURE_BINDING);
+            let picture =
+                texture(&self.gpu.device, view.size, format_on(&self.gpu), wgpu::TextureUsages::TEXTURE_BINDING);
             (view.size, picture.create_view(&Default::default()))
         });
 
@@ -158,6 +172,10 @@ impl ScenePass {
         let View { eye, right, up, forward, slopes: [slope_x, slope_y], size, .. } = *view;
         let half_size = [size.width as f32 / 2.0, size.height as f32 / 2.0];
         let (widening, page_bits) = (self.resident.widening, self.gpu.page_records.ilog2());
+        let (opacity_base, opacity_step) = match self.resident.opacities {
+            OpacityScale::Linear => (0, 0),
+            OpacityScale::Logarithmic { base, step } => (base, step),
+        };
         Uniforms {
             eye,
             near: NEAR_METRES,
@@ -170,6 +188,10 @@ impl ScenePass {
             half_size,
             page_bits,
             hiding: if self.resident.blend == Blend::Additive { 0.0 } else { 1.0 },
+            opacity_base,
+            opacity_step,
+            least_alpha: if self.gpu.blends_full_floats { 0.0 } else { LEAST_HALF_FLOAT_ALPHA },
+            _padding: 0,
         }
     }
 
@@ -201,7 +223,7 @@ impl ScenePass {
             }
         }
         (self.resident.indices, self.resident.grid, self.resident.blend) = (upload.indices, upload.grid, upload.blend);
-        self.resident.widening = upload.widening;
+        (self.resident.widening, self.resident.opacities) = (upload.widening, upload.opacities);
     }
 
     fn bind_pages(&self, Pages { records, order }: Pages, slots: usize) -> Resident {

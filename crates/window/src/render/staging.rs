@@ -53,6 +53,7 @@ pub struct Upload {
     pub(super) slots: usize,
     pub(super) indices: usize,
     pub(super) widening: f32,
+    pub(super) opacities: stridelab_sim::OpacityScale,
     pub(super) grid: bool,
     pub(super) blend: stridelab_scene::Blend,
     /// How many uploads came before it.
@@ -244,6 +245,7 @@ impl Staging {
             slots,
             indices,
             widening,
+            opacities: picture.opacities,
             grid: picture.grid,
             blend: picture.blend,
             serial,

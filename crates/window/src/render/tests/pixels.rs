@@ -102,9 +102,34 @@ fn a_draw_limit_thins_only_what_is_drawn() {
 }
 
 #[test]
-fn a_particle_that_would_fill_the_picture_fades_away() {
+fn a_particle_that_reaches_the_camera_fades_away() {
     let sky = picture(&gpu(), &looking_from(10.0, &ball(20.0, 1.0, "#ffffff")), Rgba8Unorm);
     assert!(picture(&gpu(), &looking_from(10.0, &ball(9.5, 1.0, "#ffffff")), Rgba8Unorm) == sky);
+}
+
+#[test]
+fn a_far_particle_shows_however_large_it_is() {
+    let gpu = gpu();
+    for (z, size) in [(0.0, 9.0), (0.0, 100.0), (-1e6, 1e6)] {
+        check_centre(&picture(&gpu, &looking_from(10.0, &ball(z, size, "#ffffff")), Rgba8Unorm), [255; 3]);
+    }
+}
+
+#[test]
+fn faint_particles_add_up_whether_or_not_the_adapter_blends_full_floats() {
+    let mut gpu = gpu();
+    assert!(gpu.blends_full_floats, "the tests need an adapter that does");
+    for (blends_full_floats, tolerance) in [(true, 1), (false, 12)] {
+        gpu.blends_full_floats = blends_full_floats;
+        for count in [500, 20_000] {
+            let balls = ball(0.0, 0.5, "#ffffff")
+                .replace("burst = 1", &format!("burst = {count}, opacity = {}", 1.0 / f64::from(count)));
+            let image = picture(&gpu, &looking_from(10.0, &balls), Rgba8Unorm);
+            // They hide 1 − 1/e of what is behind them, and that much white is 208 in sRGB.
+            let [red, ..] = image[image.len() / 2];
+            assert!(red.abs_diff(208) <= tolerance, "{red} from {count}, {blends_full_floats}");
+        }
+    }
 }
 
 #[test]
