@@ -107,7 +107,7 @@ fn depth_in(solid: Solid, point: DVec3) -> f64 {
 }
 
 /// For a strength of one.
-fn attractor_potential(distance: f64) -> f64 {
+pub fn attractor_potential(distance: f64) -> f64 {
     let soft = f64::from(SOFTENING_RADIUS);
     if distance < soft { (distance * distance / (soft * soft) - 3.0) / (2.0 * soft) } else { -1.0 / distance }
 }

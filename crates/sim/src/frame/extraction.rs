@@ -66,24 +66,24 @@ impl<'a> Extraction<'a> {
             Form::Painted => chunk.run(isa, Extract::<Painted>::new(view, palette, output, staged)).finish(),
             Form::Fused(physics) => {
                 let extract = Extract::<Steady>::new(view, palette, output, staged);
-                chunk.run(isa, Fused(Move::<false>(physics), extract)).1.finish()
+                chunk.run(isa, Fused(Move::<false>(physics, isa), extract)).1.finish()
             }
             Form::FusedExpiring(physics) => {
                 let extract = Extract::<Steady>::new(view, palette, output, staged);
-                chunk.run(isa, Expiring(expire, Fused(Move::<false>(physics), extract))).1.1.finish()
+                chunk.run(isa, Expiring(expire, Fused(Move::<false>(physics, isa), extract))).1.1.finish()
             }
-            // Balls need the whole chunk, so the passes take turns on it while it is in the cache.
-            Form::FusedRich(physics) if physics.has_balls() => {
+            // A batch needs the whole chunk, so the passes take turns on it while it is in the cache.
+            Form::FusedRich(physics) if physics.is_batched() => {
                 if let Some(expire) = expire {
                     chunk.run(isa, expire);
                 }
                 chunk.run(isa, Age);
-                physics.advance_among_balls(isa, chunk);
+                physics.advance_batch(isa, chunk);
                 Self { fused_with: None, ..*self }.run(chunk, output, staged)
             }
             Form::FusedRich(physics) => {
                 let extract = Extract::<Painted>::new(view, palette, output, staged);
-                chunk.run(isa, Expiring(expire, Fused(Move::<true>(physics), extract))).1.1.finish()
+                chunk.run(isa, Expiring(expire, Fused(Move::<true>(physics, isa), extract))).1.1.finish()
             }
         }
     }
@@ -99,7 +99,7 @@ impl<L: Shading, const RICH: bool> LanePass<Particle> for Fused<'_, '_, L, RICH>
     #[inline(always)]
     fn step<S: Simd>(&mut self, simd: S, particles: &mut impl Lanes<S>) {
         Age.step(simd, particles);
-        let position = self.0.0.advance::<S, RICH>(simd, particles);
+        let position = self.0.0.advance::<S, RICH>(simd, self.0.1, particles);
         self.1.emit(simd, position, particles);
     }
 }

@@ -214,12 +214,12 @@ impl Simulation {
 
     fn advance(&mut self, times: &mut Times) {
         times.measure(Stage::Move, || match self.physics.is_rich() {
-            true if self.physics.has_balls() => {
+            true if self.physics.is_batched() => {
                 let chunks = self.store.par_lane_chunks();
-                chunks.for_each(|mut chunk| self.physics.advance_among_balls(self.isa, &mut chunk));
+                chunks.for_each(|mut chunk| self.physics.advance_batch(self.isa, &mut chunk));
             }
-            true => self.store.run_lanes(self.isa, Move::<true>(&self.physics)),
-            false => self.store.run_lanes(self.isa, Move::<false>(&self.physics)),
+            true => self.store.run_lanes(self.isa, Move::<true>(&self.physics, self.isa)),
+            false => self.store.run_lanes(self.isa, Move::<false>(&self.physics, self.isa)),
         });
     }
 

@@ -1,6 +1,6 @@
 //! The passes. Each is written once, for any instruction set and any layout.
 
-use stridelab_simd::{Mask, Simd, Words};
+use stridelab_simd::{Isa, Mask, Simd, Words};
 use stridelab_store::lanes::{ColumnSet, LanePass, Lanes};
 
 use crate::particle::{AGE, DEATH, MOTION, Particle, ParticleLanes};
@@ -35,9 +35,9 @@ impl LanePass<Particle> for Age {
     }
 }
 
-/// For a scene without balls.
+/// For a scene that is not [batched](Physics::is_batched). The instruction set is the one that the pass runs on.
 #[derive(Clone, Copy)]
-pub struct Move<'a, const RICH: bool>(pub &'a Physics);
+pub struct Move<'a, const RICH: bool>(pub &'a Physics, pub Isa);
 
 impl<const RICH: bool> LanePass<Particle> for Move<'_, RICH> {
     const READS: ColumnSet = MOTION;
@@ -45,6 +45,6 @@ impl<const RICH: bool> LanePass<Particle> for Move<'_, RICH> {
 
     #[inline(always)]
     fn step<S: Simd>(&mut self, simd: S, particles: &mut impl Lanes<S>) {
-        self.0.advance::<S, RICH>(simd, particles);
+        self.0.advance::<S, RICH>(simd, self.1, particles);
     }
 }

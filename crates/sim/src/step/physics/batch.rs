@@ -1,8 +1,9 @@
-//! The step of a scene with balls, a chunk at a time.
+//! The step of a scene with balls or lively colliders, a chunk at a time.
 //!
 //! Nearly every vector has a lane near some ball, and few have many. So the chunk is copied out, each ball lists the
 //! particles that are near it, and only those fill the vectors that collide with it. Each part of the work is a short
-//! loop of its own, so that the square roots and divisions of successive vectors overlap.
+//! loop of its own, so that the square roots and divisions of successive vectors overlap. This code is compiled once for
+//! each instruction set, and not again for each layout.
 
 use std::cell::RefCell;
 
@@ -11,7 +12,7 @@ use stridelab_simd::{Floats, Isa, Job, MAX_LANES, Mask, Simd, Vec3, Words};
 use stridelab_store::MAX_CHUNK_SLOTS;
 use stridelab_store::lanes::{ColumnSet, LaneChunk, LanePass, Lanes};
 
-use super::colliders::{Ball, Chord, Contacts, Crossing};
+use super::colliders::{Ball, Chord, Crossing};
 use super::{Motion, Physics, set_motion_if_finite};
 use crate::particle::{MOTION, Particle, ParticleLanes};
 
@@ -155,6 +156,7 @@ struct Touches {
 struct Batch {
     len: usize,
     all: Steps<MAX_CHUNK_SLOTS>,
+    start_velocity: Vectors<MAX_CHUNK_SLOTS>,
     /// Of each particle's [`Chord`].
     reach: Column<MAX_CHUNK_SLOTS>,
     live: Bits,
@@ -164,6 +166,7 @@ struct Batch {
     /// The [`Crossing`] of each that is chosen.
     offsets: Vectors<CHOSEN>,
     shares: Column<CHOSEN>,
+    chosen_start_velocity: Vectors<CHOSEN>,
 }
 
 thread_local! {
@@ -171,12 +174,12 @@ thread_local! {
 }
 
 impl Physics {
-    /// Moves a chunk's particles by one step, in a scene that [has balls](Self::has_balls).
-    pub(crate) fn advance_among_balls(&self, isa: Isa, chunk: &mut LaneChunk<Particle>) {
+    /// Moves a chunk's particles by one step, in a scene that [is batched](Self::is_batched).
+    pub(crate) fn advance_batch(&self, isa: Isa, chunk: &mut LaneChunk<Particle>) {
         BATCH.with_borrow_mut(|batch| {
             (batch.len, batch.live, batch.touches) = Zeroable::zeroed();
             chunk.run(isa, Fly(self, batch));
-            isa.run(Collide(self, batch));
+            isa.run(Collide(self, isa, batch));
             chunk.run(isa, CopyBack { batch, first: 0 });
         });
     }
@@ -193,6 +196,7 @@ impl LanePass<Particle> for Fly<'_> {
     fn step<S: Simd>(&mut self, simd: S, particles: &mut impl Lanes<S>) {
         let (Self(physics, batch), (start, velocity)) = (self, particles.motion());
         batch.all.start.write(simd, batch.len, start);
+        batch.start_velocity.write(simd, batch.len, velocity);
         let motion = physics.fly::<S, true>(simd, start, velocity);
         batch.all.set_motion(simd, batch.len, &motion);
         batch.reach.write(simd, batch.len, Chord::new(simd, start, motion.position).reach);
@@ -218,34 +222,34 @@ impl LanePass<Particle> for CopyBack<'_> {
     }
 }
 
-struct Collide<'a>(&'a Physics, &'a mut Batch);
+struct Collide<'a>(&'a Physics, Isa, &'a mut Batch);
 
 impl Job for Collide<'_> {
     type Output = ();
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) {
-        let Self(physics, batch) = self;
+        let Self(physics, isa, batch) = self;
         for ball in &physics.balls {
-            batch.collide(simd, ball, physics.step_seconds);
+            batch.collide(simd, ball, physics);
         }
         for wall in &physics.walls {
             for first in (0..batch.len).step_by(S::LANES) {
-                let (mut motion, mut contacts) = (batch.all.motion(simd, first), Contacts::default());
-                wall.collide::<S, true>(simd, physics.step_seconds, false, &mut motion, &mut contacts);
+                let mut motion = batch.all.motion(simd, first);
+                let contacts = wall.collide_any(simd, physics, &mut motion);
                 batch.all.set_motion(simd, first, &motion);
                 batch.touches.killed.add(first, contacts.killed);
                 batch.touches.behind_a_wall.add(first, contacts.suspect);
             }
         }
         batch.find_suspects(simd, physics);
-        batch.free_suspects(simd, physics);
+        batch.free_suspects(simd, isa, physics);
     }
 }
 
 impl Batch {
     #[inline(always)]
-    fn collide<S: Simd>(&mut self, simd: S, ball: &Ball, step_seconds: f32) {
+    fn collide<S: Simd>(&mut self, simd: S, ball: &Ball, physics: &Physics) {
         let Self { all, chosen, touches, .. } = self;
         let mut near = Bits::zeroed();
         for (word, (near, live)) in near.0.iter_mut().zip(self.live.0).enumerate().take(self.len.div_ceil(64)) {
@@ -269,8 +273,8 @@ impl Batch {
             for first in (0..places.len()).step_by(S::LANES) {
                 let entry = Crossing { offset: self.offsets.read(simd, first), share: self.shares.read(simd, first) };
                 let (start, mut motion) = (chosen.start.read(simd, first), chosen.motion(simd, first));
-                let bounced = ball.bounce(simd, step_seconds, start, entry, &mut motion);
-                let expelled = ball.expel(simd, &mut motion);
+                let bounced = ball.bounce(simd, physics, start, entry, &mut motion);
+                let expelled = ball.expel(simd, bounced.failed, &mut motion);
                 chosen.set_motion(simd, first, &motion);
                 killed.add(first, bounced.killed);
                 moved.add(first, bounced.moved | expelled.moved);
@@ -308,7 +312,7 @@ impl Batch {
     }
 
     #[inline(always)]
-    fn free_suspects<S: Simd>(&mut self, simd: S, physics: &Physics) {
+    fn free_suspects<S: Simd>(&mut self, simd: S, isa: Isa, physics: &Physics) {
         let Self { all, chosen, touches, .. } = self;
         for places in touches.suspect.list(simd, self.len, &mut self.list).chunks(CHOSEN) {
             chosen.gather::<S, _>(all, places);
@@ -316,7 +320,11 @@ impl Batch {
                 let (start, mut motion) = (chosen.start.read(simd, first), chosen.motion(simd, first));
                 let stuck = physics.stuck(simd, &physics.balls, start, motion.position) & ((1 << places.len()) - 1);
                 if stuck != 0 {
-                    let killed = physics.free(simd, stuck, start, &mut motion);
+                    for (lane, &place) in places.iter().enumerate() {
+                        self.chosen_start_velocity.copy(first + lane, &self.start_velocity, place as usize);
+                    }
+                    let start = Motion { position: start, velocity: self.chosen_start_velocity.read(simd, first) };
+                    let killed = physics.free(simd, isa, stuck, start, &mut motion);
                     chosen.set_motion(simd, first, &motion);
                     for (lane, &place) in places.iter().enumerate() {
                         all.copy_motion(place as usize, chosen, first + lane);

@@ -1,22 +1,39 @@
 //! Solids that bounce or kill what a step has carried into them, a vector of particles at a time.
 //!
-//! Each collider responds once and by itself, so one may push a particle into another. `escape.rs` frees those.
+//! Each collider responds once and by itself, so one may push a particle into another. `crease.rs` frees those.
+//!
+//! The plain response mirrors the end of the step in the surface. That lifts a particle by up to a step's length without
+//! slowing it, which adds energy unless the bounce takes more away. So a *lively* collider, which takes little away,
+//! works out the speed from the energy instead.
 
 use glam::DVec3;
 use stridelab_scene::Contact;
-use stridelab_simd::{Floats, Mask, Simd, Vec3};
+use stridelab_simd::{Floats, Mask, Simd, Vec3, Words};
 
+use super::Physics;
 use crate::math::{narrow, narrow3};
 
 /// A point counts as inside a collider if it is deeper than this share of the coordinates: a few roundings of `f32`.
 const RELATIVE_SLACK: f32 = 1.0 / (1 << 21) as f32;
 /// In metres, and for walls only. Under drag, a particle that is born on a wall ends its first step a little behind it.
 const WALL_SLACK: f32 = 1e-5;
+/// One plus the greatest bounce that is not lively. Up to here a mirrored step can only gain energy while it is slower
+/// than gravity makes it in three steps, and too little to lift it by 2 mm on Earth.
+const MAX_DULL_REBOUND: f32 = 1.6;
 
 /// A vector of particles, partway through a step.
 pub struct Motion<S: Simd> {
     pub position: Vec3<S>,
     pub velocity: Vec3<S>,
+}
+
+impl<S: Simd> Motion<S> {
+    /// Becomes `other` in the lanes of `mask`.
+    #[inline(always)]
+    pub fn take(&mut self, mask: S::Mask, other: &Self) {
+        self.position = Vec3::select(mask, other.position, self.position);
+        self.velocity = Vec3::select(mask, other.velocity, self.velocity);
+    }
 }
 
 /// What the colliders have done so far in a step, as a bit for each lane.
@@ -53,6 +70,17 @@ pub struct Ball {
     friction: f32,
 }
 
+pub(super) fn is_lively(rebound: Option<f32>) -> bool {
+    rebound.is_some_and(|rebound| rebound > MAX_DULL_REBOUND)
+}
+
+/// The mask of the lanes whose bit is set.
+#[inline(always)]
+pub(super) fn mask_of<S: Simd>(simd: S, lanes: u32) -> S::Mask {
+    let bits = simd.read(&[1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768]);
+    (simd.word(lanes) & bits).eq(bits)
+}
+
 fn rebound_and_friction(contact: Contact) -> (Option<f32>, f32) {
     match contact {
         Contact::Bounce { bounce, friction } => (Some(narrow(1.0 + bounce)), narrow(friction)),
@@ -70,12 +98,19 @@ struct Impact<S: Simd> {
 }
 
 impl<S: Simd> Impact<S> {
-    /// Coulomb friction, clamped so that it never reverses the motion.
+    /// The lanes that are behind the surface, by no more than their own speed explains. One that is deeper was born
+    /// or pushed there, and mirroring it would throw it out by as much again.
     #[inline(always)]
-    fn rub(&self, simd: S, rebound: f32, friction: f32, motion: &mut Motion<S>) {
+    fn has_crossed(simd: S, height: S::Floats, approach: S::Floats, step_seconds: f32) -> S::Mask {
+        height.lt(simd.float(0.0)) & (approach * simd.float(2.0 * step_seconds)).lt(height)
+    }
+
+    /// Coulomb friction, which takes away at most the speed `grip`, and never reverses the motion.
+    #[inline(always)]
+    fn rub(&self, simd: S, grip: S::Floats, motion: &mut Motion<S>) {
         let (zero, one, step) = (simd.float(0.0), simd.float(1.0), simd.float(self.step_seconds));
         let sliding = motion.velocity - self.normal * self.approach;
-        let (speed, grip) = (sliding.dot(sliding).sqrt(), self.approach * simd.float(-rebound * friction));
+        let speed = sliding.dot(sliding).sqrt();
         let lost = sliding * self.hit.select(grip.lt(speed).select(grip / speed, one), zero);
         let since_contact = self.height / self.approach;
         motion.position = motion.position - lost * (self.hit & since_contact.lt(step)).select(since_contact, step);
@@ -87,11 +122,56 @@ impl<S: Simd> Impact<S> {
     fn respond(&self, simd: S, rebound: Option<f32>, friction: f32, motion: &mut Motion<S>) -> u32 {
         let Some(rebound) = rebound else { return self.hit.bits() };
         if friction > 0.0 {
-            self.rub(simd, rebound, friction, motion);
+            self.rub(simd, self.approach * simd.float(-rebound * friction), motion);
         }
         let rebound = self.hit.select(simd.float(rebound), simd.float(0.0));
         motion.position = motion.position - self.normal * (self.height * rebound);
         motion.velocity = motion.velocity - self.normal * (self.approach * rebound);
+        0
+    }
+
+    /// Leaves exactly bounce² of the energy that the motion along the normal had at the surface. Lanes that are deeper
+    /// than their energy could have taken them drop out of `hit`.
+    ///
+    /// The step conserves energy in terms of the velocity half a kick later, so that is what this works with.
+    #[inline(always)]
+    fn respond_lively(&mut self, simd: S, physics: &Physics, rebound: f32, friction: f32, motion: &mut Motion<S>) {
+        let (zero, bounce) = (simd.float(0.0), simd.float(rebound - 1.0));
+        let kick = self.normal.dot(physics.pull(simd, motion.position - self.normal * self.height));
+        let (half_kick, per_metre) = (kick * simd.float(0.5), kick * simd.float(2.0 / self.step_seconds));
+        // Squares of speeds. A particle at rest has none, to within rounding.
+        let at_surface = (self.approach + half_kick) * (self.approach + half_kick) - per_metre * self.height;
+        self.hit = self.hit & (kick * kick * simd.float(-1.0 / 1024.0)).lt(at_surface);
+        let (leaving, mirrored) = (at_surface.at_least(zero) * bounce * bounce, (zero - self.height) * bounce);
+        let at_mirrored = leaving + per_metre * mirrored;
+        let height = at_mirrored.lt(zero).select(leaving / (zero - per_metre), mirrored);
+        let impulse = at_mirrored.at_least(zero).sqrt() - half_kick - self.approach;
+
+        let mut bounced = Motion { ..*motion };
+        if friction > 0.0 {
+            self.rub(simd, impulse.at_least(zero) * simd.float(friction), &mut bounced);
+        }
+        bounced.position = bounced.position + self.normal * (height - self.height);
+        bounced.velocity = bounced.velocity + self.normal * impulse;
+        motion.take(self.hit, &bounced);
+    }
+
+    /// Either response, as the collider needs. Returns the lanes that are killed.
+    #[inline(always)]
+    fn respond_any(
+        &mut self,
+        simd: S,
+        physics: &Physics,
+        rebound: Option<f32>,
+        friction: f32,
+        motion: &mut Motion<S>,
+    ) -> u32 {
+        let Some(rebound) = rebound.filter(|_| is_lively(rebound)) else {
+            return self.respond(simd, rebound, friction, motion);
+        };
+        if self.hit.bits() != 0 {
+            self.respond_lively(simd, physics, rebound, friction, motion);
+        }
         0
     }
 }
@@ -102,7 +182,20 @@ impl Wall {
         Self { normal: narrow3(normal), offset: narrow(normal.dot(point)), rebound, friction }
     }
 
-    /// If the wall `is_alone`, what it bounces needs no second look.
+    #[inline(always)]
+    fn impact<S: Simd>(&self, simd: S, step_seconds: f32, motion: &Motion<S>) -> Impact<S> {
+        let normal = Vec3::splat(simd, self.normal);
+        let (height, approach) = (normal.dot(motion.position) - simd.float(self.offset), normal.dot(motion.velocity));
+        Impact {
+            hit: Impact::<S>::has_crossed(simd, height, approach, step_seconds),
+            normal,
+            height,
+            approach,
+            step_seconds,
+        }
+    }
+
+    /// For a wall that is not lively. If it `is_alone`, what it bounces needs no second look.
     #[inline(always)]
     pub(super) fn collide<S: Simd, const RICH: bool>(
         &self,
@@ -112,11 +205,17 @@ impl Wall {
         motion: &mut Motion<S>,
         contacts: &mut Contacts,
     ) {
-        let (normal, zero) = (Vec3::splat(simd, self.normal), simd.float(0.0));
-        let (height, approach) = (normal.dot(motion.position) - simd.float(self.offset), normal.dot(motion.velocity));
-        let impact = Impact { hit: height.lt(zero) & approach.lt(zero), normal, height, approach, step_seconds };
+        let impact = self.impact(simd, step_seconds, motion);
         contacts.killed |= impact.respond(simd, self.rebound, if RICH { self.friction } else { 0.0 }, motion);
-        contacts.suspect |= height.lt(zero).bits() & !if is_alone { impact.hit.bits() } else { 0 };
+        contacts.suspect |= impact.height.lt(simd.float(0.0)).bits() & !if is_alone { impact.hit.bits() } else { 0 };
+    }
+
+    /// For any wall.
+    #[inline(always)]
+    pub(super) fn collide_any<S: Simd>(&self, simd: S, physics: &Physics, motion: &mut Motion<S>) -> Contacts {
+        let mut impact = self.impact(simd, physics.step_seconds, motion);
+        let killed = impact.respond_any(simd, physics, self.rebound, self.friction, motion);
+        Contacts { killed, suspect: impact.height.lt(simd.float(0.0)).bits() }
     }
 
     /// As [`Self::holds`], for one point.
@@ -129,9 +228,33 @@ impl Wall {
     /// The lanes that are inside.
     #[inline(always)]
     pub(super) fn holds<S: Simd>(&self, simd: S, position: Vec3<S>) -> u32 {
-        let parts = Vec3::splat(simd, self.normal).times(position);
-        let slack = magnitude(parts) * simd.float(RELATIVE_SLACK) + simd.float(WALL_SLACK);
-        (parts.x + parts.y + parts.z + slack).lt(simd.float(self.offset)).bits()
+        self.clearance(simd, position).is_inside(simd).bits()
+    }
+
+    #[inline(always)]
+    pub(super) fn clearance<S: Simd>(&self, simd: S, position: Vec3<S>) -> Clearance<S> {
+        let normal = Vec3::splat(simd, self.normal);
+        let parts = normal.times(position);
+        let rounding = magnitude(parts) * simd.float(RELATIVE_SLACK);
+        let height = parts.x + parts.y + parts.z - simd.float(self.offset);
+        Clearance { normal, height, rounding, slack: rounding + simd.float(WALL_SLACK) }
+    }
+}
+
+/// How a point lies to a collider's surface.
+pub struct Clearance<S: Simd> {
+    pub normal: Vec3<S>,
+    pub height: S::Floats,
+    /// How far off the height may be.
+    pub rounding: S::Floats,
+    /// How deep a point must be to count as inside.
+    pub slack: S::Floats,
+}
+
+impl<S: Simd> Clearance<S> {
+    #[inline(always)]
+    pub fn is_inside(&self, simd: S) -> S::Mask {
+        (self.height + self.slack).lt(simd.float(0.0))
     }
 }
 
@@ -200,7 +323,7 @@ impl Ball {
     pub(super) fn bounce<S: Simd>(
         &self,
         simd: S,
-        step_seconds: f32,
+        physics: &Physics,
         start: Vec3<S>,
         entry: Crossing<S>,
         motion: &mut Motion<S>,
@@ -209,19 +332,36 @@ impl Ball {
         let (normal, enters) = (entry.offset * (one / distance), entry.share.lt(one));
         let (height, approach) =
             (normal.dot(motion.position - start) * (one - entry.share), normal.dot(motion.velocity));
-        let hit = enters & simd.float(1e-15).lt(distance) & approach.lt(simd.float(0.0));
+        let step_seconds = physics.step_seconds;
+        let has_crossed = approach.lt(simd.float(0.0)) & (approach * simd.float(2.0 * step_seconds)).lt(height);
+        let hit = enters & simd.float(1e-15).lt(distance) & has_crossed;
 
         // Lanes that miss may have divided by zero, so they keep what they had.
-        let (impact, mut bounced) = (Impact { hit, normal, height, approach, step_seconds }, Motion { ..*motion });
-        let killed = impact.respond(simd, self.rebound, self.friction, &mut bounced);
-        motion.position = Vec3::select(hit, bounced.position, motion.position);
-        motion.velocity = Vec3::select(hit, bounced.velocity, motion.velocity);
-        Deflection { killed, moved: hit.bits(), failed: enters.bits() & !hit.bits() }
+        let (mut impact, mut bounced) = (Impact { hit, normal, height, approach, step_seconds }, Motion { ..*motion });
+        let killed = impact.respond_any(simd, physics, self.rebound, self.friction, &mut bounced);
+        motion.take(impact.hit, &bounced);
+        Deflection { killed, moved: impact.hit.bits(), failed: enters.bits() & !impact.hit.bits() }
     }
 
-    /// Puts what is still inside, such as a particle born there, on the surface.
+    /// Against the plane that touches the ball where the way from `start` to `end` enters it, in the returned lanes.
     #[inline(always)]
-    pub(super) fn expel<S: Simd>(&self, simd: S, motion: &mut Motion<S>) -> Deflection {
+    pub(super) fn clearance<S: Simd>(&self, simd: S, start: Vec3<S>, end: Vec3<S>) -> (Clearance<S>, S::Mask) {
+        let (Crossing { offset, share }, one) = (self.entry(simd, start, end), simd.float(1.0));
+        let (normal, slack) = (offset * (one / offset.dot(offset).sqrt()), simd.float(self.radius - self.inner_radius));
+        let height = normal.dot(end - Vec3::splat(simd, self.centre)) - simd.float(self.radius);
+        (Clearance { normal, height, rounding: slack, slack }, share.lt(one))
+    }
+
+    /// The lanes that are inside.
+    #[inline(always)]
+    pub(super) fn holds<S: Simd>(&self, simd: S, position: Vec3<S>) -> u32 {
+        let offset = position - Vec3::splat(simd, self.centre);
+        offset.dot(offset).lt(simd.float(self.inner_radius * self.inner_radius)).bits()
+    }
+
+    /// Puts what is still inside, such as a particle born there, on the surface. It leaves the lanes `except`.
+    #[inline(always)]
+    pub(super) fn expel<S: Simd>(&self, simd: S, except: u32, motion: &mut Motion<S>) -> Deflection {
         let (centre, radius) = (Vec3::splat(simd, self.centre), simd.float(self.radius));
         let offset = motion.position - centre;
         let distance_squared = offset.dot(offset);
@@ -230,7 +370,7 @@ impl Ball {
             return Deflection { killed: 0, moved: 0, failed: is_inside.bits() };
         }
         let normal = offset * (simd.float(1.0) / distance_squared.sqrt());
-        let moves = is_inside & simd.float(1e-30).lt(distance_squared);
+        let moves = is_inside & mask_of(simd, !except) & simd.float(1e-30).lt(distance_squared);
         let inward = normal * normal.dot(motion.velocity).at_most(simd.float(0.0));
         motion.position = Vec3::select(moves, centre + normal * radius, motion.position);
         motion.velocity = Vec3::select(moves, motion.velocity - inward, motion.velocity);

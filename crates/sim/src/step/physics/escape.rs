@@ -1,8 +1,7 @@
-//! Frees one particle that the colliders' own responses have left inside one of them.
+//! Frees one particle that is born inside a collider, or that `crease.rs` could not free.
 //!
-//! That happens in a narrow V, in the crease between two spheres, and to a particle that is born inside. It is rare,
-//! so this code is scalar and in `f64`. The particle first gets a few more bounces. If those do not free it, it goes to
-//! the nearest point that is outside every collider, and loses the velocity that points into them.
+//! That is rare, so this code is scalar and in `f64`. The particle goes to the nearest point that is outside every
+//! collider, and loses the velocity that points into them.
 //!
 //! For that search a ball stands in as the plane that touches it on the side from which the particle came. The step's
 //! start then lies in every half-space, so the way from there to the result passes through no ball.
@@ -12,7 +11,6 @@ use glam::{DVec3, Vec3};
 use super::colliders::{Ball, Wall};
 use crate::half_space::{HalfSpace, nearest_point};
 
-const MAX_BOUNCES: usize = 8;
 /// The most colliders that one search takes into account. Only three can hold its result.
 const MAX_OBSTACLES: usize = 24;
 
@@ -22,6 +20,14 @@ pub struct Step {
     pub start: DVec3,
     pub end: DVec3,
     pub velocity: DVec3,
+}
+
+/// Why a particle was not freed.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Loss {
+    Killed,
+    /// Every point is inside some collider.
+    NoRoom,
 }
 
 #[derive(Clone, Copy)]
@@ -93,14 +99,13 @@ fn is_nearly_out(start_depth: f64, end_depth: f64) -> bool {
 }
 
 impl Solids<'_> {
-    /// The step as it should have ended, or `None` if the particle is killed or the colliders leave no room at all.
-    pub fn free(self, mut step: Step) -> Option<Step> {
-        self.bounce(&mut step);
+    /// The step as it should have ended.
+    pub fn free(self, step: Step) -> Result<Step, Loss> {
         let [first, second] = &mut <[Refuge; 2]>::default();
         let is_found = self.search(step, Side::Entered, first);
         let refuge = match self.is_clear(step.start) {
             true => is_found.then_some(first),
-            false => Some(self.way_out(step, is_found, [first, second])?),
+            false => Some(self.way_out(step, is_found, [first, second]).ok_or(Loss::NoRoom)?),
         };
         let freed = match refuge {
             Some(&mut Refuge { point, ref mut spaces, len }) => {
@@ -113,19 +118,7 @@ impl Solids<'_> {
             }
             None => Step { end: step.start, velocity: DVec3::ZERO, ..step },
         };
-        (!self.kills(freed)).then_some(freed)
-    }
-
-    fn bounce(self, Step { end, velocity, .. }: &mut Step) {
-        for _ in 0..MAX_BOUNCES {
-            let hit = self.walls.iter().find_map(|wall| {
-                let (space, rebound) = (half_space(wall), f64::from(wall.rebound?));
-                (space.excludes(*end) && space.normal.dot(*velocity) < 0.0).then_some((space, rebound))
-            });
-            let Some((space, rebound)) = hit else { return };
-            *end -= space.normal * (space.height(*end) * rebound);
-            *velocity -= space.normal * (space.normal.dot(*velocity) * rebound);
-        }
+        if self.kills(freed) { Err(Loss::Killed) } else { Ok(freed) }
     }
 
     fn is_clear(self, point: DVec3) -> bool {

@@ -1,25 +1,28 @@
 //! A scene's forces and colliders, folded into the constants of one substep.
 //!
 //! Gravity, drag, attractors and walls are the plain physics. The rest is compiled only into the `RICH` form of a
-//! pass, so a scene without it pays nothing. Balls take another way, in `batch.rs`.
+//! pass, so a scene without it pays nothing. Balls and lively colliders take another way, in `batch.rs`.
 
 mod batch;
 mod colliders;
+mod crease;
 mod escape;
 mod fields;
 
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
 use glam::DVec3;
 use stridelab_scene::{Force, STEPS_PER_SECOND, Scene, Solid};
-use stridelab_simd::{Floats, MAX_LANES, Mask, Simd, Vec3, Words};
+use stridelab_simd::{Floats, Isa, Mask, Simd, Vec3, Words};
 use stridelab_store::lanes::Lanes;
 
 pub use self::colliders::Wall;
-use self::colliders::{Ball, Chord, Contacts, Motion};
-use self::escape::{Solids, Step};
+use self::colliders::{Ball, Chord, Contacts, Motion, is_lively};
 use self::fields::{Vortex, Wave, Wind};
 use crate::math::{narrow, narrow3};
 use crate::particle::ParticleLanes;
-use crate::substeps::{SOFTENING_RADIUS, Substeps};
+use crate::substeps::{SOFTENING_RADIUS, Substeps, attractor_potential};
 
 pub const STEP_SECONDS: f32 = (1.0 / STEPS_PER_SECOND) as f32;
 /// Slower than this is at rest. Drag would otherwise end in subnormal numbers, which some CPUs handle very slowly.
@@ -43,6 +46,26 @@ impl Attractor {
     }
 }
 
+/// A count that any thread can add to. A copy starts from zero.
+#[derive(Debug, Default)]
+pub(crate) struct Tally(AtomicU64);
+
+impl Tally {
+    fn add_one(&self) {
+        self.0.fetch_add(1, Relaxed);
+    }
+
+    pub fn take(&mut self) -> u64 {
+        std::mem::take(self.0.get_mut())
+    }
+}
+
+impl Clone for Tally {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Physics {
     /// The length of a substep, which is what "step" means below.
@@ -57,6 +80,8 @@ pub struct Physics {
     waves: Vec<Wave>,
     winds: Vec<Wind>,
     balls: Vec<Ball>,
+    /// The particles that were marked for removal because the colliders leave no room.
+    pub(crate) without_room: Tally,
 }
 
 impl Physics {
@@ -103,12 +128,14 @@ impl Physics {
     }
 
     pub(crate) fn is_rich(&self) -> bool {
-        self.vortices.len() + self.waves.len() + self.winds.len() + self.balls.len() > 0
+        self.vortices.len() + self.waves.len() + self.winds.len() > 0
+            || self.is_batched()
             || self.walls.iter().any(|wall| wall.friction > 0.0)
     }
 
-    pub(crate) fn has_balls(&self) -> bool {
-        !self.balls.is_empty()
+    /// Whether the step is [`Self::advance_batch`].
+    pub(crate) fn is_batched(&self) -> bool {
+        !self.balls.is_empty() || self.walls.iter().any(|wall| is_lively(wall.rebound))
     }
 
     /// Brings what changes with time to this step.
@@ -130,6 +157,27 @@ impl Physics {
             velocity = velocity + attractor.kick(simd, position);
         }
         velocity
+    }
+
+    /// The change of velocity in one step by the forces that have a potential: gravity and the attractors.
+    #[inline(always)]
+    fn pull<S: Simd>(&self, simd: S, position: Vec3<S>) -> Vec3<S> {
+        self.attract(simd, position, Vec3::splat(simd, self.gravity))
+    }
+
+    /// A particle's kinetic and potential energy in J/kg, in the form that the step conserves.
+    #[inline]
+    pub(crate) fn energy(&self, position: DVec3, velocity: DVec3) -> f64 {
+        let mut pull = glam::Vec3::from(self.gravity).as_dvec3();
+        let mut potential = -pull.dot(position);
+        for attractor in &self.attractors {
+            let (towards, kick) =
+                (glam::Vec3::from(attractor.position).as_dvec3() - position, f64::from(attractor.kick));
+            let softened = towards.length().max(SOFTENING_RADIUS.into());
+            pull += towards * (kick / (softened * softened * softened));
+            potential += kick * attractor_potential(towards.length());
+        }
+        (velocity + pull / 2.0).length_squared() / 2.0 + potential / f64::from(self.step_seconds)
     }
 
     /// The velocity one step later.
@@ -162,9 +210,14 @@ impl Physics {
         Motion { position: start + velocity * simd.float(self.step_seconds), velocity }
     }
 
-    /// Moves particles by one step in a scene without balls, and returns their new positions.
+    /// Moves particles by one step in a scene that is not batched, and returns their new positions.
     #[inline(always)]
-    pub(crate) fn advance<S: Simd, const RICH: bool>(&self, simd: S, particles: &mut impl Lanes<S>) -> Vec3<S> {
+    pub(crate) fn advance<S: Simd, const RICH: bool>(
+        &self,
+        simd: S,
+        isa: Isa,
+        particles: &mut impl Lanes<S>,
+    ) -> Vec3<S> {
         let (start, velocity) = particles.motion();
         let (mut motion, mut contacts) = (self.fly::<S, RICH>(simd, start, velocity), Contacts::default());
         for wall in &self.walls {
@@ -174,7 +227,9 @@ impl Physics {
             let suspect = contacts.suspect & particles.mask() & !contacts.killed;
             let stuck = suspect & self.stuck(simd, &[], start, motion.position);
             if stuck != 0 {
-                contacts.killed |= self.free(simd, stuck, start, &mut motion);
+                // Loaded again, so that the usual way through need not keep it in registers.
+                let start = Motion { position: start, velocity: particles.motion().1 };
+                contacts.killed |= self.free(simd, isa, stuck, start, &mut motion);
             }
         }
         particles.mark_for_removal(contacts.killed);
@@ -193,32 +248,6 @@ impl Physics {
         }
         stuck
     }
-
-    /// Frees the lanes in `stuck`, and returns those of them that are killed.
-    #[inline(always)]
-    fn free<S: Simd>(&self, simd: S, stuck: u32, start: Vec3<S>, motion: &mut Motion<S>) -> u32 {
-        let mut lanes = [spill(simd, start), spill(simd, motion.position), spill(simd, motion.velocity)];
-        let killed = self.free_spilled(stuck, &mut lanes);
-        (motion.position, motion.velocity) = (reload(simd, &lanes[1]), reload(simd, &lanes[2]));
-        killed
-    }
-
-    #[cold]
-    fn free_spilled(&self, stuck: u32, [starts, ends, velocities]: &mut [Spilled; 3]) -> u32 {
-        let (solids, mut killed) = (Solids { walls: &self.walls, balls: &self.balls }, 0);
-        for lane in (0..MAX_LANES).filter(|lane| stuck >> lane & 1 == 1) {
-            let read = |axes: &Spilled| DVec3::from(axes.each_ref().map(|axis| f32::from_bits(axis[lane]).into()));
-            let step = Step { start: read(starts), end: read(ends), velocity: read(velocities) };
-            let Some(freed) = step.end.is_finite().then(|| solids.free(step)).flatten() else {
-                killed |= 1 << lane;
-                continue;
-            };
-            for (axes, vector) in [(&mut *ends, freed.end), (&mut *velocities, freed.velocity)] {
-                axes.iter_mut().zip(narrow3(vector)).for_each(|(axis, value)| axis[lane] = value.to_bits());
-            }
-        }
-        killed
-    }
 }
 
 /// Stores the motion, and marks the particles that have left the range of floats. Returns the positions stored.
@@ -234,21 +263,4 @@ fn set_motion_if_finite<S: Simd>(simd: S, particles: &mut impl Lanes<S>, motion:
     }
     particles.set_motion(position, velocity);
     position
-}
-
-/// A vector in each lane, in memory.
-type Spilled = [[u32; MAX_LANES]; 3];
-
-#[inline(always)]
-fn spill<S: Simd>(simd: S, vector: Vec3<S>) -> Spilled {
-    let mut axes = [[0; MAX_LANES]; 3];
-    for (axis, values) in axes.iter_mut().zip([vector.x, vector.y, vector.z]) {
-        simd.write(axis, values.to_bits());
-    }
-    axes
-}
-
-#[inline(always)]
-fn reload<S: Simd>(simd: S, [x, y, z]: &Spilled) -> Vec3<S> {
-    Vec3 { x: simd.read(x).as_floats(), y: simd.read(y).as_floats(), z: simd.read(z).as_floats() }
 }
