@@ -90,7 +90,9 @@ impl Job<'_> {
         simulation.color_by = args.color_by;
         let shots = Some(Shots { first, every: self.every, turn_degrees: args.turn, keep });
         let run = Run { plan, frames: args.frames, screen: Some(screen), shots, recorder: None, trace: None };
-        Ok(run.finish(&mut simulation, &mut TerminalBar::new())?)
+        let summary = run.finish(&mut simulation, &mut TerminalBar::new())?;
+        simulation.counts().warnings().for_each(|warning| note(format_args!("warning: {warning}")));
+        Ok(summary)
     }
 
     fn last_frame(&self) -> Result<Summary, Failure> {

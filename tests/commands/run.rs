@@ -48,9 +48,34 @@ fn no_frame_and_one_frame_are_summarised() {
 }
 
 #[test]
-fn dropped_births_are_shown() {
-    let text = Workspace::new().text("run drift --particles 1k --capacity 900 --frames 1");
-    assert!(text.contains("100 births did not fit"), "{text}");
+fn every_command_says_why_births_were_stopped() {
+    let here = Workspace::new();
+    here.write("full.toml", "[[emitter]]\nburst = 1000\n[settings]\ncapacity = 900");
+    here.write(
+        "solid.toml",
+        "emitter = [{ burst = 100 }]\ncollider = [{}, { point = [0, -1, 0], normal = [0, -1, 0] }]",
+    );
+    for (scene, warning) in [("full.toml", "100 births did not fit"), ("solid.toml", "100 births found no room")] {
+        let commands = [
+            "run --frames 1 --record run.csv",
+            "render --frames 1 --renderer cpu --size 8x8 --out a.png",
+            "compare --vary layout=aos,soa --cache warm --frames 1 --seconds 0.01",
+        ];
+        for command in commands {
+            let output = here.command(&format!("{command} {scene}")).output().unwrap();
+            let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+            assert!(output.status.success() && text.contains(warning), "{command}: {text}");
+        }
+        assert!(here.json("report run.csv")["warnings"].to_string().contains("colliders: 100"));
+    }
+}
+
+#[test]
+fn an_endless_emitter_loses_no_birth() {
+    let here = Workspace::new();
+    here.write("endless.toml", "warmup = 0\n[[emitter]]\nrate = 60");
+    let summary = here.json("run endless.toml --frames 1500 --threads 1");
+    assert_eq!(json!([summary["live"], summary["dropped"], summary["settings"]["capacity"]]), json!([1500, 0, "auto"]));
 }
 
 #[test]

@@ -16,7 +16,7 @@ fn running(words: &str, budget: &Budget) -> Simulation {
     simulation
 }
 
-fn adjust(simulation: &mut Simulation, id: ParameterId, value: f64) -> Result<bool, SimError> {
+fn adjust(simulation: &mut Simulation, id: ParameterId, value: f64) -> Result<(), SimError> {
     let scene = simulation.scene().adjusted(id, value).unwrap();
     simulation.adjust(Arc::new(scene))
 }
@@ -25,7 +25,7 @@ fn adjust(simulation: &mut Simulation, id: ParameterId, value: f64) -> Result<bo
 fn a_force_acts_on_the_particles_that_are_there() {
     let mut simulation = running("", &Budget::unlimited());
     let (handle, before) = simulation.store().iter().next().unwrap();
-    assert!(adjust(&mut simulation, GRAVITY, 30.0).unwrap());
+    adjust(&mut simulation, GRAVITY, 30.0).unwrap();
     after(&mut simulation, 1);
     let gained = simulation.store().get(handle).unwrap().velocity[1] - before.velocity[1];
     assert!((gained - 0.5).abs() < 1e-5, "{gained}");
@@ -33,11 +33,12 @@ fn a_force_acts_on_the_particles_that_are_there() {
 
 #[test]
 fn a_higher_rate_keeps_the_particles_and_drops_no_birth_under_any_settings() {
-    let outcomes = ["", "layout=soa deletion=swap expiry=heap"].map(|words| {
+    let outcomes = ["", "layout=soa deletion=swap expiry=heap allocation=fixed"].map(|words| {
         let mut simulation = running(words, &Budget::unlimited());
         let before = simulation.checksum();
-        assert!(!adjust(&mut simulation, RATE, 6000.0).unwrap());
-        assert_eq!(simulation.checksum(), before);
+        let (handle, particle) = simulation.store().iter().next().unwrap();
+        adjust(&mut simulation, RATE, 6000.0).unwrap();
+        assert_eq!((simulation.checksum(), simulation.store().get(handle)), (before, Some(particle)));
         assert!(after(&mut simulation, 90).len().abs_diff(6000) <= 1 && simulation.counts().dropped == 0);
         simulation.checksum()
     });

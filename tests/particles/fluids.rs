@@ -90,3 +90,30 @@ fn substeps_keep_rates_lives_and_gravity_and_give_the_same_bits_in_every_setting
         assert_eq!(simulation.checksum(), *expected.get_or_insert(simulation.checksum()), "{words}");
     }
 }
+
+#[test]
+fn an_endless_tap_gets_more_substeps_as_its_water_deepens_and_a_fork_goes_on_alike() {
+    let scene = tank(0.2, 1, 1, "").replace("shape = 'lattice'", "shape = 'box', rate = 4").replace("burst = 1,", "");
+    let mut simulation = start(&scene, "threads=1 sort=none");
+    let at_first = simulation.substeps();
+    after(&mut simulation, 700);
+    let mut fork = simulation.fork(settings("layout=soa deletion=swap order=cell threads=2")).unwrap();
+    assert_eq!([&mut simulation, &mut fork].map(|it| after(it, 620).len()), [88; 2]);
+    assert!(simulation.substeps() > at_first && fork.checksum() == simulation.checksum());
+}
+
+#[test]
+fn particles_in_one_place_give_the_same_bits_whichever_slots_they_have() {
+    // The short-lived ones shuffle the slots. The others are a crowd, and differ only in their colours and lives.
+    let scene = "emitter = [
+            { burst = 200, life = [0.02, 0.1], position = [9, 1, 0] },
+            { burst = 150, speed = 0, start = 0.05, position = [0, 0.1, 0], life = [0.2, 2], color = ['#000000', '#ffffff'] },
+        ]
+        force = [{ kind = 'fluid' }, { kind = 'gravity' }]\ncollider = [{ bounce = 0 }]";
+    let checksums = ["", "deletion=swap", "deletion=shift order=cell"].map(|words| {
+        let mut simulation = start(scene, words);
+        after(&mut simulation, 60);
+        simulation.checksum()
+    });
+    assert_eq!(checksums, [checksums[0]; 3]);
+}

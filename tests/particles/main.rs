@@ -2,10 +2,12 @@
 #![cfg(feature = "sim")]
 
 mod adjusting;
+mod capacity;
 mod clouds;
 mod colliders;
 mod determinism;
 mod emitters;
+mod energy;
 mod failures;
 mod fields;
 mod fluids;

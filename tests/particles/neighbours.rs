@@ -28,7 +28,7 @@ fn every_layout_order_deletion_kernel_and_thread_count_gives_the_same_bits_throu
         simulation.checksum().to_string()
     };
     let expected = finish(start(CHURN, ""), &[]);
-    assert_eq!(expected, "10e9b3fe001c85c0", "the same on every platform");
+    assert_eq!(expected, "600a21ba08c0292d", "the same on every platform");
     let kernels = Isa::available().map(|isa| Setting::Kernel(isa.kernel())).collect();
     let threads = ["1", "3"].map(|text| Key::Threads.parse(text).unwrap()).to_vec();
     let (free, mut random) =

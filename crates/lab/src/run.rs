@@ -69,7 +69,7 @@ pub struct RunPlan {
 impl RunPlan {
     pub fn start(&self) -> Result<Simulation, SimError> {
         self.check(|_| 0)?;
-        Simulation::new(self.scene.clone(), self.settings, self.size, &self.budget)
+        Simulation::for_frames(self.scene.clone(), self.settings, self.frames.unwrap_or(0), self.size, &self.budget)
     }
 
     /// The settings at the start, and after each switch.

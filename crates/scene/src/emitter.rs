@@ -141,11 +141,16 @@ impl Emitter {
         self.duration.map_or(longest_life, |duration| duration.min(longest_life))
     }
 
+    /// Births a second while it emits, with repeated bursts spread evenly.
+    pub fn mean_rate(&self) -> f64 {
+        self.rate + self.every.map_or(0.0, |every| self.burst / every)
+    }
+
     /// Repeated bursts count as one burst and a rate, which covers the moment after each.
     pub(super) fn population(&self, run_seconds: f64) -> f64 {
         let mean_life = self.life.map(|life| (life.low + life.high) / 2.0);
         let seconds =
             mean_life.into_iter().chain(self.duration).reduce(f64::min).unwrap_or(run_seconds.max(ENDLESS_SECONDS));
-        self.burst + (self.rate + self.every.map_or(0.0, |every| self.burst / every)) * seconds
+        self.burst + self.mean_rate() * seconds
     }
 }

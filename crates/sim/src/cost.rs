@@ -126,7 +126,21 @@ pub struct FrameCost {
     pub visible: u64,
     /// Fewer than `visible` under a draw limit, and zero for a frame that was not drawn.
     pub drawn: u64,
-    /// Births that did not fit, since the scene started.
+    /// Births that were stopped since the scene started, because they did not fit the capacity or found no room.
     pub dropped: u64,
+    /// Those of `dropped` for which the colliders left no room.
+    pub without_room: u64,
     pub committed_bytes: u64,
+}
+
+impl FrameCost {
+    /// A sentence for each reason why births were stopped. Every command that ran the scene shows them.
+    pub fn warnings(&self) -> impl Iterator<Item = String> + use<> {
+        let reasons = [
+            (self.dropped - self.without_room, "did not fit; raise `capacity`, or leave it at `auto`"),
+            (self.without_room, "found no room outside the colliders; check which way each plane's `normal` points"),
+        ];
+        let sentence = |(count, reason)| format!("{count} {} {reason}.", if count == 1 { "birth" } else { "births" });
+        reasons.into_iter().filter(|&(count, _)| count > 0).map(sentence)
+    }
 }

@@ -1,4 +1,4 @@
-//! A running scene: starting it, copying it and switching its settings. `frame.rs` steps it.
+//! A running scene: starting it, copying it and switching its settings. `frame/` steps it.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,26 +8,32 @@ use stridelab_platform::{Instant, Pool};
 use stridelab_scene::Scene;
 use stridelab_simd::Isa;
 use stridelab_sort::Engine;
-use stridelab_store::Store;
+use stridelab_store::{MAX_RECORDS, Store};
 
 use crate::birth::emission::Emission;
-use crate::cost::Times;
+use crate::cost::{Stage, Times};
 use crate::drawing::buffers::Extracted;
 use crate::drawing::looks::{ColorBy, Looks};
 use crate::drawing::previous_order::PreviousOrder;
 use crate::drawing::thinning::Thinning;
-use crate::neighbours::Neighbours;
-use crate::settings::{Capacity, Key, Order, Particles, Renderer, Seed, Setting, Settings, Threads};
+use crate::neighbours::{FluidHistory, MAX_INTERACTING, Neighbours};
+use crate::settings::{Key, Order, Particles, Renderer, Seed, Setting, Settings, Threads};
 use crate::sizing::{Setup, Sizing, admit};
 use crate::step::expiry::Schedule;
 use crate::step::lookups::Watchers;
+use crate::substeps::Substeps;
 use crate::{DrawRecord, Particle, Physics, SimError, Size, View};
 
 pub struct Simulation {
     pub(crate) scene: Arc<Scene>,
     pub(crate) settings: Settings,
     pub(crate) budget: Budget,
+    /// How many frames are planned after the warm-up. It may run longer.
+    planned_frames: u64,
     pub(crate) sizing: Sizing,
+    pub(crate) substeps: Substeps,
+    /// The [`Sizing::load`] that the substeps were chosen for.
+    load: f64,
     pub(crate) emission: Emission,
     pub(crate) physics: Physics,
     /// Whether a cloud is being stirred.
@@ -43,10 +49,14 @@ pub struct Simulation {
     pub(crate) store: Store<Particle>,
     /// The number of the next step, warm-up included.
     pub(crate) clock: u32,
-    pub(crate) dropped: u64,
+    /// Births that did not fit the capacity.
+    pub(crate) over_capacity: u64,
+    /// Particles that were removed because the colliders left them no room.
+    pub(crate) without_room: u64,
     pub(crate) schedule: Option<Schedule>,
     pub(crate) watchers: Watchers,
     pub(crate) neighbours: Option<Neighbours>,
+    pub(crate) fluid_history: FluidHistory,
     /// The time of switches since the last frame, which the next one is charged.
     pub(crate) migration: Option<Duration>,
 
@@ -70,6 +80,13 @@ impl Ordering {
     }
 }
 
+/// The particles and the moment that a simulation begins with.
+struct Origin {
+    store: Store<Particle>,
+    clock: u32,
+    planned_frames: u64,
+}
+
 fn start_threads(threads: Threads) -> Result<Arc<Pool>, SimError> {
     Ok(Arc::new(Pool::new(threads.count())?))
 }
@@ -77,19 +94,40 @@ fn start_threads(threads: Threads) -> Result<Arc<Pool>, SimError> {
 impl Simulation {
     /// The scene before its first step, seen through its own camera.
     pub fn new(scene: Arc<Scene>, settings: Settings, size: Size, budget: &Budget) -> Result<Self, SimError> {
-        Self::start(scene, settings, size, &budget.branch())
+        Self::for_frames(scene, settings, 0, size, budget)
     }
 
-    fn start(scene: Arc<Scene>, settings: Settings, size: Size, budget: &Budget) -> Result<Self, SimError> {
-        Self::admit(&scene, settings, budget)?;
-        let sizing = Sizing::new(&scene, &settings)?;
-        let store = Store::with_budget(sizing.capacity, settings.strategy(), budget)?;
-        let view = View::new(scene.camera, size);
-        Self::around(store, 0, scene, settings, view, start_threads(settings.threads)?, budget)
+    /// The same, with room for all that is born until `frames` after the warm-up, so that it need not be enlarged.
+    pub fn for_frames(
+        scene: Arc<Scene>,
+        settings: Settings,
+        frames: u64,
+        size: Size,
+        budget: &Budget,
+    ) -> Result<Self, SimError> {
+        Self::start(scene, settings, frames, size, &budget.branch())
     }
 
-    fn admit(scene: &Scene, settings: Settings, budget: &Budget) -> Result<(), SimError> {
-        admit(&[Setup { scene, settings }], 0, budget, |footprints| footprints[0].bytes())
+    fn start(
+        scene: Arc<Scene>,
+        settings: Settings,
+        frames: u64,
+        size: Size,
+        budget: &Budget,
+    ) -> Result<Self, SimError> {
+        Self::admit(&scene, settings, frames, budget)?;
+        let store = Store::with_budget(Sizing::new(&scene, &settings, frames)?.capacity, settings.strategy(), budget)?;
+        let (view, pool) = (View::new(scene.camera, size), start_threads(settings.threads)?);
+        Self::around(Origin { store, clock: 0, planned_frames: frames }, scene, settings, view, pool, budget)
+    }
+
+    fn admit(scene: &Scene, settings: Settings, frames: u64, budget: &Budget) -> Result<(), SimError> {
+        admit(&[Setup { scene, settings }], frames, budget, |footprints| footprints[0].bytes())
+    }
+
+    /// The frames after the warm-up that are planned, or that have run if those are more.
+    fn frames_to_hold(&self) -> u64 {
+        self.planned_frames.max(self.clock.saturating_sub(self.scene.warmup).into())
     }
 
     /// The same particles at the same step, in newly allocated memory. `settings` must not change the particles.
@@ -104,11 +142,16 @@ impl Simulation {
         } else {
             start_threads(settings.threads)?
         };
-        let mut fork = Self::around(store, self.clock, self.scene.clone(), settings, self.view, pool, &self.budget)?;
+        let origin = Origin { store, clock: self.clock, planned_frames: self.frames_to_hold() };
+        let mut fork = Self::around(origin, self.scene.clone(), settings, self.view, pool, &self.budget)?;
+        fork.fluid_history.copy_from(&self.fluid_history, self.store.slots().id_count_after(0))?;
         // So its first frame finds the order and the buffers of a run that has been going for a while.
         fork.on_pool(|fork| fork.build_grid(0, &mut Times::default()))?;
-        let (physics, swirling) = (self.physics.clone(), self.swirling);
-        Ok(Self { dropped: self.dropped, physics, swirling, color_by: self.color_by, ..fork })
+        fork.swirling = self.swirling;
+        if self.scene.cloud.is_some() {
+            fork.physics = self.physics.clone();
+        }
+        Ok(Self { over_capacity: self.over_capacity, without_room: self.without_room, color_by: self.color_by, ..fork })
     }
 
     fn goes_back_to_birth_order(&self, settings: Settings) -> bool {
@@ -116,18 +159,19 @@ impl Simulation {
     }
 
     fn around(
-        store: Store<Particle>,
-        clock: u32,
+        Origin { store, clock, planned_frames }: Origin,
         scene: Arc<Scene>,
         settings: Settings,
         view: View,
         pool: Arc<Pool>,
         budget: &Budget,
     ) -> Result<Self, SimError> {
-        let sizing = Sizing::new(&scene, &settings)?;
+        let sizing = Sizing::new(&scene, &settings, planned_frames)?;
+        let load = sizing.load(store.len());
+        let substeps = Substeps::needed(&scene, sizing.radius_factor, load)?;
         Ok(Self {
             emission: Emission::new(&scene, sizing.scale, settings.seed.0.unwrap_or(scene.seed)),
-            physics: Physics::with_more(&scene, &[], sizing.substeps),
+            physics: Physics::with_more(&scene, &[], substeps),
             swirling: false,
             looks: Looks::new(&scene),
             color_by: ColorBy::Scene,
@@ -135,17 +179,22 @@ impl Simulation {
             isa: Isa::new(settings.kernel)?,
             schedule: Schedule::new(settings.expiry, &store, clock, budget)?,
             watchers: Watchers::new(settings.lookups.0, budget)?,
-            neighbours: sizing.neighbours(&scene, budget),
+            neighbours: sizing.neighbours(&scene, substeps, budget),
+            fluid_history: FluidHistory::new(&scene, sizing.expected_slots, budget),
             extracted: Extracted::new(sizing.expected_slots, budget),
             cpu_records: Buffer::new(sizing.expected_slots, budget),
             ordering: Ordering::new(&sizing, budget),
             thinning: Thinning::default(),
             budget: budget.clone(),
-            dropped: 0,
+            over_capacity: 0,
+            without_room: 0,
             migration: None,
             scene,
             settings,
+            planned_frames,
             sizing,
+            substeps,
+            load,
             view,
             pool,
             store,
@@ -164,7 +213,7 @@ impl Simulation {
         if setting.key().changes_particles() {
             return self.restart(self.scene.clone(), settings);
         }
-        Self::admit(&self.scene, settings, &self.budget)?;
+        Self::admit(&self.scene, settings, self.frames_to_hold(), &self.budget)?;
         self.ordering.engine.release_optional_memory();
         let strategy = settings.strategy();
         let restores_order = self.goes_back_to_birth_order(settings);
@@ -175,7 +224,7 @@ impl Simulation {
             Setting::Order(_) if restores_order => self.pool.install(|| self.store.reorder_by_id())?,
             Setting::Threads(threads) => {
                 self.pool = start_threads(threads)?;
-                self.neighbours = self.sizing.neighbours(&self.scene, &self.budget);
+                self.renew_neighbours();
             }
             Setting::Expiry(expiry) => self.schedule = Schedule::new(expiry, &self.store, self.clock, &self.budget)?,
             Setting::Lookups(lookups) => self.watchers = Watchers::new(lookups.0, &self.budget)?,
@@ -197,38 +246,62 @@ impl Simulation {
             view: self.view,
             color_by: self.color_by,
             auto_renderer: self.auto_renderer,
-            ..Self::start(scene, settings, self.view.size, &self.budget)?
+            ..Self::start(scene, settings, self.planned_frames, self.view.size, &self.budget)?
         };
         Ok(())
     }
 
     /// Goes on with the same particles in [an adjusted form](Scene::adjusted) of the scene. If that is refused, nothing
     /// changes.
-    ///
-    /// Returns whether handles still resolve. They do not if the store had to be replaced by a larger one.
-    pub fn adjust(&mut self, scene: Arc<Scene>) -> Result<bool, SimError> {
+    pub fn adjust(&mut self, scene: Arc<Scene>) -> Result<(), SimError> {
         // The factor on every rate stays, so the count follows the scene.
         let count = |_| ((scene.population() * self.sizing.scale).round() as u64).max(1);
         let settings = Settings { particles: Particles(self.settings.particles.0.map(count)), ..self.settings };
-        Self::admit(&scene, settings, &self.budget)?;
-        let mut sizing = Sizing::new(&scene, &settings)?;
-        let keeps_store = sizing.capacity <= self.store.capacity();
-        if !keeps_store {
-            let mut store = Store::with_budget(sizing.capacity, settings.strategy(), &self.budget)?;
-            store.reserve(self.store.len())?;
-            self.store.iter().try_for_each(|(_, particle)| store.insert(particle).map(drop))?;
-            self.schedule = Schedule::new(settings.expiry, &store, self.clock, &self.budget)?;
-            self.store = store;
-        }
-        sizing.capacity = self.store.capacity();
-        self.emission = Emission::new(&scene, sizing.scale, self.seed());
-        (self.physics, self.looks) = (Physics::with_more(&scene, &[], sizing.substeps), Looks::new(&scene));
-        self.neighbours = sizing.neighbours(&scene, &self.budget);
-        (self.scene, self.settings, self.sizing) = (scene, settings, sizing);
-        if !keeps_store {
+        Self::admit(&scene, settings, self.planned_frames, &self.budget)?;
+        let sizing = Sizing::new(&scene, &settings, self.planned_frames)?;
+        let load = sizing.load(self.store.len());
+        let substeps = Substeps::needed(&scene, sizing.radius_factor, load)?;
+        self.pool.install(|| self.store.raise_capacity(sizing.capacity))?;
+        (self.emission, self.looks) = (Emission::new(&scene, sizing.scale, self.seed()), Looks::new(&scene));
+        let has_grown = sizing.expected_slots > self.sizing.expected_slots;
+        (self.scene, self.settings, self.sizing, self.load) = (scene, settings, sizing, load);
+        self.set_substeps(substeps);
+        if has_grown {
             self.release_buffers();
         }
-        Ok(keeps_store)
+        Ok(())
+    }
+
+    /// Makes room for the next step's births, and returns how many of them fit. It changes no particle.
+    pub(crate) fn admit_births(&mut self, times: &mut Times) -> Result<usize, SimError> {
+        let load = self.sizing.load(self.store.len());
+        if load != self.load {
+            let substeps = Substeps::needed(&self.scene, self.sizing.radius_factor, load)?;
+            if substeps != self.substeps {
+                self.set_substeps(substeps);
+            }
+            self.load = load;
+        }
+        let wanted = self.store.len() as u64 + self.emission.count(self.clock);
+        if self.settings.capacity.0.is_none() && wanted > self.store.capacity() as u64 {
+            let capacity = wanted.max(2 * self.store.capacity() as u64).min(MAX_RECORDS as u64);
+            times.measure(Stage::Spawn, || self.store.raise_capacity(capacity as usize))?;
+        }
+        let reached = wanted.min(self.store.capacity() as u64);
+        if self.neighbours.is_some() && reached > MAX_INTERACTING + MAX_INTERACTING / 20 {
+            return Err(SimError::TooManyInteracting { reached, most: MAX_INTERACTING });
+        }
+        Ok(reached as usize - self.store.len())
+    }
+
+    /// Works out anew all that depends on the scene's forces and the length of a substep.
+    fn set_substeps(&mut self, substeps: Substeps) {
+        (self.substeps, self.physics) = (substeps, Physics::with_more(&self.scene, &[], substeps));
+        self.renew_neighbours();
+    }
+
+    fn renew_neighbours(&mut self) {
+        self.neighbours = self.sizing.neighbours(&self.scene, self.substeps, &self.budget);
     }
 
     /// Frees what only frames need, for a simulation that is kept to be forked.
@@ -236,7 +309,7 @@ impl Simulation {
         let slots = self.sizing.expected_slots;
         (self.extracted, self.cpu_records) = (Extracted::new(slots, &self.budget), Buffer::new(slots, &self.budget));
         self.ordering = Ordering::new(&self.sizing, &self.budget);
-        self.neighbours = self.sizing.neighbours(&self.scene, &self.budget);
+        self.renew_neighbours();
     }
 
     /// Starts or stops stirring a point cloud. Stopping keeps the drag, which brings it to rest.
@@ -244,7 +317,7 @@ impl Simulation {
         if self.scene.cloud.is_some() {
             let [.., drag] = Scene::SWIRL;
             let forces = if swirling { Scene::SWIRL.to_vec() } else { vec![drag] };
-            (self.physics, self.swirling) = (Physics::with_more(&self.scene, &forces, self.sizing.substeps), swirling);
+            (self.physics, self.swirling) = (Physics::with_more(&self.scene, &forces, self.substeps), swirling);
         }
     }
 
@@ -290,13 +363,13 @@ impl Simulation {
         self.settings
     }
 
-    /// The settings as they run, with `auto`, `all` and `scene` replaced by what they stand for.
+    /// The settings as they run, with `auto`, `all` and `scene` replaced by what they stand for. An automatic capacity
+    /// stays `auto`, since no count would stop as few births.
     pub fn resolved_settings(&self) -> Settings {
         Settings {
             kernel: self.isa.kernel(),
             threads: Threads(Some(self.pool.threads() as u64)),
             particles: Particles(Some(self.sizing.population)),
-            capacity: Capacity(Some(self.sizing.capacity as u64)),
             seed: Seed(Some(self.seed())),
             renderer: self.renderer(),
             ..self.settings
@@ -314,7 +387,7 @@ impl Simulation {
 
     /// How many substeps each step is cut into. Only a fluid needs more than one.
     pub fn substeps(&self) -> u32 {
-        self.sizing.substeps.count()
+        self.substeps.count()
     }
 
     pub fn clock(&self) -> u32 {

@@ -1,7 +1,7 @@
 //! How many substeps a step is cut into, so that a fluid is stiff enough to bear its own weight.
 //!
 //! Sound crosses half a fluid's radius in a substep, and any more would be unstable. So a shorter substep is the only
-//! way to a stiffer fluid. The count follows from the scene and its size alone, never from the particles as they move.
+//! way to a stiffer fluid. The count follows from the scene and the number of particles, never from where they are.
 
 use glam::{DVec2, DVec3};
 use stridelab_scene::{Contact, Force, PairKind, STEPS_PER_SECOND, Scene, Solid};

@@ -88,7 +88,8 @@ impl Comparing {
             snapshot.release_buffers();
         }
         if let Some(variant) = job.starters(running).nth(snapshots.len()) {
-            snapshots.push(Simulation::new(variant.scene.clone(), variant.snapshot_settings(), job.size, budget)?);
+            let (scene, settings) = (variant.scene.clone(), variant.snapshot_settings());
+            snapshots.push(Simulation::for_frames(scene, settings, job.frames, job.size, budget)?);
             return Ok(());
         }
         let flusher = job.is_cold().then(|| Streamer::for_flushing(machine, job.threads(), budget)).transpose()?;
@@ -115,6 +116,7 @@ impl Comparing {
         let mut comparison = Comparison::new(&scenes.join(" and "), machine, job.stat, &names, cases, laps);
         (comparison.item, comparison.was_busy) = ("particle", crowding.is_some());
         comparison.warnings.extend(crowding);
+        comparison.warnings.extend(aftermaths.iter().flat_map(|end| end.warnings.clone()));
         comparison.add_traffic(machine, budget, &Vec::from_iter(aftermaths.into_iter().map(|end| end.load)));
         Ok(comparison)
     }
@@ -135,6 +137,7 @@ fn start_of<'a>(
 struct Aftermath {
     case: Case,
     load: Load,
+    warnings: Vec<String>,
 }
 
 impl Aftermath {
@@ -155,6 +158,7 @@ impl Aftermath {
             stages: Vec::new(),
         };
         let swept = simulation.swept_bytes().into_iter().map(|(timer, bytes)| (timer.index(), bytes)).collect();
-        Self { case, load: Load { threads: resolved.threads.count(), swept } }
+        let warnings = counts.warnings().map(|warning| format!("`{}`: {warning}", variant.label)).collect();
+        Self { case, warnings, load: Load { threads: resolved.threads.count(), swept } }
     }
 }

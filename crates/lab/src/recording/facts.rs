@@ -35,7 +35,7 @@ pub(super) fn facts(summary: &Summary) -> Block {
         ("settings", settings_text(&summary.settings.clone().into())),
         ("live", summary.live.map(count)),
         ("visible", summary.visible.map(count)),
-        ("dropped", dropped.map(|dropped| format!("{} births did not fit; raise --capacity", count(dropped)))),
+        ("dropped", dropped.map(count)),
         ("store", summary.committed_bytes.map(bytes)),
         ("checksum", summary.checksum.clone()),
         ("draw checksum", summary.draw_checksum.clone()),

@@ -94,12 +94,15 @@ impl Summary {
     /// What the CSV alone can tell.
     pub fn of(recording: &Recording) -> Self {
         let [live, visible, _drawn, dropped, committed_bytes] = recording.last_counts;
+        let stopped = dropped.filter(|&count| count > 0).map(|count| {
+            format!("Births that did not fit the capacity, or found no room outside the colliders: {count}.")
+        });
         let machine = Provenance { name: recording.heading.machine.clone(), details: None };
         Self {
             format: FORMAT,
             scene: recording.heading.scene.clone(),
             settings: recording.stretches.last().map(|last| last.settings.clone()).unwrap_or_default(),
-            warnings: warnings(&machine, recording),
+            warnings: stopped.into_iter().chain(warnings(&machine, recording)).collect(),
             machine,
             warmup: recording.heading.warmup,
             frames: recording.measured().map(|stretch| stretch.rows.len()).sum(),
@@ -131,7 +134,7 @@ impl Summary {
             scene: Some(simulation.scene().title()),
             settings: if recorded.frames > 0 { recorded.settings } else { (&simulation.resolved_settings()).into() },
             machine: machine.into(),
-            warnings: warnings(&machine.into(), recording),
+            warnings: now.warnings().chain(warnings(&machine.into(), recording)).collect(),
             warmup: Some(simulation.scene().warmup),
             live: recorded.live.or(Some(now.live)),
             visible: recorded.visible.or(Some(now.visible)),

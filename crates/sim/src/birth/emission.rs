@@ -7,7 +7,7 @@ use stridelab_scene::{Coloring, STEPS_PER_SECOND, Scene};
 
 use crate::birth::shapes::BirthShape;
 use crate::math::{frame_of, mix, narrow, narrow3, sin_cos, unit_of};
-use crate::substeps::Substep;
+use crate::substeps::{Substep, Substeps};
 
 /// `base + range * u` for a random `u` from 0 to 1.
 #[derive(Clone, Copy)]
@@ -59,14 +59,15 @@ pub struct Births<'a> {
 }
 
 impl ScaledEmitter {
-    /// How many have been born at the emitter's rate before this many substeps of its own have passed.
-    fn streamed_before(&self, substeps: f64, per_second: f64) -> u64 {
-        (self.rate * substeps / per_second).min(self.rate * self.duration) as u64
+    /// How many have been born at the emitter's rate before this many steps of its own have passed.
+    fn streamed_before(&self, steps: f64) -> u64 {
+        (self.rate * steps / STEPS_PER_SECOND).min(self.rate * self.duration) as u64
     }
 
     fn stream(&self, Substep { step, index, of }: Substep) -> Births<'_> {
         let passed = f64::from(step) * f64::from(of.count()) + f64::from(index);
-        let [before, after] = [passed, passed + 1.0].map(|substeps| self.streamed_before(substeps, of.per_second()));
+        // Whole steps are exact, so no birth is lost or repeated where the number of substeps changes.
+        let [before, after] = [passed, passed + 1.0].map(|it| self.streamed_before(it / f64::from(of.count())));
         let spacing = of.per_second() / self.rate;
         Births {
             source: self,
@@ -150,6 +151,12 @@ impl Emission {
         births.filter(|births| !births.spawn_numbers.is_empty())
     }
 
+    /// How many births are due in a step.
+    pub fn count(&self, step: u32) -> u64 {
+        let births = Substeps::ONE.of_step(step).flat_map(|now| self.births(now));
+        births.map(|births| births.spawn_numbers.end - births.spawn_numbers.start).sum()
+    }
+
     pub fn has_mortals(&self) -> bool {
         self.sources.iter().any(|source| source.life_steps.is_some())
     }
@@ -164,7 +171,7 @@ mod tests {
         let scene = Scene::parse("s", "[[emitter]]\nrate = 333_333.5\n[[emitter]]\nrate = 0.5").unwrap();
         let emission = Emission::new(&scene, 1.0, 0);
         let two_seconds_from = |first: u32| {
-            let substeps = (first..first + 120).flat_map(|step| crate::substeps::Substeps::ONE.of_step(step));
+            let substeps = (first..first + 120).flat_map(|step| Substeps::ONE.of_step(step));
             Vec::from_iter(substeps.flat_map(|now| emission.births(now)))
         };
         let (early, late) = (two_seconds_from(0), two_seconds_from(30 * 86_400 * 60));

@@ -7,14 +7,7 @@ use crate::birth::emission::{Births, Emission};
 use crate::math::{draw, mix_lanes, on_cap, unit_interval};
 use crate::particle::{COLUMNS, IMMORTAL, Particle};
 use crate::step::physics::Physics;
-use crate::substeps::{Substep, Substeps};
-
-/// How many of this step's births fit into the store.
-pub fn admitted_births(store: &Store<Particle>, emission: &Emission, step: u32, substeps: Substeps) -> usize {
-    let births = substeps.of_step(step).flat_map(|now| emission.births(now));
-    let wanted: u64 = births.map(|births| births.spawn_numbers.end - births.spawn_numbers.start).sum();
-    wanted.min((store.capacity() - store.len()) as u64) as usize
-}
+use crate::substeps::Substep;
 
 /// Inserts this substep's births and returns how many did not fit.
 pub fn spawn(

@@ -11,7 +11,7 @@ use stridelab_scene::Scene;
 use stridelab_sort::{Segments, Sort};
 
 use self::extraction::Extraction;
-use crate::birth::spawn::{admitted_births, spawn};
+use crate::birth::spawn::spawn;
 use crate::cost::{FrameCost, Stage, Timer, Times};
 use crate::drawing::buffers::Extracted;
 use crate::drawing::looks::Palette;
@@ -51,7 +51,7 @@ impl Simulation {
         let mut cost = self.on_pool(|this| {
             let (mut times, start) = (Times::default(), Instant::now());
             let (fused, limit) = (this.settings.passes == Passes::Fused, sink.limit());
-            let births = this.births()?;
+            let births = this.births(&mut times)?;
             this.build_grid(births, &mut times)?;
             let destination = this.reserve_picture(sink, births, fused, &mut times)?;
             this.reserve_step(births, &mut times)?;
@@ -61,7 +61,7 @@ impl Simulation {
                 this.age_and_move(&mut times);
             }
             let delivery = this.extract(destination, limit, this.clock, fused, &mut times);
-            times.measure(Stage::Remove, || this.store.remove_marked());
+            times.measure(Stage::Remove, || this.remove_marked());
             if this.settings.lookups.0 > 0 {
                 times.measure(Stage::Lookup, || this.watchers.look(&this.store, this.clock));
             }
@@ -84,12 +84,13 @@ impl Simulation {
             return self.frame(&mut NoSink).map(drop);
         }
         self.on_pool(|this| {
-            let (mut times, births) = (Times::default(), this.births()?);
+            let mut times = Times::default();
+            let births = this.births(&mut times)?;
             this.build_grid(births, &mut times)?;
             this.reserve_step(births, &mut times)?;
             this.step_until_the_last_move(false, &mut times);
             this.age_and_move(&mut times);
-            this.store.remove_marked();
+            this.remove_marked();
             this.end_step();
             Ok(())
         })
@@ -121,18 +122,19 @@ impl Simulation {
     }
 
     /// How many particles the next step adds.
-    fn births(&self) -> Result<usize, SimError> {
+    fn births(&mut self, times: &mut Times) -> Result<usize, SimError> {
         if self.clock == IMMORTAL - 1 {
             return Err(SimError::ClockRanOut);
         }
-        Ok(admitted_births(&self.store, &self.emission, self.clock, self.sizing.substeps))
+        self.admit_births(times)
     }
 
     /// Reordering replaces the store's memory, so this comes before any is reserved for births.
     pub(crate) fn build_grid(&mut self, births: usize, times: &mut Times) -> Result<(), SimError> {
         let Some(neighbours) = &mut self.neighbours else { return Ok(()) };
         times.measure(Stage::Grid, || neighbours.reserve(Extracted::slots_for(&self.store, births)))?;
-        times.measure(Stage::Grid, || neighbours.build_grid(&self.store, self.isa));
+        self.fluid_history.reserve(self.store.slots().id_count_after(births))?;
+        times.measure(Stage::Grid, || neighbours.build_grid(&self.store, &self.fluid_history, self.isa));
         if self.settings.order == Order::Cell {
             times.measure(Stage::Reorder, || neighbours.reorder(&mut self.store))?;
         }
@@ -178,16 +180,17 @@ impl Simulation {
     /// Runs every substep, but leaves the last one's move to the caller, who may fuse it with other passes.
     fn step_until_the_last_move(&mut self, fused: bool, times: &mut Times) {
         self.physics.set_step(self.clock);
-        for now in self.sizing.substeps.of_step(self.clock) {
+        for now in self.substeps.of_step(self.clock) {
             if now.index > 0 {
                 self.advance(times);
-                times.measure(Stage::Remove, || self.store.remove_marked());
+                times.measure(Stage::Remove, || self.remove_marked());
             }
             if let Some(neighbours) = &mut self.neighbours {
-                neighbours.interact(&mut self.store, self.isa, times);
+                neighbours.interact(&mut self.store, &mut self.fluid_history, &self.physics, self.isa, times);
             }
             let Self { store, emission, physics, isa, .. } = self;
-            self.dropped += times.measure(Stage::Spawn, || spawn(store, emission, physics, *isa, now)).expect(RESERVED);
+            self.over_capacity +=
+                times.measure(Stage::Spawn, || spawn(store, emission, physics, *isa, now)).expect(RESERVED);
             if let Some(schedule) = self.schedule.as_mut().filter(|_| emission.has_mortals()) {
                 times.measure(Stage::Expire, || schedule.add_births(store, now.step));
             }
@@ -200,6 +203,11 @@ impl Simulation {
                 None => self.store.run_lanes(self.isa, Expire { step: self.clock }),
             });
         }
+    }
+
+    fn remove_marked(&mut self) {
+        self.store.remove_marked();
+        self.without_room += self.physics.without_room.take();
     }
 
     /// Whether deaths are found by reading every particle.
@@ -304,7 +312,8 @@ impl Simulation {
             live: self.store.len() as u64,
             visible: self.ordering.engine.order().len() as u64,
             drawn: drawn as u64,
-            dropped: self.dropped,
+            dropped: self.over_capacity + self.without_room,
+            without_room: self.without_room,
             committed_bytes: self.store.committed_bytes() as u64,
         }
     }

@@ -14,7 +14,7 @@ use stridelab_sort::{Engine, Segments, Sort};
 use stridelab_store::{MAX_CHUNK_SLOTS, Store, set_bits};
 
 use super::cells::{Cells, ROW_OFFSETS};
-use super::within_cells::order_within_cells;
+use super::within_cells::{TieBreak, order_within_cells};
 use crate::particle::Particle;
 
 const SEGMENT_SLOTS: usize = MAX_CHUNK_SLOTS;
@@ -74,7 +74,7 @@ impl Grid {
     }
 
     /// Room must have been reserved.
-    pub fn build(&mut self, store: &Store<Particle>, cells: Cells, isa: Isa) {
+    pub fn build(&mut self, store: &Store<Particle>, cells: Cells, tie_break: TieBreak, isa: Isa) {
         self.list(store, cells);
         let Self { unsorted, sorted, .. } = self;
         let (keys, slots) = (&mut sorted.keys[..store.len()], &mut sorted.slots[..store.len()]);
@@ -89,7 +89,8 @@ impl Grid {
         // Crowded keys may have taken more than the estimate, which the rest of the frame could miss.
         self.engine.release_optional_memory();
         self.len = store.len();
-        self.passive = order_within_cells(store, cells, &self.sorted.keys[..self.len], &mut self.sorted.slots);
+        self.passive =
+            order_within_cells(store, cells, tie_break, &self.sorted.keys[..self.len], &mut self.sorted.slots);
     }
 
     fn list(&mut self, store: &Store<Particle>, cells: Cells) {
@@ -115,6 +116,12 @@ impl Grid {
     /// By rank.
     pub fn slots(&self) -> &[u32] {
         &self.sorted.slots[..self.len]
+    }
+
+    /// Whether a rank acts on others, which all do outside crowded cells.
+    pub fn acts(&self, rank: usize) -> bool {
+        let later = &self.passive[self.passive.partition_point(|passive| passive.end <= rank)..];
+        later.first().is_none_or(|passive| rank < passive.start)
     }
 
     /// Notes that each particle's slot is now its rank.

@@ -9,6 +9,7 @@ mod disorder;
 mod flock;
 mod fluid;
 mod grid;
+mod history;
 mod packed;
 mod search;
 #[cfg(test)]
@@ -25,8 +26,9 @@ use stridelab_store::lanes::{ColumnSet, LanePass, Lanes};
 use self::cells::Cells;
 use self::disorder::Disorder;
 use self::flock::Flock;
-use self::fluid::Fluid;
+use self::fluid::{Fluid, Workspace};
 use self::grid::Grid;
+pub use self::history::FluidHistory;
 pub use self::packed::MAX_INTERACTING;
 use self::packed::Packed;
 use self::search::{Reach, Search};
@@ -52,7 +54,7 @@ pub struct Neighbours {
     is_grid_fresh: bool,
     disorder: Disorder,
     packed: Packed,
-    /// By slot, the three words of a change of velocity. A fluid first has its densities here.
+    /// By slot, the three words of a change of velocity. A fluid first has the results of its first search here.
     kicks: Buffer<u32>,
 }
 
@@ -107,8 +109,8 @@ impl Neighbours {
     }
 
     /// Sorts the particles by the first force's cells. It changes no particle.
-    pub fn build_grid(&mut self, store: &Store<Particle>, isa: Isa) {
-        self.grid.build(store, self.forces[0].cells, isa);
+    pub fn build_grid(&mut self, store: &Store<Particle>, history: &FluidHistory, isa: Isa) {
+        self.grid.build(store, self.forces[0].cells, &|slot| history.hash(store, slot), isa);
         self.is_grid_fresh = true;
     }
 
@@ -123,21 +125,28 @@ impl Neighbours {
     }
 
     /// Changes the velocities by each force in turn. A grid that was just built serves the first; the rest build theirs.
-    pub fn interact(&mut self, store: &mut Store<Particle>, isa: Isa, times: &mut Times) {
+    pub fn interact(
+        &mut self,
+        store: &mut Store<Particle>,
+        history: &mut FluidHistory,
+        physics: &Physics,
+        isa: Isa,
+        times: &mut Times,
+    ) {
         let Self { grid, packed, kicks, .. } = self;
+        let mut fluids = 0;
         for force in &self.forces {
             if !std::mem::take(&mut self.is_grid_fresh) {
-                times.measure(Stage::Grid, || grid.build(store, force.cells, isa));
+                times.measure(Stage::Grid, || grid.build(store, force.cells, &|slot| history.hash(store, slot), isa));
             }
             times.measure(Stage::Interact, || {
                 packed.fill(store, grid.slots(), isa);
                 match &force.rule {
                     Rule::Flock(flock) => Search { grid, places: packed.places(), isa }.run(flock, kicks.as_atomic()),
                     Rule::Fluid(fluid) => {
-                        let (density, pressure) = &fluid.interactions();
-                        Search { grid, places: packed.places(), isa }.run(density, kicks.as_atomic());
-                        packed.add_densities(grid.slots(), kicks);
-                        Search { grid, places: packed.places(), isa }.run(pressure, kicks.as_atomic());
+                        let mut work = Workspace { grid, packed, kicks, states: history.of_fluid(fluids, store) };
+                        fluid.kick(&mut work, physics, isa);
+                        fluids += 1;
                     }
                 }
                 let chunk_slots = store.slots().mapping().chunk_slots();

@@ -3,6 +3,7 @@
 //! A particle is a candidate of some thirty others. It is read through its slot once, and from here after that.
 
 use bytemuck::{Pod, Zeroable};
+use glam::DVec3;
 use rayon::prelude::*;
 use stridelab_memory::{Budget, Buffer, MemoryError};
 use stridelab_simd::{Floats, Isa, Job, MAX_LANES, Simd, Vec3, Words};
@@ -14,7 +15,7 @@ use crate::particle::Particle;
 pub const MAX_INTERACTING: u64 = 500_000_000;
 pub const TILE_RANKS: usize = MAX_LANES;
 const COLUMNS: usize = 8;
-const DENSITY: usize = 6;
+const NOTES: usize = 6;
 const TILE_WORDS: usize = COLUMNS * TILE_RANKS;
 const TILES_PER_TASK: usize = 32;
 const RANKS_PER_TASK: usize = TILES_PER_TASK * TILE_RANKS;
@@ -26,14 +27,14 @@ pub struct Seen<S: Simd> {
     pub position: Vec3<S>,
     /// Halved too.
     pub velocity: Vec3<S>,
-    pub density: S::Floats,
-    pub compression: S::Floats,
+    /// What a force has [noted](Packed::annotate) of the particle for its next search.
+    pub notes: [S::Floats; 2],
 }
 
 impl<S: Simd> Seen<S> {
     #[inline(always)]
-    fn new([x, y, z, vx, vy, vz, density, compression]: [S::Floats; COLUMNS]) -> Self {
-        Self { position: Vec3 { x, y, z }, velocity: Vec3 { x: vx, y: vy, z: vz }, density, compression }
+    fn new([x, y, z, vx, vy, vz, first, second]: [S::Floats; COLUMNS]) -> Self {
+        Self { position: Vec3 { x, y, z }, velocity: Vec3 { x: vx, y: vy, z: vz }, notes: [first, second] }
     }
 }
 
@@ -41,6 +42,14 @@ impl<S: Simd> Seen<S> {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Tile([[u32; TILE_RANKS]; COLUMNS]);
+
+/// One particle, in metres and seconds.
+pub struct Ranked {
+    pub rank: usize,
+    pub slot: u32,
+    pub position: DVec3,
+    pub velocity: DVec3,
+}
 
 pub struct Packed(Buffer<Tile>);
 
@@ -75,14 +84,30 @@ impl Packed {
         });
     }
 
-    /// Copies a density and a compression for each of `slots`, from two words a slot.
-    pub fn add_densities(&mut self, slots: &[u32], by_slot: &[u32]) {
-        let tiles = self.0.par_iter_mut().zip(slots.par_chunks(TILE_RANKS)).with_min_len(TILES_PER_TASK);
-        tiles.for_each(|(Tile(columns), slots)| {
-            for (lane, &slot) in slots.iter().enumerate() {
-                [columns[DENSITY][lane], columns[DENSITY + 1][lane]] = by_slot.as_chunks().0[slot as usize];
+    /// Sets the notes of each of `slots` to what `note` makes of its rank, slot, position and velocity.
+    ///
+    /// `note` may also add to a sum. There is one for each fixed stretch of ranks, and they are returned in order, so
+    /// no number of threads changes a bit of them.
+    pub fn annotate<T: Default + Send>(
+        &mut self,
+        slots: &[u32],
+        note: impl Fn(&mut T, Ranked) -> [f32; 2] + Sync,
+    ) -> Vec<T> {
+        let tasks = self.0.par_chunks_mut(TILES_PER_TASK).zip(slots.par_chunks(RANKS_PER_TASK)).enumerate();
+        let sums = tasks.map(|(task, (tiles, slots))| {
+            let mut sum = T::default();
+            for (index, &slot) in slots.iter().enumerate() {
+                let (Tile(columns), lane) = (&mut tiles[index / TILE_RANKS], index % TILE_RANKS);
+                let whole = |column: usize| 2.0 * f64::from(f32::from_bits(columns[column][lane]));
+                let vector = |first: usize| DVec3::new(whole(first), whole(first + 1), whole(first + 2));
+                let ranked =
+                    Ranked { rank: task * RANKS_PER_TASK + index, slot, position: vector(0), velocity: vector(3) };
+                let [first, second] = note(&mut sum, ranked);
+                (columns[NOTES][lane], columns[NOTES + 1][lane]) = (first.to_bits(), second.to_bits());
             }
+            sum
         });
+        sums.collect()
     }
 
     pub fn places(&self) -> Places<'_> {

@@ -11,7 +11,7 @@ use super::within_cells::MAX_ACTING_PER_CELL;
 use super::*;
 use crate::math::{mix, unit_of};
 
-/// Counts the neighbours, and adds up their tags, which they carry as their densities.
+/// Counts the neighbours, and adds up their tags, which they carry as their first note.
 #[derive(Clone, Copy)]
 struct Census(Reach);
 
@@ -24,7 +24,7 @@ impl Interaction<2, 2> for Census {
 
     fn terms<S: Simd>(&self, simd: S, _: &Seen<S>, other: &Seen<S>, distance_squared: S::Floats) -> [S::Floats; 2] {
         let is_near = distance_squared.lt(simd.float(self.0.radius * self.0.radius));
-        [is_near.select(simd.float(1.0), simd.float(0.0)), is_near.select(other.density, simd.float(0.0))]
+        [is_near.select(simd.float(1.0), simd.float(0.0)), is_near.select(other.notes[0], simd.float(0.0))]
     }
 
     fn finish<S: Simd>(&self, _: S, _: &Seen<S>, sums: [S::Floats; 2]) -> [S::Floats; 2] {
@@ -47,13 +47,12 @@ fn census(points: &[Point], radius: f32, layout: Layout, isa: Isa) -> Vec<[f32; 
     store.retain(|handle, _| handle.id() % 2 == 0);
     let (mut grid, mut results) = (Grid::new(doubled.len(), &budget), Buffer::<u32>::new(0, &budget));
     grid.reserve(doubled.len()).unwrap();
-    grid.build(&store, Cells::new(radius.into()), isa);
+    grid.build(&store, Cells::new(radius.into()), &|_| 0, isa);
     results.grow(2 * doubled.len()).unwrap();
-    let tags = Vec::from_iter(doubled.iter().flat_map(|&point| [tag(point).to_bits(), 0]));
     let mut packed = Packed::new(doubled.len(), &budget);
     packed.reserve(doubled.len()).unwrap();
     packed.fill(&store, grid.slots(), isa);
-    packed.add_densities(grid.slots(), &tags);
+    packed.annotate(grid.slots(), |(), it| [tag(doubled[it.slot as usize]), 0.0]);
     Search { grid: &grid, places: packed.places(), isa }.run(&Census(Reach::new(radius.into())), results.as_atomic());
     results.chunks(4).take(points.len()).map(|words| [words[0], words[1]].map(f32::from_bits)).collect()
 }

@@ -9,17 +9,21 @@ use super::cells::Cells;
 use crate::math::mix;
 use crate::particle::Particle;
 
-/// Of a cell with more particles, only this many act on others. All still feel those, so time stays linear.
+/// Of a cell with more particles, only this many act on others. So time stays linear.
 pub const MAX_ACTING_PER_CELL: usize = 64;
 const RANKS_PER_TASK: usize = 4096;
 const FEW: usize = 16;
 
+/// A hash of all that is known of the particle in a slot, to order those that have the same position and velocity.
+pub type TieBreak<'a> = &'a (dyn Fn(u32) -> u64 + Sync);
+
 /// Orders the `slots` of each run of equal `keys`. Returns the ranks that act on no other particle, ascending.
 ///
-/// Particles that tie have the same position and velocity, so their order makes no difference.
+/// Particles that tie are alike in everything, so their order makes no difference.
 pub fn order_within_cells(
     store: &Store<Particle>,
     cells: Cells,
+    tie_break: TieBreak,
     keys: &[u32],
     mut slots: &mut [u32],
 ) -> Vec<Range<usize>> {
@@ -39,8 +43,8 @@ pub fn order_within_cells(
             match run.len() {
                 1 => {}
                 ..=FEW if order_few_by_x(&xs.as_flattened()[done..], slots) => {}
-                ..=MAX_ACTING_PER_CELL => order_by_x(store, &xs.as_flattened()[done..][..run.len()], slots),
-                _ => thin_crowds(store, cells, first + done, slots, &mut passive),
+                ..=MAX_ACTING_PER_CELL => order_by_x(store, tie_break, &xs.as_flattened()[done..][..run.len()], slots),
+                _ => thin_crowds(store, cells, tie_break, first + done, slots, &mut passive),
             }
             done += run.len();
         }
@@ -82,7 +86,7 @@ fn order_few_by_x(xs: &[u32], slots: &mut [u32]) -> bool {
 }
 
 /// Cells follow each other along x, so this order also keeps the particles of a vector close together.
-fn order_by_x(store: &Store<Particle>, xs: &[u32], slots: &mut [u32]) {
+fn order_by_x(store: &Store<Particle>, tie_break: TieBreak, xs: &[u32], slots: &mut [u32]) {
     let mut entries = [0u64; MAX_ACTING_PER_CELL];
     let entries = &mut entries[..slots.len()];
     for ((entry, &x), &slot) in entries.iter_mut().zip(xs).zip(&*slots) {
@@ -90,7 +94,10 @@ fn order_by_x(store: &Store<Particle>, xs: &[u32], slots: &mut [u32]) {
     }
     entries.sort_unstable();
     for ties in entries.chunk_by_mut(|a, b| a >> 32 == b >> 32).filter(|ties| ties.len() > 1) {
-        ties.sort_unstable_by_key(|&entry| motion(store, entry as u32));
+        ties.sort_unstable_by(|&a, &b| {
+            let [a, b] = [a as u32, b as u32];
+            motion(store, a).cmp(&motion(store, b)).then_with(|| tie_break(a).cmp(&tie_break(b)))
+        });
     }
     slots.iter_mut().zip(entries).for_each(|(slot, entry)| *slot = *entry as u32);
 }
@@ -99,6 +106,7 @@ fn order_by_x(store: &Store<Particle>, xs: &[u32], slots: &mut [u32]) {
 fn thin_crowds(
     store: &Store<Particle>,
     cells: Cells,
+    tie_break: TieBreak,
     mut rank: usize,
     slots: &mut [u32],
     passive: &mut Vec<Range<usize>>,
@@ -108,15 +116,16 @@ fn thin_crowds(
         let motion = motion(store, slot);
         (bytemuck::cast::<_, [u64; 3]>(motion).into_iter().fold(0, |hash, bits| mix(hash ^ bits)), motion)
     };
+    let by_priority = |a: &u32, b: &u32| priority(a).cmp(&priority(b)).then_with(|| tie_break(*a).cmp(&tie_break(*b)));
     // Distant cells may share a key.
     slots.sort_unstable_by_key(cell);
     for crowd in slots.chunk_by_mut(|a, b| cell(a) == cell(b)) {
         let len = crowd.len();
         if len > MAX_ACTING_PER_CELL {
-            crowd.select_nth_unstable_by_key(MAX_ACTING_PER_CELL, priority);
+            crowd.select_nth_unstable_by(MAX_ACTING_PER_CELL, by_priority);
             passive.push(rank + MAX_ACTING_PER_CELL..rank + len);
         }
-        crowd[..len.min(MAX_ACTING_PER_CELL)].sort_unstable_by_key(priority);
+        crowd[..len.min(MAX_ACTING_PER_CELL)].sort_unstable_by(by_priority);
         rank += len;
     }
 }

@@ -126,7 +126,7 @@ settings! {
     cache: Cache(Cache),
     /// The population: one factor scales every rate and burst of the scene.
     particles: Particles(Particles),
-    /// The most particles alive at once; births that do not fit are dropped and counted.
+    /// The most particles alive at once; births that do not fit are dropped and counted. `auto` drops none.
     capacity: Capacity(Capacity),
     /// The share that survives one cull after the warm-up: shows what holes cost a sweep.
     occupancy: Occupancy(Occupancy),

@@ -73,8 +73,7 @@ impl Session {
         let before = self.simulation.scene().clone();
         let scene = before.adjusted(id, now)?;
         self.release_rows(None)?;
-        let handles_resolve = self.simulation.adjust(Arc::new(scene))?;
-        self.followed.take_if(|_| !handles_resolve);
+        self.simulation.adjust(Arc::new(scene))?;
         self.logbook.turn_to(&self.simulation);
         let was = before.parameters(id.part).iter().find(|parameter| parameter.id == id).map_or(now, |it| it.value);
         let name = format!("{} {}", before.name_of(id.part), id.key);

@@ -178,10 +178,9 @@ fn show_facts(ui: &mut Ui, snapshot: &Snapshot) {
     theme::facts(ui, facts);
 }
 
-fn show_warnings(ui: &mut Ui, Snapshot { counts, resolved, .. }: &Snapshot) {
-    if counts.dropped > 0 {
-        let text = format!("{} births were dropped: the capacity is {}.", count(counts.dropped), resolved.capacity);
-        ui.colored_label(theme::WARNING, text);
+fn show_warnings(ui: &mut Ui, snapshot: &Snapshot) {
+    for warning in snapshot.counts.warnings() {
+        ui.colored_label(theme::WARNING, warning);
     }
     if cfg!(debug_assertions) {
         ui.label(RichText::new("This is a debug build, whose times say little.").color(theme::WARNING));
