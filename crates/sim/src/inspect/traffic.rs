@@ -57,7 +57,8 @@ impl Simulation {
             columns = ColumnSet::of(0..COLUMNS);
         }
         let drawing = size_of::<DrawRecord>() + size_of::<u32>() + self.settings.sort.touched_bytes_per_key();
-        let neighbours = self.neighbours.as_ref().map_or(0, |_| Neighbours::touched_bytes_per_particle());
+        let neighbours = self.neighbours.as_ref().map_or(0, |_| Neighbours::touched_bytes_per_particle())
+            + self.fluid_history.touched_bytes_per_particle();
         self.bytes_on_lines(columns) as u64 + counts.visible * drawing as u64 + counts.live * neighbours as u64
     }
 

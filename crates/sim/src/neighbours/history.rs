@@ -41,6 +41,11 @@ impl FluidHistory {
         count_fluids(scene) * Buffer::<u32>::peak_bytes(WORDS * ids, WORDS * ids, budget)
     }
 
+    /// An entry in each table, and the store's generation that it is checked against.
+    pub fn touched_bytes_per_particle(&self) -> usize {
+        (self.0.len() * WORDS + usize::from(!self.0.is_empty())) * size_of::<u32>()
+    }
+
     pub fn reserve(&mut self, ids: usize) -> Result<(), MemoryError> {
         self.0.iter_mut().try_for_each(|table| table.grow(WORDS * ids))
     }

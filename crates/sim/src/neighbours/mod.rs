@@ -1,8 +1,9 @@
 //! Forces between particles, at the start of a frame: `grid`, `reorder` and `interact`.
 //!
-//! `grid.rs` sorts the particles by cell, `packed.rs` copies them in that order, `search.rs` finds the neighbours of each and sums over them, and `flock.rs`
-//! and `fluid.rs` say what is summed. Each sum runs in the grid's order, which follows from positions and
-//! velocities alone, so the order in memory changes no bit. Each force has cells as wide as its own radius.
+//! `grid.rs` sorts the particles by cell, `packed.rs` copies them in that order, `search.rs` finds the neighbours of each
+//! and sums over them, and `flock.rs` and `fluid.rs` say what is summed. `history.rs` has what a fluid remembers. Each sum
+//! runs in the grid's order, which follows from the particles alone, so the order in memory changes no bit. Each force
+//! has cells as wide as its own radius.
 
 mod cells;
 mod disorder;
