@@ -9,7 +9,7 @@ use bytemuck::Zeroable;
 use stridelab_memory::{CACHE_LINE_BYTES, prefetch};
 use stridelab_scene::Blend;
 use stridelab_sim::OpacityScale;
-use stridelab_simd::{Floats, Job, MAX_LANES, Mask, Simd, Words};
+use stridelab_simd::{Floats, Job, Mask, Simd, Words};
 
 use crate::binning::DiscRun;
 use crate::color::LINEAR;
@@ -24,19 +24,24 @@ const WINDOW_LEN: usize = 8;
 const LARGE: u32 = 1 << 31;
 
 /// A centre has twice as many places down a pair of rows as across a column.
-const COVERS_LEN: usize = 2 * SUBPIXELS * SUBPIXELS * 2 * WINDOW_LEN;
+const COVERS_LEN: usize = 2 * SUBPIXELS * SUBPIXELS * WINDOW_LEN;
 
 /// How much an opaque speck covers of its window, for each place that its centre can have there.
+///
+/// Each word has the upper halves of two floats, one for each pair of rows. So the table fits the cache beside a tile.
 #[repr(align(64))]
-struct SpeckCovers([u32; COVERS_LEN + 2 * MAX_LANES]);
+struct SpeckCovers([u32; COVERS_LEN + WINDOW_LEN]);
 
 static SPECK_COVERS: LazyLock<SpeckCovers> = LazyLock::new(|| {
     SpeckCovers(std::array::from_fn(|index| {
-        let (place, pair, lane) = (index / (2 * WINDOW_LEN), index / WINDOW_LEN % 2, index % WINDOW_LEN);
+        let (place, lane) = (index / WINDOW_LEN, index % WINDOW_LEN);
         let [x, y] = [place % SUBPIXELS, place / SUBPIXELS].map(|steps| 0.5 + steps as f32 / SUBPIXELS as f32);
-        let (dx, dy) = ((lane / 2) as f32 - x, (2 * pair + lane % 2) as f32 - y);
-        let inside = (1.0 - (dx * dx + dy * dy) / (LEAST_RADIUS * LEAST_RADIUS)).max(0.0);
-        (inside * inside * (3.0 - 2.0 * inside)).to_bits()
+        let [upper, lower] = [0, 1].map(|pair| {
+            let (dx, dy) = ((lane / 2) as f32 - x, (2 * pair + lane % 2) as f32 - y);
+            let inside = (1.0 - (dx * dx + dy * dy) / (LEAST_RADIUS * LEAST_RADIUS)).max(0.0);
+            ((inside * inside * (3.0 - 2.0 * inside)).to_bits() + (1 << 15)) >> 16
+        });
+        upper << 16 | lower
     }))
 });
 
@@ -98,7 +103,7 @@ impl<'a, R: Iterator<Item = DiscRun<'a>>> Blending<'_, R> {
                     let brush = Brush::<S, ADDS>::new(simd, disc, setup.alpha[index], linear);
                     let window = setup.place[index] as usize;
                     // No window is as far as `LARGE`, so one test chooses the path and proves the bounds.
-                    match window <= self.tile.0.len() - window_span::<S>() {
+                    match window <= self.tile.0.len() - WINDOW_SPAN {
                         true => brush.draw_speck(
                             &mut self.tile.0[window..],
                             &covers.0[setup.covers[index] as usize % COVERS_LEN..],
@@ -111,10 +116,8 @@ impl<'a, R: Iterator<Item = DiscRun<'a>>> Blending<'_, R> {
     }
 }
 
-/// How many floats there are from a window's first to the last that its vectors touch.
-const fn window_span<S: Simd>() -> usize {
-    PAIR_LEN + 2 * CHANNEL_LEN + WINDOW_LEN.next_multiple_of(S::LANES)
-}
+/// How many floats there are from a window's first to its last.
+const WINDOW_SPAN: usize = PAIR_LEN + 2 * CHANNEL_LEN + WINDOW_LEN;
 
 impl Setup {
     #[inline(always)]
@@ -125,7 +128,7 @@ impl Setup {
         let (x, y) = (subpixels(simd, discs.x, left), subpixels(simd, discs.y, top));
         let mut place = y.shr(SUBPIXEL_BITS + 1) * simd.word(PAIR_LEN as u32) + x.shr(SUBPIXEL_BITS).shl(1);
         let within = (y & simd.word(2 * SUBPIXELS as u32 - 1)).shl(SUBPIXEL_BITS) | x & simd.word(SUBPIXELS as u32 - 1);
-        simd.write(&mut self.covers[lane..], within * simd.word(2 * WINDOW_LEN as u32));
+        simd.write(&mut self.covers[lane..], within * simd.word(WINDOW_LEN as u32));
 
         // A speck from a bin of several tiles may miss this one. As a large disc, it is clipped to nothing.
         let is_near = x.le(simd.word(last_subpixel(WIDTH))) & y.le(simd.word(last_subpixel(HEIGHT)));
@@ -180,14 +183,22 @@ impl<S: Simd, const ADDS: bool> Brush<S, ADDS> {
     #[inline(always)]
     fn draw_speck(&self, window: &mut [u32], covers: &[u32]) {
         let simd = self.simd;
-        // Lanes past the window leave their pixels as they are.
-        let is_in_window = simd.iota().le(simd.word(WINDOW_LEN as u32 - 1));
-        let alpha = if S::LANES > WINDOW_LEN { is_in_window.select(self.alpha, simd.float(0.0)) } else { self.alpha };
-        for pair in 0..2 {
-            for lane in (0..WINDOW_LEN).step_by(S::LANES) {
-                let cover = simd.read(&covers[pair * WINDOW_LEN + lane..]).as_floats() * alpha;
-                self.paint(&mut window[pair * PAIR_LEN + lane..], cover);
+        if S::LANES > WINDOW_LEN {
+            // One vector holds both pairs of rows.
+            let (covers, is_upper) = (simd.read_eights(covers, 0), simd.iota().le(simd.word(WINDOW_LEN as u32 - 1)));
+            let cover =
+                is_upper.select_words(covers & simd.word(0xffff << 16), covers.shl(16)).as_floats() * self.alpha;
+            for (channel, &color) in self.color.iter().enumerate() {
+                let pixels = &mut window[channel * CHANNEL_LEN..];
+                let behind = simd.read_eights(pixels, PAIR_LEN).as_floats();
+                simd.write_eights(pixels, PAIR_LEN, Self::mix(behind, color, cover));
             }
+            return;
+        }
+        for lane in (0..WINDOW_LEN).step_by(S::LANES) {
+            let covers = simd.read(&covers[lane..]);
+            self.paint(&mut window[lane..], (covers & simd.word(0xffff << 16)).as_floats() * self.alpha);
+            self.paint(&mut window[PAIR_LEN + lane..], covers.shl(16).as_floats() * self.alpha);
         }
     }
 
@@ -214,15 +225,20 @@ impl<S: Simd, const ADDS: bool> Brush<S, ADDS> {
         }
     }
 
-    /// Blends one vector of pixels. Where the cover is zero, they keep their bits.
+    /// Where the cover is zero, the pixels keep their bits.
+    #[inline(always)]
+    fn mix(behind: S::Floats, color: S::Floats, cover: S::Floats) -> S::Words {
+        (behind + cover * if ADDS { color } else { color - behind }).to_bits()
+    }
+
+    /// Blends one vector of pixels.
     #[inline(always)]
     fn paint(&self, pixels: &mut [u32], cover: S::Floats) {
         let (simd, pixels) = (self.simd, &mut pixels[..2 * CHANNEL_LEN + S::LANES]);
-        let kept = simd.float(1.0) - cover;
         for (channel, &color) in self.color.iter().enumerate() {
             let pixels = &mut pixels[channel * CHANNEL_LEN..];
             let behind = simd.read(pixels).as_floats();
-            simd.write(pixels, (if ADDS { behind } else { behind * kept } + color * cover).to_bits());
+            simd.write(pixels, Self::mix(behind, color, cover));
         }
     }
 }

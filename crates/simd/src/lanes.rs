@@ -191,6 +191,21 @@ pub trait Simd: Sealed + Copy + Send + Sync {
         unsafe { self.store(to[..Self::LANES].as_mut_ptr().cast(), words) }
     }
 
+    /// Eight words from every `stride` of a slice, until the lanes are full.
+    #[inline(always)]
+    fn read_eights(self, from: &[u32], stride: usize) -> Self::Words {
+        let tiles = &from[..stride.saturating_mul(Self::LANES.div_ceil(8) - 1).saturating_add(8)];
+        // SAFETY: the slicing checks that the last eight are inside.
+        unsafe { self.load_eights(tiles.as_ptr().cast(), stride.wrapping_mul(4)) }
+    }
+
+    #[inline(always)]
+    fn write_eights(self, to: &mut [u32], stride: usize, words: Self::Words) {
+        let tiles = &mut to[..stride.saturating_mul(Self::LANES.div_ceil(8) - 1).saturating_add(8)];
+        // SAFETY: the slicing checks that the last eight are inside.
+        unsafe { self.store_eights(tiles.as_mut_ptr().cast(), stride.wrapping_mul(4), words) }
+    }
+
     /// Reads lane *i* of the four columns from `from[i * stride..][..4]`.
     #[inline(always)]
     fn read_quads(self, from: &[u32], stride: usize) -> [Self::Words; 4] {
