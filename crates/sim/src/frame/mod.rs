@@ -134,7 +134,7 @@ impl Simulation {
         let Some(neighbours) = &mut self.neighbours else { return Ok(()) };
         times.measure(Stage::Grid, || neighbours.reserve(Extracted::slots_for(&self.store, births)))?;
         self.fluid_history.reserve(self.store.slots().id_count_after(births))?;
-        times.measure(Stage::Grid, || neighbours.build_grid(&self.store, &self.fluid_history, self.isa));
+        times.measure(Stage::Grid, || neighbours.build_grid(&mut self.store, &self.fluid_history, self.isa));
         if self.settings.order == Order::Cell {
             times.measure(Stage::Reorder, || neighbours.reorder(&mut self.store))?;
         }

@@ -9,16 +9,16 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 use stridelab_memory::{Budget, Buffer, MemoryError};
-use stridelab_simd::{Isa, Mask, Simd, Words};
+use stridelab_simd::{Floats, Isa, MAX_LANES, Mask, Simd, Words};
 use stridelab_sort::{Engine, Segments, Sort};
+use stridelab_store::lanes::{ColumnSet, LanePass, Lanes};
 use stridelab_store::{MAX_CHUNK_SLOTS, Store, set_bits};
 
 use super::cells::{Cells, ROW_OFFSETS};
-use super::within_cells::{TieBreak, order_within_cells};
-use crate::particle::Particle;
+use super::within_cells::{TieBreak, Unordered, order_within_cells};
+use crate::particle::{POSITION, Particle, ParticleLanes};
 
 const SEGMENT_SLOTS: usize = MAX_CHUNK_SLOTS;
-const RANKS_PER_TASK: usize = 1 << 14;
 /// How many vectors of keys are looked at from a hint on, before all keys are.
 const HINT_VECTORS: usize = 4;
 
@@ -27,6 +27,8 @@ pub struct Grid {
     /// The sort's input: each segment of slots packs its live ones at its own start.
     unsorted: Listing,
     segment_lens: Vec<u32>,
+    /// By slot, the bits of each particle's x.
+    xs: Buffer<u32>,
     /// By rank.
     sorted: Listing,
     len: usize,
@@ -55,59 +57,61 @@ impl Grid {
         let buffer = || Buffer::new(expected_slots, budget);
         let [unsorted, sorted] = [(); 2].map(|()| Listing { keys: buffer(), slots: buffer() });
         let engine = Engine::new(expected_slots, budget);
-        Self { engine, unsorted, segment_lens: Vec::new(), sorted, len: 0, passive: Vec::new() }
+        Self { engine, unsorted, segment_lens: Vec::new(), xs: buffer(), sorted, len: 0, passive: Vec::new() }
     }
 
     pub fn peak_bytes(slots: usize, expected_slots: usize, threads: usize, budget: &Budget) -> usize {
-        4 * Buffer::<u32>::peak_bytes(slots, expected_slots, budget)
+        5 * Buffer::<u32>::peak_bytes(slots.next_multiple_of(64), expected_slots, budget)
             + Engine::peak_bytes(Sort::Radix, slots, expected_slots, threads, budget)
     }
 
     /// Takes the memory for a store of up to this many slots, and forgets the latest grid.
     pub fn reserve(&mut self, slots: usize) -> Result<(), MemoryError> {
         self.len = 0;
+        // A sweep visits whole words of the live mask.
+        let room = slots.next_multiple_of(64);
+        self.xs.scratch(room)?;
         for listing in [&mut self.unsorted, &mut self.sorted] {
-            listing.keys.scratch(slots)?;
-            listing.slots.scratch(slots)?;
+            listing.keys.scratch(room)?;
+            listing.slots.scratch(room)?;
         }
         self.engine.reserve(Sort::Radix, slots)
     }
 
     /// Room must have been reserved.
-    pub fn build(&mut self, store: &Store<Particle>, cells: Cells, tie_break: TieBreak, isa: Isa) {
-        self.list(store, cells);
-        let Self { unsorted, sorted, .. } = self;
-        let (keys, slots) = (&mut sorted.keys[..store.len()], &mut sorted.slots[..store.len()]);
+    pub fn build(&mut self, store: &mut Store<Particle>, cells: Cells, tie_break: TieBreak, isa: Isa) {
+        self.list(store, cells, isa);
+        let (unsorted, sorted, xs, len) = (&self.unsorted, &mut self.sorted, &self.xs, store.len());
         let segments = Segments::new(&unsorted.keys, SEGMENT_SLOTS, &self.segment_lens);
         let order = self.engine.sort(Sort::Radix, isa, segments).expect("room has been reserved");
-        let tasks = keys.par_chunks_mut(RANKS_PER_TASK).zip(slots.par_chunks_mut(RANKS_PER_TASK));
-        tasks.zip(order.par_chunks(RANKS_PER_TASK)).for_each(|((keys, slots), order)| {
-            for ((key, slot), &index) in keys.iter_mut().zip(slots).zip(order) {
-                (*key, *slot) = (unsorted.keys[index as usize], unsorted.slots[index as usize]);
-            }
-        });
+        let unordered = Unordered { store, cells, tie_break, isa, keys: &unsorted.keys, slots: &unsorted.slots, xs };
+        self.passive = order_within_cells(&unordered, order, &mut sorted.keys[..len], &mut sorted.slots[..len]);
         // Crowded keys may have taken more than the estimate, which the rest of the frame could miss.
         self.engine.release_optional_memory();
-        self.len = store.len();
-        self.passive =
-            order_within_cells(store, cells, tie_break, &self.sorted.keys[..self.len], &mut self.sorted.slots);
+        self.len = len;
     }
 
-    fn list(&mut self, store: &Store<Particle>, cells: Cells) {
-        let (count, Listing { keys, slots }) = (store.slots().count(), &mut self.unsorted);
-        let segments = keys[..count].par_chunks_mut(SEGMENT_SLOTS);
-        let segments = segments.zip(slots[..count].par_chunks_mut(SEGMENT_SLOTS));
+    fn list(&mut self, store: &mut Store<Particle>, cells: Cells, isa: Isa) {
+        let (count, chunk_slots) = (store.slots().count().next_multiple_of(64), store.slots().mapping().chunk_slots());
+        let Listing { keys, slots } = &mut self.unsorted;
+        let outputs = keys[..count].par_chunks_mut(chunk_slots).zip(self.xs[..count].par_chunks_mut(chunk_slots));
+        store
+            .par_lane_chunks()
+            .zip(outputs)
+            .for_each(|(mut chunk, (keys, xs))| _ = chunk.run(isa, Locate { cells, keys, xs }));
+
+        let segments = keys[..count].par_chunks_mut(SEGMENT_SLOTS).zip(slots[..count].par_chunks_mut(SEGMENT_SLOTS));
         let segments = segments.zip(store.slots().live_mask().par_chunks(SEGMENT_SLOTS / 64)).enumerate();
         let lens = segments.map(|(segment, ((keys, slots), live))| {
-            let (mut len, mut positions) = (0, [[0; 3]; 256]);
+            let (first, mut len) = ((segment * SEGMENT_SLOTS) as u32, 0);
+            if live.iter().all(|&word| word == u64::MAX) {
+                slots.iter_mut().zip(first..first + keys.len() as u32).for_each(|(place, slot)| *place = slot);
+                return keys.len() as u32;
+            }
             set_bits(live).for_each(|bit| {
-                slots[len] = (segment * SEGMENT_SLOTS + bit) as u32;
+                (keys[len], slots[len]) = (keys[bit], first + bit as u32);
                 len += 1;
             });
-            for (keys, slots) in keys[..len].chunks_mut(positions.len()).zip(slots[..len].chunks(positions.len())) {
-                store.gather::<0, 3>(slots, &mut positions);
-                keys.iter_mut().zip(&positions).for_each(|(key, &position)| *key = cells.at(position).key());
-            }
             len as u32
         });
         lens.collect_into_vec(&mut self.segment_lens);
@@ -172,6 +176,31 @@ impl Grid {
         }
         if start < end {
             found.push(start..end);
+        }
+    }
+}
+
+/// Writes the key and the x of each slot of a chunk.
+struct Locate<'a> {
+    cells: Cells,
+    keys: &'a mut [u32],
+    xs: &'a mut [u32],
+}
+
+impl LanePass<Particle> for Locate<'_> {
+    const READS: ColumnSet = POSITION;
+    const WRITES: ColumnSet = ColumnSet::NONE;
+
+    #[inline(always)]
+    fn step<S: Simd>(&mut self, simd: S, particles: &mut impl Lanes<S>) {
+        let (position, first, mut axes) = (particles.position(), particles.slot_in_chunk(), [[0; MAX_LANES]; 3]);
+        simd.write(&mut self.xs[first..], position.x.to_bits());
+        for (axis, values) in axes.iter_mut().zip([position.x, position.y, position.z]) {
+            simd.write(axis, values.to_bits());
+        }
+        // Lanes have no doubles, so the compiler vectorises this loop.
+        for (lane, key) in self.keys[first..][..S::LANES].iter_mut().enumerate() {
+            *key = self.cells.at([axes[0][lane], axes[1][lane], axes[2][lane]]).key();
         }
     }
 }

@@ -110,8 +110,8 @@ impl Neighbours {
     }
 
     /// Sorts the particles by the first force's cells. It changes no particle.
-    pub fn build_grid(&mut self, store: &Store<Particle>, history: &FluidHistory, isa: Isa) {
-        self.grid.build(store, self.forces[0].cells, &|slot| history.hash(store, slot), isa);
+    pub fn build_grid(&mut self, store: &mut Store<Particle>, history: &FluidHistory, isa: Isa) {
+        self.grid.build(store, self.forces[0].cells, &|store, slot| history.hash(store, slot), isa);
         self.is_grid_fresh = true;
     }
 
@@ -138,7 +138,9 @@ impl Neighbours {
         let mut fluids = 0;
         for force in &self.forces {
             if !std::mem::take(&mut self.is_grid_fresh) {
-                times.measure(Stage::Grid, || grid.build(store, force.cells, &|slot| history.hash(store, slot), isa));
+                times.measure(Stage::Grid, || {
+                    grid.build(store, force.cells, &|store, slot| history.hash(store, slot), isa)
+                });
             }
             times.measure(Stage::Interact, || {
                 packed.fill(store, grid.slots(), isa);

@@ -47,7 +47,7 @@ fn census(points: &[Point], radius: f32, layout: Layout, isa: Isa) -> Vec<[f32; 
     store.retain(|handle, _| handle.id() % 2 == 0);
     let (mut grid, mut results) = (Grid::new(doubled.len(), &budget), Buffer::<u32>::new(0, &budget));
     grid.reserve(doubled.len()).unwrap();
-    grid.build(&store, Cells::new(radius.into()), &|_| 0, isa);
+    grid.build(&mut store, Cells::new(radius.into()), &|_, _| 0, isa);
     results.grow(2 * doubled.len()).unwrap();
     let mut packed = Packed::new(doubled.len(), &budget);
     packed.reserve(doubled.len()).unwrap();
