@@ -113,7 +113,7 @@ pub fn key_of(view: &View, position: [f32; 3], radius: f32) -> u32 {
 }
 
 #[inline(always)]
-fn rgba_of(red: f32, green: f32, blue: f32) -> u32 {
+pub fn rgba_of(red: f32, green: f32, blue: f32) -> u32 {
     // Adding 2²³ leaves the rounded value in the low bits, and vectorises where a saturating cast does not.
     let byte = |value: f32| (value * 255.0 + 8_388_608.0).to_bits() & 0xff;
     byte(red) | byte(green) << 8 | byte(blue) << 16 | 0xff << 24

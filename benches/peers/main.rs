@@ -17,6 +17,7 @@ mod passes;
 mod patterns;
 mod race;
 mod records;
+mod scalar;
 mod sorts;
 mod strategies;
 mod strips;
@@ -31,6 +32,7 @@ const RACES: &[(&str, fn())] = &[
     ("vector-sorts", vector_sorts::all),
     ("passes", passes::against_containers),
     ("handwritten", passes::against_handwritten),
+    ("scalar", scalar::all),
     ("frame", frames::whole_frame),
     ("scale", frames::scale),
     ("drawn-frame", frames::drawn_frame),

@@ -9,6 +9,17 @@ pub struct Scalar;
 
 type Word = Wrapping<u32>;
 
+/// Towards zero. NaN, and what is too low for an `i32`, give no more than zero.
+#[inline(always)]
+fn truncate(value: f32) -> i32 {
+    // On x86-64, Rust's saturating cast adds two tests to this instruction.
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: SSE is part of x86-64.
+    return unsafe { std::arch::x86_64::_mm_cvttss_si32(std::arch::x86_64::_mm_set_ss(value)) };
+    #[cfg(not(target_arch = "x86_64"))]
+    return value as i32;
+}
+
 impl Floats<Scalar> for f32 {
     #[inline(always)]
     fn sqrt(self) -> Self {
@@ -32,9 +43,8 @@ impl Floats<Scalar> for f32 {
 
     #[inline(always)]
     fn to_words_clamped(self, most: Self) -> Word {
-        // The cast takes NaN to zero. Clamping the float from below would compile to `fmaxnm` on Arm, which lets a
-        // signalling NaN through.
-        Wrapping(((if most < self { most } else { self }) as i32).max(0) as u32)
+        // Clamping the float from below would compile to `fmaxnm` on Arm, which lets a signalling NaN through.
+        Wrapping(truncate(if most < self { most } else { self }).max(0) as u32)
     }
 }
 

@@ -51,6 +51,9 @@ impl<S: Simd> Vec3<S> {
     #[inline(always)]
     pub fn flush(self, simd: S, least: f32) -> Self {
         let (least, zero) = (simd.float(least), simd.float(0.0));
+        if S::LANES == 1 && least.lt(self.x.abs().at_most(self.y.abs()).at_most(self.z.abs())).bits() != 0 {
+            return self;
+        }
         Self {
             x: self.x.abs().lt(least).select(zero, self.x),
             y: self.y.abs().lt(least).select(zero, self.y),

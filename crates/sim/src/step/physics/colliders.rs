@@ -108,10 +108,11 @@ impl<S: Simd> Impact<S> {
     /// Coulomb friction, which takes away at most the speed `grip`, and never reverses the motion.
     #[inline(always)]
     fn rub(&self, simd: S, grip: S::Floats, motion: &mut Motion<S>) {
-        let (zero, one, step) = (simd.float(0.0), simd.float(1.0), simd.float(self.step_seconds));
+        let (one, step) = (simd.float(1.0), simd.float(self.step_seconds));
         let sliding = motion.velocity - self.normal * self.approach;
         let speed = sliding.dot(sliding).sqrt();
-        let lost = sliding * self.hit.select(grip.lt(speed).select(grip / speed, one), zero);
+        let lost = sliding * grip.lt(speed).select(grip / speed, one);
+        let lost = Vec3::select(self.hit, lost, Vec3::splat(simd, [0.0; 3]));
         let since_contact = self.height / self.approach;
         motion.position = motion.position - lost * (self.hit & since_contact.lt(step)).select(since_contact, step);
         motion.velocity = motion.velocity - lost;
@@ -124,9 +125,10 @@ impl<S: Simd> Impact<S> {
         if friction > 0.0 {
             self.rub(simd, self.approach * simd.float(-rebound * friction), motion);
         }
-        let rebound = self.hit.select(simd.float(rebound), simd.float(0.0));
-        motion.position = motion.position - self.normal * (self.height * rebound);
-        motion.velocity = motion.velocity - self.normal * (self.approach * rebound);
+        // Lanes that miss keep their bits even if a product overflows, so a single lane may branch around all this.
+        let (rebound, zero) = (simd.float(rebound), simd.float(0.0));
+        motion.position = motion.position - self.normal * self.hit.select(self.height * rebound, zero);
+        motion.velocity = motion.velocity - self.normal * self.hit.select(self.approach * rebound, zero);
         0
     }
 
@@ -216,6 +218,12 @@ impl Wall {
         let mut impact = self.impact(simd, physics.step_seconds, motion);
         let killed = impact.respond_any(simd, physics, self.rebound, self.friction, motion);
         Contacts { killed, suspect: impact.height.lt(simd.float(0.0)).bits() }
+    }
+
+    /// The lanes that are behind the surface, by however little.
+    #[inline(always)]
+    pub(super) fn hides<S: Simd>(&self, simd: S, position: Vec3<S>) -> u32 {
+        (Vec3::splat(simd, self.normal).dot(position) - simd.float(self.offset)).lt(simd.float(0.0)).bits()
     }
 
     /// As [`Self::holds`], for one point.

@@ -146,6 +146,9 @@ impl Physics {
     /// Adds what the attractors do in one step.
     #[inline(always)]
     pub(crate) fn attract<S: Simd>(&self, simd: S, position: Vec3<S>, mut velocity: Vec3<S>) -> Vec3<S> {
+        if S::LANES == 1 && self.attractors.is_empty() {
+            return velocity;
+        }
         // Four at a time, so that their square roots and divisions overlap.
         let (fours, rest) = self.attractors.as_chunks::<4>();
         for [a, b, c, d] in fours {
@@ -220,6 +223,10 @@ impl Physics {
     ) -> Vec3<S> {
         let (start, velocity) = particles.motion();
         let (mut motion, mut contacts) = (self.fly::<S, RICH>(simd, start, velocity), Contacts::default());
+        // One lane branches where a vector must select.
+        if S::LANES == 1 && self.walls.iter().all(|wall| wall.hides(simd, motion.position) == 0) {
+            return set_motion_if_finite(simd, particles, motion);
+        }
         for wall in &self.walls {
             wall.collide::<S, RICH>(simd, self.step_seconds, self.walls.len() == 1, &mut motion, &mut contacts);
         }
