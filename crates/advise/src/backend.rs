@@ -1,5 +1,6 @@
 //! What a language's backend learns about the user's code, and what it builds.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::PathBuf;
 
@@ -44,16 +45,22 @@ pub struct Survey {
     pub stretch: Stretch,
     /// The most records that the array held.
     pub records: usize,
+    pub remarks: Remarks,
+}
+
+/// What there is to tell the user about their code.
+#[derive(Clone, Default)]
+pub struct Remarks {
     /// Whether the timed code was seen to use no field. Either it does so unseen, or it is the wrong code.
     pub names_no_field: bool,
     /// The errors of libclang, which may have hidden accesses.
     pub unread: Vec<Remark>,
     /// Where the code may reach the records in a way that no rewrite follows.
-    pub suspects: Vec<Remark>,
+    pub suspects: BTreeSet<Remark>,
     /// Where the timed code differs from what a rewrite by hand would be.
-    pub caveats: Vec<Remark>,
+    pub caveats: BTreeSet<Remark>,
     /// What must change for the user to adopt a container.
-    pub changes: Vec<Remark>,
+    pub changes: BTreeSet<Remark>,
     /// Why no container can be handed over.
     pub obstacle: Option<&'static str>,
 }

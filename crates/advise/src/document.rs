@@ -1,5 +1,7 @@
 //! What `advise` says.
 
+use std::collections::BTreeSet;
+
 use stridelab_measure::{Case, Ratio};
 use stridelab_report::comparison::{bars, facts};
 use stridelab_report::units::{count, counted, interval, ms, names, three_digits};
@@ -14,7 +16,7 @@ use crate::subject::Work;
 
 const MAX_REMARKS: usize = 40;
 
-pub fn remark_table(title: &str, remarks: &[Remark]) -> Block {
+pub fn remark_table(title: &str, remarks: &BTreeSet<Remark>) -> Block {
     let rows = remarks.iter().take(MAX_REMARKS).map(|it| vec![it.line.to_string(), it.text.to_owned()]);
     let rest =
         remarks.len().checked_sub(MAX_REMARKS + 1).map(|more| vec!["…".to_owned(), format!("and {} more", more + 1)]);
@@ -172,23 +174,22 @@ impl Advice {
             blocks.push(Block::Text(text));
         }
         blocks.extend(self.scope().map(Block::Text));
-        blocks.extend(
-            Block::warnings(&comparison.warnings)
-                .chain(survey.obstacle.map(|it| Block::Warning(format!("No container can be handed over: {it}.")))),
-        );
+        blocks.extend(Block::warnings(&comparison.warnings).chain(
+            survey.remarks.obstacle.map(|it| Block::Warning(format!("No container can be handed over: {it}."))),
+        ));
         blocks
             .extend([Block::Chart(bars(comparison, comparison.total(), "A whole frame")), Block::Table(self.times())]);
         blocks.extend((0..self.passes.len()).flat_map(|stage| self.stage(stage)));
-        if !survey.caveats.is_empty() {
+        if !survey.remarks.caveats.is_empty() {
             blocks.extend([
                 Block::Heading("Where a rewrite by hand may differ".into()),
-                remark_table("here", &survey.caveats),
+                remark_table("here", &survey.remarks.caveats),
             ]);
         }
-        if !survey.changes.is_empty() && self.favourite() != Candidate::Aos {
+        if !survey.remarks.changes.is_empty() && self.favourite() != Candidate::Aos {
             blocks.extend([
                 Block::Heading("To adopt the container that --emit writes".into()),
-                remark_table("change", &survey.changes),
+                remark_table("change", &survey.remarks.changes),
             ]);
         }
         let method = format!(

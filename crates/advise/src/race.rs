@@ -8,7 +8,7 @@ use stridelab_memory::Budget;
 use stridelab_report::units::names;
 
 use crate::arrangement::{Arrangement, Candidate};
-use crate::backend::{Backend, Executable, Survey};
+use crate::backend::{Backend, Executable, Remarks, Survey};
 use crate::choice::{MARGIN, leaders};
 use crate::error::{AdviseError, Advised, refusal};
 use crate::log::Log;
@@ -108,16 +108,16 @@ impl Race {
         let guarded = Orders { frames: unchanged.log.frames().count(), is_guarded: true, ..long };
         let guarded = runner.attempt(&executables[1], guarded, go_on)?;
         if let Some(objection) = referee.objection(&*backend, &unchanged, &guarded, go_on)? {
-            let Survey { suspects, unread, .. } = &survey;
+            let Remarks { suspects, unread, .. } = &survey.remarks;
             let suspects = suspects
                 .iter()
                 .filter(|it| !objection.contains(", at ") || objection.contains(&format!("{}.", it.line)));
             let refusal = AdviseError::Refused(format!("in `{}`, {objection}", arrangements[1].candidate));
             return Err(refusal.with_causes(unread.iter().chain(suspects)));
         }
-        if survey.names_no_field {
+        if survey.remarks.names_no_field {
             let reason = "the timed code touches none of the array's records; check `function` and `array`";
-            return Err(AdviseError::Refused(reason.into()).with_causes(&survey.unread));
+            return Err(AdviseError::Refused(reason.into()).with_causes(&survey.remarks.unread));
         }
         let plan = Plan::new([&unchanged, &guarded], flush_bytes, duration, arrangements.len(), is_generated);
         let left_out = Vec::from_iter(arrangements.drain(plan.layouts..).map(|it| it.candidate));

@@ -16,7 +16,7 @@ impl Advice {
         let Some(arrangement) = self.arrangements.iter().find(|it| it.candidate == layout) else {
             return refusal(format!("`{layout}` has no verdict, so it is not handed over"));
         };
-        if let Some(obstacle) = self.survey.obstacle {
+        if let Some(obstacle) = self.survey.remarks.obstacle {
             return refusal(format!("no container can be handed over: {obstacle}"));
         }
         let shape = &self.survey.shape;
@@ -25,10 +25,11 @@ impl Advice {
             shape.name.replace(char::is_control, " "),
             layout.about()
         );
-        if !self.survey.changes.is_empty() {
+        if !self.survey.remarks.changes.is_empty() {
             text += "//\n// To adopt it, change these lines:\n";
             text.extend(
                 self.survey
+                    .remarks
                     .changes
                     .iter()
                     .map(|it| format!("//   {}: {}.\n", it.line.to_string().replace(char::is_control, " "), it.text)),

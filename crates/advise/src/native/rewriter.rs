@@ -18,7 +18,7 @@ use super::project::Project;
 use super::sites::{Form, Site};
 use super::syntax::Parsed;
 use crate::arrangement::{Arrangement, Candidate, Usage};
-use crate::backend::{Backend, Executable, Remark, SourceLine, Survey};
+use crate::backend::{Backend, Executable, Remark, Remarks, SourceLine, Survey};
 use crate::error::{Advised, refusal};
 use crate::process::GoOn;
 use crate::runner::{Orders, Runner};
@@ -140,36 +140,18 @@ impl Backend for Rewriter<'_> {
                 if let Work::Model(model) = &subject.work { model.fields[member].group } else { is_cold.into() };
             Usage { group, stays_whole: naming(member).any(|site| self.needs_whole(site)) }
         });
-        let [mut suspects, mut caveats]: [BTreeSet<Remark>; 2] = Default::default();
-        for found in findings {
-            suspects.extend(found.suspects.clone());
-            caveats.extend(found.caveats.clone());
-        }
+        let (unread, obstacle) = (builder.analysis.unread.clone(), builder.analysis.record.obstacle);
+        let mut suspects = BTreeSet::from_iter(findings.iter().flat_map(|it| it.suspects.clone()));
+        let mut caveats = BTreeSet::from_iter(findings.iter().flat_map(|it| it.caveats.clone()));
         for site in inside.clone() {
             let remark = |text: &str| Remark { line: site.line.clone(), text: text.into() };
             suspects.extend(matches!(site.form, Form::Field { is_pointed_at: true, .. }).then(|| remark(POINTED_AT)));
             caveats.extend((self.modes[site.number] == Mode::Checked).then(|| remark(CHECKED)));
         }
-        let ([suspects, caveats, changes], obstacle) =
-            ([suspects, caveats, self.changes.clone()].map(Vec::from_iter), builder.analysis.record.obstacle);
+        let remarks = Remarks { names_no_field, unread, suspects, caveats, changes: self.changes.clone(), obstacle };
         let (uses, usages) = (uses.collect(), usages.collect());
         let (compiler, candidates) = (builder.project.describe(), Candidate::BY_PROMISE.into());
-        let unread = builder.analysis.unread.clone();
-        Ok(Survey {
-            names_no_field,
-            unread,
-            shape,
-            compiler,
-            candidates,
-            uses,
-            usages,
-            stretch,
-            records,
-            suspects,
-            caveats,
-            changes,
-            obstacle,
-        })
+        Ok(Survey { shape, compiler, candidates, uses, usages, stretch, records, remarks })
     }
 
     fn build(&mut self, survey: &Survey, arrangements: &[Arrangement], go_on: GoOn) -> Advised<Vec<Executable>> {

@@ -15,7 +15,7 @@ use stridelab_sandbox::Sandbox;
 
 use self::package::Package;
 use crate::arrangement::{Arrangement, Candidate, Usage};
-use crate::backend::{Backend, Executable, Survey};
+use crate::backend::{Backend, Executable, Remarks, Survey};
 use crate::error::{Advised, refusal};
 use crate::process::GoOn;
 use crate::shape::RecordShape;
@@ -95,12 +95,7 @@ impl<'a> PassBuilder<'a> {
             usages: usages.collect(),
             stretch: Stretch::whole(PassLoop::FRAMES, passes.count),
             records: passes.count,
-            names_no_field: false,
-            unread: Vec::new(),
-            suspects: Vec::new(),
-            caveats: Vec::new(),
-            changes: Vec::new(),
-            obstacle,
+            remarks: Remarks { obstacle, ..Remarks::default() },
             shape,
             uses,
         };
