@@ -9,7 +9,6 @@ use crate::error::Advised;
 use crate::process::GoOn;
 use crate::shape::RecordShape;
 use crate::stretch::Stretch;
-use crate::subject::Subject;
 
 /// A line of the user's code.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -85,7 +84,7 @@ pub struct Executable {
 }
 
 pub trait Backend {
-    fn survey(&self, subject: &Subject) -> Advised<Survey>;
+    fn survey(&self) -> Advised<Survey>;
 
     fn build(&mut self, survey: &Survey, arrangements: &[Arrangement], go_on: GoOn) -> Advised<Vec<Executable>>;
 

@@ -93,7 +93,7 @@ impl Race {
             Language::Rust => Box::new(PassBuilder::new(subject, &runner.sandbox, progress)?),
             _ => Box::new(Rewriter::new(subject, &runner, &admit, LEAST_DURATION.max(duration / 3), progress)?),
         };
-        let survey = backend.survey(subject)?;
+        let survey = backend.survey()?;
         admit(survey.records as u64, survey.shape.bytes)?;
         let mut arrangements = self.arrangements(&survey)?;
         let mut executables = backend.build(&survey, &arrangements[..2], &mut || progress.report("compiling", 1, 3))?;

@@ -23,7 +23,7 @@ const ONLY_RELATIVE: &str = "\nIt ran in a copy of its folder, and could write o
                              write elsewhere, give --unconfined.";
 
 /// How to run.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Orders {
     /// How many frames come before the timed ones.
     pub skip: usize,
@@ -42,15 +42,7 @@ pub struct Orders {
 
 impl Orders {
     pub fn new(skip: usize, frames: usize) -> Self {
-        Self {
-            skip,
-            frames,
-            patience: Duration::from_secs(1 << 30),
-            cut_off: Duration::MAX,
-            flush_bytes: 0,
-            is_guarded: false,
-            scrambles_heap: false,
-        }
+        Self { skip, frames, patience: Duration::from_secs(1 << 30), cut_off: Duration::MAX, ..Self::default() }
     }
 }
 
@@ -106,13 +98,14 @@ impl Runner {
         std::os::unix::process::CommandExt::arg0(&mut command, "./program");
         command.args(&executable.arguments).env("LD_BIND_NOW", "1");
         command.env("ADVISE_LOG", &log).env("ADVISE_PROBE", self.path("probe-file"));
-        command
-            .env("ADVISE_SKIP", orders.skip.to_string())
-            .env("ADVISE_FRAMES", orders.frames.to_string())
-            .env("ADVISE_NANOSECONDS", orders.patience.as_nanos().to_string());
-        command
-            .env("ADVISE_FLUSH", orders.flush_bytes.to_string())
-            .env("ADVISE_GUARD", u8::from(orders.is_guarded).to_string());
+        let counts = [
+            ("SKIP", orders.skip),
+            ("FRAMES", orders.frames),
+            ("FLUSH", orders.flush_bytes),
+            ("GUARD", orders.is_guarded.into()),
+        ];
+        command.envs(counts.map(|(name, count)| (format!("ADVISE_{name}"), count.to_string())));
+        command.env("ADVISE_NANOSECONDS", orders.patience.as_nanos().to_string());
         command.envs(orders.scrambles_heap.then_some(("MALLOC_PERTURB_", "77")));
         command.envs(self.threads.map(|threads| ("OMP_NUM_THREADS", threads.to_string())));
 

@@ -19,7 +19,7 @@ use crate::backend::{Executable, SourceLine};
 use crate::error::{Advised, refusal};
 use crate::process::{GoOn, Printed, printable};
 use crate::runner::Runner;
-use crate::subject::{Language, Program, TimedFunction};
+use crate::subject::{Language, Program, Subject, TimedFunction, Work};
 
 /// How often the probe is compiled again without the sites that the compiler refused.
 const MAX_RETRIES: usize = 4;
@@ -46,8 +46,7 @@ pub struct Builder<'a> {
     pub program: Program,
     /// For each stage.
     pub definitions: Vec<Vec<Definition>>,
-    pub struct_file: String,
-    pub is_generated: bool,
+    pub subject: &'a Subject,
 }
 
 pub fn definitions_of(wanted: &TimedFunction, analysis: &Analysis) -> Advised<Vec<Definition>> {
@@ -88,8 +87,8 @@ impl Builder<'_> {
         let mut entrances = Vec::new();
         for (stage, (timed, definitions)) in self.program.functions.iter().zip(&self.definitions).enumerate() {
             let code = entrance(stage, timed, self.project.units[unit].language);
-            let text =
-                self.analysis.flats[unit].with_macros(&(line_directive(timed.array.line, &self.struct_file) + &code));
+            let text = self.analysis.flats[unit]
+                .with_macros(&(line_directive(timed.array.line, &self.subject.file_name()) + &code));
             let here = definitions.iter().filter(|it| it.unit == unit);
             entrances.extend(here.map(|it| (it.function.body.start + 1, text.clone())));
         }
@@ -133,9 +132,14 @@ impl Builder<'_> {
     /// Refuses an `array` or a `length` that does not compile, and spares the user the errors inside our macros.
     fn check_entrances(&self, printed: &[Printed]) -> Advised<()> {
         let messages = Vec::from_iter(printed.iter().flat_map(|it| it.text.lines()));
-        for (timed, definitions) in self.program.functions.iter().zip(&self.definitions).filter(|_| !self.is_generated)
+        for (timed, definitions) in self
+            .program
+            .functions
+            .iter()
+            .zip(&self.definitions)
+            .filter(|_| matches!(self.subject.work, Work::Program(_)))
         {
-            let blames_it = |it: &&str| it.starts_with(&format!("{}:{}:", self.struct_file, timed.array.line));
+            let blames_it = |it: &&str| it.starts_with(&format!("{}:{}:", self.subject.file_name(), timed.array.line));
             let Some(error) =
                 messages.iter().copied().filter(|it| blames_it(it)).find_map(|it| it.split_once("error: "))
             else {
@@ -149,7 +153,9 @@ impl Builder<'_> {
             return refusal(printable(&format!(
                 "{}:{}: `array` and `length` must give the records at the top of {place}: {:.200}. A local variable does \
                  not exist there yet, so move the loop into a function that is given it",
-                self.struct_file, timed.array.line, error.1
+                self.subject.file_name(),
+                timed.array.line,
+                error.1
             )));
         }
         Ok(())

@@ -43,7 +43,7 @@ pub struct Rewriter<'a> {
 impl<'a> Rewriter<'a> {
     /// `admit` refuses a count of records of some size. The probe runs for about `patience`.
     pub fn new(
-        subject: &Subject,
+        subject: &'a Subject,
         runner: &'a Runner,
         admit: &dyn Fn(u64, usize) -> Result<(), TooMany>,
         patience: Duration,
@@ -61,15 +61,7 @@ impl<'a> Rewriter<'a> {
         let definitions = Result::from_iter(program.functions.iter().map(|it| definitions_of(it, &analysis)));
         let definitions =
             definitions.or_else(|error| project.check_syntax(go_on).and(Err(error.with_causes(&analysis.unread))))?;
-        let builder = Builder {
-            runner,
-            project,
-            analysis,
-            program,
-            definitions,
-            struct_file: subject.file_name(),
-            is_generated: generated.is_some(),
-        };
+        let builder = Builder { runner, project, analysis, program, definitions, subject };
 
         let (probe, probed) = builder.build_probe(&mut || progress.report("compiling", 0, 3))?;
         let (extents_bytes, rows) = (MAX_MOVES * size_of::<u64>(), builder.definitions.len() + 1);
@@ -116,7 +108,7 @@ impl<'a> Rewriter<'a> {
 }
 
 impl Backend for Rewriter<'_> {
-    fn survey(&self, subject: &Subject) -> Advised<Survey> {
+    fn survey(&self) -> Advised<Survey> {
         let (Self { builder, sightings, .. }, &Self { stretch, records, .. }) = (self, self);
         let (shape, findings) = (builder.analysis.record.shape.clone(), &builder.analysis.findings);
         let inside = builder.sites().filter(|site| sightings.reached_the_array(site.number));
@@ -136,8 +128,11 @@ impl Backend for Rewriter<'_> {
             (0..builder.definitions.len()).map(|stage| members.clone().filter(|&it| is_used(stage, it)).collect());
         let usages = members.clone().map(|member| {
             let is_cold = !only_copies && naming(member).next().is_none();
-            let group =
-                if let Work::Model(model) = &subject.work { model.fields[member].group } else { is_cold.into() };
+            let group = if let Work::Model(model) = &builder.subject.work {
+                model.fields[member].group
+            } else {
+                is_cold.into()
+            };
             Usage { group, stays_whole: naming(member).any(|site| self.needs_whole(site)) }
         });
         let (unread, obstacle) = (builder.analysis.unread.clone(), builder.analysis.record.obstacle);

@@ -104,7 +104,7 @@ impl<'a> PassBuilder<'a> {
 }
 
 impl Backend for PassBuilder<'_> {
-    fn survey(&self, _: &Subject) -> Advised<Survey> {
+    fn survey(&self) -> Advised<Survey> {
         Ok(self.survey.clone())
     }
 
