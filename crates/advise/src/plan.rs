@@ -64,7 +64,10 @@ pub fn unevenness(log: &Log, timed_frames: usize) -> Option<String> {
     let (frames, outliers) = (times.len(), times.len() / 10);
     let (least, most) = (times[outliers], times[frames - 1 - outliers]);
     let spread = format!("{frames} frames took from {} to {}", ms(least), ms(most));
-    let cure = format!("The figures are means over the first {timed_frames} of them; more --seconds times more");
+    let cure = match timed_frames < frames {
+        true => format!("The figures are means over the first {timed_frames} of them; more --seconds times more"),
+        false => "The figures are their means".into(),
+    };
     (most > UNEVEN * least && most > 0.05).then(|| format!("The timed calls differ greatly in cost: {spread}. {cure}."))
 }
 

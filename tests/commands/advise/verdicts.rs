@@ -82,3 +82,15 @@ fn with_no_field_to_compare_there_is_no_verdict() {
         int main() { FILE* noise = fopen("/dev/urandom", "r"); fish.resize(99); for (Fish& it : fish) it.size = 0, it.food = getc(noise); feed(); }"#;
     with_fish(code, "").check_refused("", "no used field could be compared");
 }
+
+#[test]
+fn the_users_array_pays_no_more_for_untouched_pages_than_a_layout_does() {
+    let here = Workspace::with_programs();
+    let program = "#include <stdlib.h>\n#include <sys/resource.h>\nstruct { float x, rest[1023]; } typedef Slab; Slab slabs[4000];
+        long faults(void) { struct rusage usage; return getrusage(RUSAGE_SELF, &usage), usage.ru_minflt; }
+        void lift(void) { long before = faults(); for (int i = 0; i < 4000; i++) slabs[i].x++; if (faults() > before + 1000) abort(); }
+        int main(void) { lift(); }";
+    here.write("slab.c", program);
+    here.name("slab.c", "Slab", "lift", "slabs", "");
+    verdict(&mut here.advise(RACE));
+}

@@ -76,6 +76,8 @@ static void move_in(const void *base, advise_size new_length, advise_size new_ca
         advise_copy_columns(record, 1, record, 0);
         ADVISE_COLUMNS(POISON_COLUMN)
     }
+    /* Moving has touched every page of a layout, so the user's array must not pay for its first touch either. */
+    for (volatile char *byte = advise_base; !ADVISE_HAS_COLUMNS && byte < advise_base + advise_span; byte += page_bytes) *byte = *byte;
     is_moving = 0, advise_active = 1;
     guard();
 }
