@@ -15,6 +15,10 @@ export function download(name, bytes) {
   setTimeout(() => URL.revokeObjectURL(href), 600_000);
 }
 
+export function setUnsaved(isUnsaved) {
+  onbeforeunload = isUnsaved ? (event) => event.preventDefault() : null;
+}
+
 export function chooseFiles() {
   element("files").click();
 }

@@ -8,6 +8,9 @@ extern "C" {
     #[wasm_bindgen(js_name = putPixels)]
     pub fn put_pixels(bytes: &[u8], left: usize, top: usize, width: usize);
     pub fn download(name: &str, bytes: &[u8]);
+    /// Whether the browser asks before the page is left.
+    #[wasm_bindgen(js_name = setUnsaved)]
+    pub fn set_unsaved(is_unsaved: bool);
     #[wasm_bindgen(js_name = chooseFiles)]
     pub fn choose_files();
     #[wasm_bindgen(js_name = copyText)]

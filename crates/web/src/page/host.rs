@@ -31,6 +31,7 @@ impl Host for Browser {
     }
 
     fn record(&self, stem: &str) -> Fallible<Box<dyn RecordingSink>> {
+        browser::set_unsaved(true);
         Ok(Box::new(Download { name: format!("{stem}.csv").into(), rows: RowWriter::start(Vec::new())? }))
     }
 
@@ -66,6 +67,7 @@ impl Download {
     fn hand_over(&mut self) -> Result<(), WriteError> {
         self.rows.flush().map_err(|error| WriteError::new(&self.name, error))?;
         browser::download(&self.name.to_string_lossy(), self.rows.written());
+        browser::set_unsaved(false);
         Ok(())
     }
 }

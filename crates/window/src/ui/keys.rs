@@ -31,7 +31,7 @@ pub const LIST: &[(&str, &str)] = &[
     ("Ctrl and + or -", "zoom the interface"),
     ("Tab", "move among the controls; Enter presses one"),
     ("Esc", "close this page, stop presenting, cancel, or let go of a particle"),
-    ("Ctrl and Q", "quit"),
+    ("Ctrl and Q", "quit, on a desktop"),
     ("drag", "orbit; with Shift or the right button, pan"),
     ("wheel", "zoom"),
     ("click", "follow a particle"),
