@@ -40,6 +40,8 @@ impl Job for Arithmetic {
             words(a.to_floats().to_bits(), &|a, _| (a as i32 as f32).to_bits());
             let (x, y) = (a.as_floats(), b.as_floats());
             words(x.to_words_clamped(simd.float(255.0)), &|a, _| u32::from(f32::from_bits(a) as u8));
+            words(x.to_words_clamped(simd.float(8e6)), &|a, _| (f32::from_bits(a) as u32).min(8_000_000));
+            words(x.to_words_clamped(simd.float(1e9)), &|a, _| (f32::from_bits(a) as u32).min(1_000_000_000));
             floats(x.at_least(y), &|x, y| if x > y { x } else { y });
             floats(x.at_most(y), &|x, y| if x < y { x } else { y });
             floats(x + y, &|x, y| x + y);
