@@ -14,6 +14,11 @@ impl Clock {
         Self { tick_ms: stridelab_platform::clock_tick().map_or(0.0, |tick| tick.as_nanos() as f64 / 1e6) }
     }
 
+    /// The nearest whole number of ticks.
+    pub fn round(self, time_ms: f64) -> f64 {
+        if self.tick_ms > 0.0 { (time_ms / self.tick_ms).round() * self.tick_ms } else { time_ms }
+    }
+
     /// Whether a rate or a ratio may be worked out from this time, and shown without an interval.
     pub fn resolves(self, time_ms: f64) -> bool {
         time_ms >= RESOLVING_TICKS * self.tick_ms

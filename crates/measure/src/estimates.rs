@@ -24,11 +24,13 @@ impl Estimates {
         };
         let paces = Vec::from_iter((0..rounds.first().map_or(0, Vec::len)).map(pace_of));
         let usual_pace = middle(paces.iter().flatten().copied()).unwrap_or(1.0);
+        let clock = Clock::here();
         let time_of = |case: &Vec<Option<f64>>| {
             let steadied = case.iter().zip(&paces).filter_map(|(&time, pace)| Some(time? / pace.unwrap_or(1.0)));
-            Some(middle(steadied)? * usual_pace)
+            // As it will be shown, so that a ratio is the quotient of the two figures beside it.
+            Some(clock.round(middle(steadied)? * usual_pace))
         };
-        Self { times_ms: rounds.iter().map(time_of).collect(), rounds, clock: Clock::here() }
+        Self { times_ms: rounds.iter().map(time_of).collect(), rounds, clock }
     }
 
     /// `None` if nothing ran in this case.

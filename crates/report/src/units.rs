@@ -53,11 +53,11 @@ pub fn time_digits(time_ms: f64) -> String {
     digits_on(Clock::here(), time_ms)
 }
 
-fn digits_on(Clock { tick_ms }: Clock, time_ms: f64) -> String {
+fn digits_on(clock @ Clock { tick_ms }: Clock, time_ms: f64) -> String {
     if tick_ms == 0.0 {
         return three_digits(time_ms);
     }
-    let (rounded, decimals) = ((time_ms / tick_ms).round() * tick_ms, (-tick_ms.log10()).ceil().max(0.0) as usize);
+    let (rounded, decimals) = (clock.round(time_ms), (-tick_ms.log10()).ceil().max(0.0) as usize);
     match rounded {
         0.0 => format!("<{tick_ms}"),
         _ if rounded * 10f64.powi(decimals as i32) >= 100.0 => three_digits(rounded),
