@@ -160,6 +160,11 @@ class Tab {
     }
   }
 
+  async click([x, y]) {
+    await this.page.mouse.click(x, y);
+    await this.frames(20);
+  }
+
   // `files` has each name's text.
   drop(files) {
     return this.page.evaluate((files) => {

@@ -3,13 +3,17 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { after, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
+import { PNG } from "pngjs";
 import { eventually, native, Site } from "./harness.js";
 
 const site = await Site.start(process.env.PAGE_BROWSER ?? "chromium");
 after(() => site.stop());
-// The middles of two buttons, in a page of 1280×800.
+// The middles of some buttons, in a page of 1280×800.
 const SOA_BUTTON = [160, 217];
 const COPY_BUTTON = [120, 779];
+const COMPARE_BUTTON = [410, 697];
+const SLIDE_MENU = [540, 22];
+const AS_PNG = [533, 49];
 
 function column(path, name) {
   const [header, ...rows] = readFileSync(path, "utf8").trim().split("\n").map((line) => line.split(","));
@@ -53,8 +57,7 @@ test("a key and a click switch the layout, and the desktop opens the recording, 
   const tab = await site.open(test, "?particles=20k&warmup=0");
   await tab.running();
   await tab.press("r", "2");
-  await tab.page.mouse.click(...SOA_BUTTON);
-  await tab.frames(20);
+  await tab.click(SOA_BUTTON);
   await tab.press("r");
   const path = await site.downloaded("stridelab-fountain.csv");
   assert.deepEqual([...new Set(column(path, "layout"))], ["aosoa8", "aos", "soa"]);
@@ -86,6 +89,22 @@ test("a lesson runs to its measurement, which can be cancelled and started again
   await tab.screenshot("lesson");
 });
 
+test("Compare gives a result, whose slide is downloaded", async (test) => {
+  const tab = await site.open(test, "?scene=orbits&particles=30k&warmup=0");
+  await tab.running();
+  await tab.page.keyboard.down("Control");
+  await tab.press("4");
+  await tab.page.keyboard.up("Control");
+  await tab.click(COMPARE_BUTTON);
+  await tab.hear(/Finished: stridelab compare/);
+  await tab.frames(20);
+  await tab.click(SLIDE_MENU);
+  await tab.screenshot("compare");
+  await tab.click(AS_PNG);
+  const { width, data } = PNG.sync.read(readFileSync(await site.downloaded("stridelab-orbits-slide.png")));
+  assert.ok(width === 1920 && new Set(data).size > 100);
+});
+
 test("a dropped scene reads the cloud that came with it, and its picture is downloaded", async (test) => {
   const tab = await site.open(test, "");
   await tab.running();
@@ -109,7 +128,7 @@ test("a finger switches the layout, and the copied link carries it", async (test
   await tab.running();
   await tab.page.touchscreen.tap(...SOA_BUTTON);
   await tab.frames(20);
-  await tab.page.mouse.click(...COPY_BUTTON);
+  await tab.click(COPY_BUTTON);
   const { searchParams } = new URL(await tab.hear(/^http/));
   assert.deepEqual(Object.fromEntries(searchParams), { scene: "smoke", layout: "soa", particles: "9000" });
 });
