@@ -101,12 +101,6 @@ fn one_layout<H: OneByOne>(start: &Simulation, layout: Layout) {
         race(ROUNDS, vec![entry("ours", || frame_times(&mut ours)), entry("a plain scalar loop", || their_frame().0)]);
     for stage in [Stage::Move, Stage::Extract] {
         let [our_laps, their_laps] = [0, 1].map(|index| laps[index].map(|times| times.get(stage).unwrap()));
-        print_row(
-            &format!("`{stage}` on `fountain`, `{layout}`"),
-            PARTICLES,
-            &our_laps,
-            &their_laps,
-            limit_of(&ours, &[stage]),
-        );
+        print_row(&format!("`{stage}` on `fountain`, `{layout}`"), PARTICLES, &our_laps, &their_laps, None);
     }
 }
