@@ -107,7 +107,8 @@ fn fields_split_into_the_columns_that_the_derive_documents() {
         widths.sort_unstable();
         widths
     };
-    let expected: [&[usize]; 8] = [&[1, 4, 4, 4, 16], &[4; 4], &[8], &[4], &[1], &[8; 3], &[8; 2], &[6]];
+    let expected: [&[usize]; 8] =
+        [&[1, 4, 4, 4, 16], &[4; 4], &[8], &[4], &[1], &[8; 3], &[size_of::<usize>(); 2], &[6]];
     assert_eq!([0, 1, 2, 3, 4, 5, 6, 7].map(widths), expected);
     assert!(schema.columns().iter().all(|column| (column.hot_cold_group == 1) == [5, 6].contains(&column.field)));
 }
