@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use clap::{Args, Parser, Subcommand};
-use stridelab_advise::{Candidate, Subject};
 use stridelab_input::toml_file::has_extension;
 use stridelab_lab::command::struct_file_hint;
 use stridelab_lab::compare::{DEFAULT_FRAMES, MAX_FRAMES, Vary};
@@ -69,6 +68,7 @@ pub enum Action {
     #[command(
         after_help = "Examples:\n  stridelab advise game.cpp --type Unit -- -Iengine\n  stridelab advise unit.toml --out unit.html --emit unit_store.h\n  stridelab advise entity"
     )]
+    #[cfg(feature = "cli")]
     Advise(AdviseArgs),
     /// Describe this machine, and list the built-in scenes and structs
     Info(InfoArgs),
@@ -225,6 +225,7 @@ pub struct CompareArgs {
     pub scene: SceneArgs,
 }
 
+#[cfg(feature = "cli")]
 #[derive(Args)]
 pub struct AdviseArgs {
     /// A struct file (.toml), a built-in name (see `stridelab info`), or with --type a source file
@@ -244,7 +245,7 @@ pub struct AdviseArgs {
     pub emit: Option<PathBuf>,
     /// The layout that --emit writes, in place of the best
     #[arg(long, value_name = "LAYOUT", ignore_case = true, conflicts_with = "record_type")]
-    pub layout: Option<Candidate>,
+    pub layout: Option<stridelab_advise::Candidate>,
     /// Also time the tiled layouts, aosoa4 to aosoa16
     #[arg(long, conflicts_with = "record_type")]
     pub tiles: bool,
@@ -400,8 +401,8 @@ impl SceneArgs {
 
     /// The same, with another scene than the one that was named.
     pub fn plan_of(&self, scene: &str, switches: &Switches, frames: Option<u64>) -> Result<RunPlan, Failure> {
-        if Subject::is_file(scene) {
-            return Err(Failure::Input(struct_file_hint(scene)));
+        if let Some(hint) = struct_file_hint(scene) {
+            return Err(Failure::Input(hint));
         }
         let mut switches = switches.list.clone();
         switches.sort_by_key(|switch| switch.frame);

@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::process::ExitCode;
 
+#[cfg(feature = "cli")]
 use stridelab_advise::AdviseError;
 use stridelab_input::toml_file::FileError;
 use stridelab_lab::compare::CompareError;
@@ -89,6 +90,7 @@ impl From<CompareError> for Failure {
     }
 }
 
+#[cfg(feature = "cli")]
 impl From<AdviseError> for Failure {
     fn from(error: AdviseError) -> Self {
         match error {

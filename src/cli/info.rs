@@ -1,6 +1,7 @@
 //! `stridelab info`.
 
 use serde::Serialize;
+#[cfg(feature = "cli")]
 use stridelab_advise::{Compiler, REQUIREMENTS};
 use stridelab_input::toml_file::BuiltIn;
 use stridelab_measure::{Bandwidth, Conditions, CpuCache, FORMAT, Machine, default_budget};
@@ -14,7 +15,6 @@ use super::Failure;
 use super::args::InfoArgs;
 use super::check::Check;
 use super::output::publish;
-use super::process::is_interrupted;
 use crate::built_in::{SCENES, STRUCTS};
 
 #[derive(Serialize)]
@@ -32,6 +32,7 @@ struct Info {
     auto_renderer: String,
     #[serde(flatten)]
     graphics: Graphics,
+    #[cfg(feature = "cli")]
     compilers: [Compiler; 3],
     conditions: Conditions,
     noise: Vec<String>,
@@ -108,7 +109,8 @@ pub fn info(args: &InfoArgs) -> Result<(), Failure> {
         auto_renderer: if graphics.is_real { Renderer::Gpu } else { Renderer::Cpu }.to_string(),
         arch: std::env::consts::ARCH,
         graphics,
-        compilers: Compiler::probe_all(&mut || !is_interrupted()),
+        #[cfg(feature = "cli")]
+        compilers: Compiler::probe_all(&mut || !super::process::is_interrupted()),
         noise: conditions.noise(),
         conditions,
         checks,
@@ -130,6 +132,7 @@ fn caches_text(caches: &[CpuCache]) -> String {
     format!("{}; lines of {line_bytes} bytes{}", Vec::from_iter(levels).join(", "), assumed.unwrap_or_default())
 }
 
+#[cfg(feature = "cli")]
 fn compilers_text(compilers: &[Compiler]) -> String {
     let found = compilers.iter();
     let lines = found.map(|it| format!("{:7}{}", it.variable, it.version.as_deref().unwrap_or("none")));
@@ -178,6 +181,7 @@ fn document(info: &Info) -> Document {
     ];
     rows.push(("renderer", format!("auto is {}", info.auto_renderer)));
     rows.extend(graphics_rows(machine, &info.graphics));
+    #[cfg(feature = "cli")]
     rows.push(("compilers", compilers_text(&info.compilers)));
     rows.push(("noise", if info.noise.is_empty() { "no cause was found".to_owned() } else { info.noise.join("\n") }));
     let checks =

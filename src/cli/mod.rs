@@ -1,5 +1,6 @@
 //! Arguments and subcommands. Results go to standard output; progress and messages go to standard error.
 
+#[cfg(feature = "cli")]
 mod advise;
 mod args;
 mod check;
@@ -36,6 +37,7 @@ fn dispatch(cli: Cli) -> Result<(), Failure> {
         Some(Action::Run(args)) => run::run(&args),
         Some(Action::Render(args)) => render::render(&args),
         Some(Action::Compare(args)) => compare::compare(&args),
+        #[cfg(feature = "cli")]
         Some(Action::Advise(args)) => advise::advise(&args),
         Some(Action::Experiment(args)) => compare::experiment(&args),
         Some(Action::Report(args)) => report::report(&args),

@@ -27,6 +27,7 @@ impl TerminalBar {
     }
 
     /// For a job whose phases are few and long.
+    #[cfg(feature = "cli")]
     pub fn naming_phases() -> Self {
         Self { names_phases: true, ..Self::new() }
     }

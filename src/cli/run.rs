@@ -57,9 +57,7 @@ pub fn window(args: &super::args::WindowArgs) -> Result<(), Failure> {
         record: args.record.as_deref().map(|path| RecordingFiles::claim(path, &mut claims)).transpose()?,
         adapter: args.adapter.name.clone(),
         is_interrupted: super::process::is_interrupted,
-        refusal_of: |name| {
-            stridelab_advise::Subject::is_file(name).then(|| stridelab_lab::command::struct_file_hint(name))
-        },
+        refusal_of: stridelab_lab::command::struct_file_hint,
     };
     let (draw_limit, color_by) = (args.draw_limit, args.color_by);
     let options = stridelab_window::Options { plan, opened, draw_limit, color_by, suggested_count: None };

@@ -75,10 +75,13 @@ fn is_plain(word: &str, signs: &str) -> bool {
     !word.is_empty() && word.chars().all(|letter| letter.is_ascii_alphanumeric() || signs.contains(letter))
 }
 
-/// What to say to someone who opens a struct file as a scene.
-pub fn struct_file_hint(name: &str) -> String {
+/// What to say to someone who opens this file as a scene, if it is a struct file.
+pub fn struct_file_hint(name: &str) -> Option<String> {
+    let is_struct_file = stridelab_input::toml_file::has_any_key(name, &["source", "fields", "pass", "function"]);
     let command = CommandLine::new(["advise"]).scene(name).finish();
-    format!("{name} is a struct file, which compiles and runs code. To time it, run this in a terminal: {command}")
+    is_struct_file.then(|| {
+        format!("{name} is a struct file, which compiles and runs code. To time it, run this in a terminal: {command}")
+    })
 }
 
 #[cfg(test)]

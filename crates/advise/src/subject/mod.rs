@@ -44,11 +44,6 @@ impl Subject {
         toml_file::open(name, "struct", built_in, Self::parse)
     }
 
-    /// Whether this is a `.toml` file with a struct file's keys.
-    pub fn is_file(name: &str) -> bool {
-        toml_file::has_any_key(name, &["source", "fields", "pass", "function"])
-    }
-
     pub fn parse(name: &str, text: &str) -> Parsed<Self> {
         let all = [&SOURCE_KEYS[..], &Program::KEYS, &PassLoop::KEYS, &["fields", "churn"]].concat();
         toml_file::parse(name, text, &all, |root| {
