@@ -6,12 +6,12 @@
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
-use stridelab_memory::prefetch;
+use stridelab_memory::{CACHE_LINE_BYTES, prefetch};
 use stridelab_sim::DrawRecord;
 use stridelab_simd::{Job, MAX_LANES, Mask, Simd, Words};
 
 use crate::disc::{Disc, Extent, Projection};
-use crate::tile::{HEIGHT_BITS, TilePage, WIDTH_BITS};
+use crate::tile::{HEIGHT_BITS, MAX_TILES_PER_PAGE, TilePage, WIDTH_BITS};
 
 /// A batch's discs and entries stay in the second-level cache until they are grouped.
 pub const BATCH_PARTICLES: usize = 8192;
@@ -26,6 +26,12 @@ const UNROLLED: usize = 4;
 /// An entry is a bin in the upper half of a word, and the index of a disc in the lower.
 const BIN_SHIFT: u32 = 16;
 const NO_ENTRY: u32 = u32::MAX;
+
+/// The remainder spares a bounds check.
+#[inline(always)]
+fn bin_of(entry: u32) -> usize {
+    (entry >> BIN_SHIFT) as usize % MAX_TILES_PER_PAGE
+}
 
 /// The discs of a batch, bin after bin.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -46,8 +52,8 @@ pub struct Scratch {
     entries: [u32; MAX_ENTRIES + 4 * BLOCK + MAX_LANES],
     /// For each entry, how many came before it in its bin.
     ranks: [u16; MAX_ENTRIES],
-    /// The indices of the discs, bin after bin.
-    grouped: [u16; MAX_ENTRIES],
+    /// For each bin, how many entries it has, and later where they start.
+    counts: [u32; MAX_TILES_PER_PAGE],
 }
 
 /// The discs that may touch one tile. `discs` goes on past `len`, for at least one vector.
@@ -100,43 +106,37 @@ impl Job for Binning<'_> {
             }
         };
 
-        let (Scratch { discs, entries, ranks, grouped }, mut total) = (self.scratch, 0);
-        for start in self.starts.iter_mut() {
-            total += std::mem::replace(start, total);
+        let (Scratch { discs, entries, ranks, counts }, mut total) = (self.scratch, 0);
+        for (start, count) in self.starts.iter_mut().zip(counts.iter_mut().chain([&mut 0])) {
+            *start = total;
+            total += std::mem::replace(count, total);
         }
-        // Only the two-byte indices are scattered, within the first-level cache. The discs then leave in sequence.
-        let place_of = |entry: u32, rank: u16| self.starts[(entry >> BIN_SHIFT) as usize] as usize + usize::from(rank);
+        let place_of = |entry: u32, rank: u16| (counts[bin_of(entry)] as usize + usize::from(rank)) % MAX_ENTRIES;
         let ((entry_groups, last_entries), (rank_groups, last_ranks)) =
             (entries[..len].as_chunks::<UNROLLED>(), ranks[..len].as_chunks::<UNROLLED>());
         for (entries, ranks) in entry_groups.iter().zip(rank_groups) {
-            let (entries, places): (_, [usize; UNROLLED]) =
-                (*entries, std::array::from_fn(|at| place_of(entries[at], ranks[at])));
-            for (entry, place) in entries.into_iter().zip(places) {
-                grouped[place % MAX_ENTRIES] = entry as u16;
+            let moves: [(usize, Disc); UNROLLED] = std::array::from_fn(|at| {
+                (place_of(entries[at], ranks[at]), discs[entries[at] as usize % BATCH_PARTICLES])
+            });
+            for (place, disc) in moves {
+                self.batch.discs[place] = disc;
             }
         }
         for (&entry, &rank) in last_entries.iter().zip(last_ranks) {
-            grouped[place_of(entry, rank)] = entry as u16;
-        }
-        for (disc, &index) in self.batch.discs.iter_mut().zip(&grouped[..len]) {
-            *disc = discs[usize::from(index) % BATCH_PARTICLES];
+            self.batch.discs[place_of(entry, rank)] = discs[entry as usize % BATCH_PARTICLES];
         }
     }
 }
 
 impl Binning<'_> {
-    /// Fills the scratch memory, and counts each bin's entries in `starts`. Returns how many there are, if they fit.
+    /// Fills the scratch memory, and counts each bin's entries. Returns how many there are, if they fit.
     #[inline(always)]
     fn list_entries<S: Simd>(&mut self, simd: S) -> Option<usize> {
         let (mut records, mut spans) = ([DrawRecord::zeroed(); BLOCK], Spans::zeroed());
         let (mut len, mut counted) = (0, 0);
-        self.starts.fill(0);
+        self.scratch.counts[..self.starts.len().min(MAX_TILES_PER_PAGE)].fill(0);
         for (block, indices) in self.order.chunks(BLOCK).enumerate() {
-            for (record, &index) in records.iter_mut().zip(indices) {
-                *record = self.records[index as usize];
-            }
-            // These have no alpha, so they get no entry.
-            records[indices.len()..].fill(DrawRecord::zeroed());
+            self.gather(indices, &mut records);
 
             len = match self.project(simd, block * BLOCK, &records, &mut spans) {
                 Reach::TwoByTwo => self.list_corners(simd, &spans, len),
@@ -148,10 +148,25 @@ impl Binning<'_> {
             counted = self.count(counted..len - (len - counted) % UNROLLED);
         }
         for index in counted..len {
-            let count = &mut self.starts[(self.scratch.entries[index] >> BIN_SHIFT) as usize];
+            let count = &mut self.scratch.counts[bin_of(self.scratch.entries[index])];
             self.scratch.ranks[index] = std::mem::replace(count, *count + 1) as u16;
         }
         Some(len)
+    }
+
+    #[inline(always)]
+    fn gather(&self, indices: &[u32], records: &mut [DrawRecord; BLOCK]) {
+        let Some(indices) = indices.as_array::<BLOCK>() else {
+            // The rest have no alpha, so they get no entry.
+            records.fill(DrawRecord::zeroed());
+            return records.iter_mut().zip(indices).for_each(|(record, &index)| *record = self.records[index as usize]);
+        };
+        // Eight at a time, which the compiler unrolls.
+        for (records, indices) in records.as_chunks_mut::<8>().0.iter_mut().zip(indices.as_chunks::<8>().0) {
+            for (record, &index) in records.iter_mut().zip(indices) {
+                *record = self.records[index as usize];
+            }
+        }
     }
 
     /// Ranks some whole groups of entries. Returns their end.
@@ -160,7 +175,7 @@ impl Binning<'_> {
         let entries = self.scratch.entries[range.clone()].as_chunks::<UNROLLED>().0;
         for (&entries, ranks) in entries.iter().zip(self.scratch.ranks[range.clone()].as_chunks_mut::<UNROLLED>().0) {
             for (entry, rank) in entries.into_iter().zip(ranks) {
-                let count = &mut self.starts[(entry >> BIN_SHIFT) as usize];
+                let count = &mut self.scratch.counts[bin_of(entry)];
                 *rank = std::mem::replace(count, *count + 1) as u16;
             }
         }
@@ -185,6 +200,10 @@ impl Binning<'_> {
         let mut is_wider = 0;
         for lane in (0..BLOCK).step_by(S::LANES) {
             self.prefetch(first + 2 * BLOCK + lane, S::LANES);
+            // The lines that the discs will be scattered to. About one disc in eight is in two bins.
+            for disc in (first + lane..first + lane + S::LANES).step_by(CACHE_LINE_BYTES / size_of::<Disc>()) {
+                prefetch(self.batch.discs.as_ptr().wrapping_add(disc + disc / 8));
+            }
             let discs = self.projection.discs(simd, &records[lane..]);
             discs.write(simd, &mut self.scratch.discs[first + lane..]);
 

@@ -44,7 +44,7 @@ const fn coordinates(shift: u32, mask: usize) -> [u32; ROW_LEN] {
 }
 
 /// A picture with more tiles is drawn in several pages, which bounds the memory for tiles at 115 MiB.
-const MAX_TILES_PER_PAGE: usize = 4096;
+pub const MAX_TILES_PER_PAGE: usize = 4096;
 
 /// Whole rows of tiles that are drawn together. The last column and row may reach past the picture.
 #[derive(Clone, Debug)]
