@@ -11,8 +11,9 @@ macro_rules! built_in {
     };
 }
 
-/// The default comes first.
-pub const SCENES: &[BuiltIn] = built_in!("scenes": "fountain", "drift", "orbits", "growth", "galaxy", "smoke", "fireworks", "tornado", "snow", "flock", "splash");
+pub const DEFAULT_SCENE: &str = "fountain";
+/// The best to look at come first, and the loads for benchmarks last.
+pub const SCENES: &[BuiltIn] = built_in!("scenes": "smoke", "galaxy", "flock", "fireworks", "tornado", "splash", "snow", "fountain", "orbits", "drift", "growth");
 pub const STRUCTS: &[BuiltIn] = built_in!("structs": "particle", "rigid-body", "entity", "voice");
 pub const EXPERIMENTS: &[BuiltIn] = built_in!("experiments":
     "one-field", "tiles", "lanes", "growing", "deletion", "handles", "scratch", "cache-sets", "sorts", "expiry", "order", "indices");

@@ -374,7 +374,7 @@ pub struct Switches {
 #[derive(Args)]
 pub struct SceneArgs {
     /// A built-in name (see `stridelab info`), a .toml file or a .ply file
-    #[arg(default_value = crate::built_in::SCENES[0].name)]
+    #[arg(default_value = crate::built_in::DEFAULT_SCENE)]
     pub scene: String,
     /// Frames to run first, unrecorded, in place of the scene's own number
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=i64::from(MAX_WARMUP_FRAMES)))]

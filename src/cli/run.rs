@@ -50,7 +50,7 @@ pub fn window(args: &super::args::WindowArgs) -> Result<(), Failure> {
     }
     opened.extend(stridelab_lab::experiment::Experiment::is_file(named).then(|| named.clone()));
     // Those open over the default scene.
-    let scene = if opened.is_empty() { named } else { crate::built_in::SCENES[0].name };
+    let scene = if opened.is_empty() { named } else { crate::built_in::DEFAULT_SCENE };
     let plan = args.scene.plan_of(scene, &args.switches, args.frames)?;
     let mut claims = Claims::new(plan.scene.files().chain(opened.iter().map(AsRef::as_ref)));
     let desktop = crate::desktop::DesktopOptions {

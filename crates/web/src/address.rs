@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use stridelab_assets::{EXPERIMENTS, LESSONS, SCENES};
+use stridelab_assets::{DEFAULT_SCENE, EXPERIMENTS, LESSONS, SCENES};
 use stridelab_input::parse_count;
 use stridelab_input::toml_file::{BuiltIn, suggestion};
 use stridelab_lab::run::{RunPlan, Switch};
@@ -112,7 +112,7 @@ impl Address {
     pub fn options(&self) -> Result<Options, Box<dyn std::error::Error>> {
         let budget = stridelab_measure::default_budget();
         let loading = &mut Loading { budget: &budget, progress: &mut |_, _| true, built_in: SCENES };
-        let scene = Scene::load_with_up(self.scene.unwrap_or(SCENES[0].name), Up::default(), loading)?;
+        let scene = Scene::load_with_up(self.scene.unwrap_or(DEFAULT_SCENE), Up::default(), loading)?;
         let scene = Arc::new(Scene { warmup: self.warmup.unwrap_or(scene.warmup), ..scene });
         let names_count = self.given.iter().any(|setting| setting.key() == Key::Particles);
         let suggested_count = (self.scene.is_none() && self.frames.is_none() && !names_count).then_some(OPENING_COUNT);
