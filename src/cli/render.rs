@@ -6,7 +6,7 @@ use stridelab_input::toml_file::has_extension;
 use stridelab_lab::recording::Summary;
 use stridelab_lab::run::{Run, RunError, RunPlan, Shots};
 use stridelab_lab::screen::Screen;
-use stridelab_lab::write_png;
+use stridelab_lab::{GIF_BYTES_PER_PIXEL, GIF_EVERY, GifWriter, write_png};
 use stridelab_measure::Progress;
 use stridelab_memory::Lease;
 use stridelab_raster::Image;
@@ -24,14 +24,8 @@ use super::sequence::Pattern;
 use crate::pictures::open_screen;
 
 const MAX_PICTURES: u64 = 100_000;
-/// 20 pictures a second, which a GIF's hundredths of a second can say exactly.
-const GIF_EVERY: u64 = 3;
 /// A GIF shows a picture for at most 655 seconds.
 const MAX_GIF_EVERY: u64 = 39_000;
-/// How coarsely the palette samples a picture, from 1 to 30.
-const GIF_PALETTE_SPEED: i32 = 10;
-/// A GIF's encoder holds a picture as RGBA, as indices, and compressed: at worst 12 bits each, in a vector that doubles.
-const GIF_BYTES_PER_PIXEL: u64 = 4 + 1 + 3;
 
 struct Job<'a> {
     args: &'a RenderArgs,
@@ -150,11 +144,9 @@ impl Job<'_> {
 
     fn animation(&self) -> Result<Summary, Failure> {
         let path = &self.args.out;
-        let (out, failed) = (self.claims().output(path)?, |error| WriteError::new(path, io::Error::other(error)));
-        let [width, height] = [self.plan.size.width, self.plan.size.height].map(|side| side as u16);
+        let (out, failed) = (self.claims().output(path)?, |error| WriteError::new(path, error));
         let mut draft = scratch_file().map_err(|error| Failure::Other(error.to_string()))?;
-        let mut encoder = gif::Encoder::new(io::BufWriter::new(&draft), width, height, &[]).map_err(failed)?;
-        encoder.set_repeat(gif::Repeat::Infinite).map_err(failed)?;
+        let mut encoder = GifWriter::start(io::BufWriter::new(&draft), self.plan.size).map_err(failed)?;
         // Browsers show a picture of less than two hundredths for ten. So with every frame, one in six is left out.
         let tick = if self.every == 1 { 2.0 } else { 1.0 };
         let hundredths_until = |number: u64| {
@@ -166,16 +158,13 @@ impl Job<'_> {
             if delay == 0.0 {
                 return Ok(());
             }
-            let mut pixels = Vec::from_iter(image.rgb().map(|[red, green, blue]| [red, green, blue, u8::MAX]));
-            let mut frame = gif::Frame::from_rgba_speed(width, height, pixels.as_flattened_mut(), GIF_PALETTE_SPEED);
-            frame.delay = delay.max(2.0) as u16;
-            Ok(encoder.write_frame(&frame).map_err(failed)?)
+            Ok(encoder.push(image.rgb(), delay.max(2.0) as u16).map_err(failed)?)
         })?;
         if is_interrupted() && summary.frames == 0 {
             return Err(Failure::Interrupted);
         }
-        encoder.into_inner().map_err(failed)?.flush().map_err(|error| WriteError::new(path, error))?;
-        io::Seek::rewind(&mut draft).map_err(|error| WriteError::new(path, error))?;
+        encoder.finish().and_then(|mut out| out.flush()).map_err(failed)?;
+        io::Seek::rewind(&mut draft).map_err(failed)?;
         save_after(ending(summary.frames, self.args.frames), out, |out| io::copy(&mut draft, out).map(drop))?;
         Ok(summary)
     }

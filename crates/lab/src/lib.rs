@@ -16,5 +16,5 @@ mod setting_texts;
 pub mod timeline;
 pub mod timers;
 
-pub use picture_file::write_png;
+pub use picture_file::{GIF_BYTES_PER_PIXEL, GIF_EVERY, GifWriter, write_png};
 pub use setting_texts::SettingTexts;
