@@ -17,7 +17,7 @@ impl Sink for Capture {
     }
 
     fn submit(&mut self, picture: Picture, _: &mut Times) -> Result<(), SimError> {
-        self.1 = picture.opacities;
+        self.1 = picture.style.opacities;
         Ok(())
     }
 }

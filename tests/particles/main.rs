@@ -11,6 +11,7 @@ mod energy;
 mod failures;
 mod fields;
 mod fluids;
+mod light;
 mod looks;
 mod neighbours;
 mod physics;

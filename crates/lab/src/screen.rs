@@ -90,7 +90,7 @@ fn sized<'a>(image: &'a mut Option<Image>, size: Size, budget: &Budget) -> Resul
 impl Sink for Screen {
     fn destination(&mut self, request: Request) -> Result<Destination<'_>, SimError> {
         let request = Request { renderer: self.only.unwrap_or(request.renderer), ..request };
-        let Request { slots, size, renderer } = *self.request.insert(request);
+        let Request { slots, size, renderer, .. } = *self.request.insert(request);
         if renderer != Renderer::Gpu {
             sized(&mut self.image, size, &self.budget)?;
             let kept = self.splatter.take().filter(|splatter| splatter.suits(size, slots));

@@ -16,6 +16,7 @@ pub fn color(timer: Timer) -> Color {
         Timer::Stage(Stage::Age) => ORANGE,
         Timer::Stage(Stage::Move) => [0x30, 0x90, 0xf0],
         Timer::Stage(Stage::Extract) => GREEN,
+        Timer::Stage(Stage::Light) => [0xfc, 0x84, 0x6c],
         Timer::Stage(Stage::Remove) => VERMILION,
         Timer::Stage(Stage::Lookup) => [0x38, 0x82, 0x80],
         Timer::Stage(Stage::Sort) => [0xde, 0x52, 0xa8],

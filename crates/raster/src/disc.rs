@@ -111,7 +111,7 @@ pub struct Projection {
 
 impl Projection {
     pub fn new(picture: &Picture) -> Self {
-        let (view, widening) = (*picture.view, picture.widening);
+        let (view, widening) = (*picture.view, picture.style.widening);
         let middle = [view.size.width, view.size.height].map(|side| side as f32 / 2.0 - 0.5);
         Self { view, focal_length: view.focal_length(), middle, widening }
     }

@@ -4,6 +4,7 @@ use stridelab_scene::Blend;
 use stridelab_simd::{Job, MAX_LANES, Simd, Vec3, Words};
 
 use crate::color::{BACKGROUND, encode, roll_off};
+use crate::glow::{Glow, Halo};
 use crate::ground::{Clearing, Ground};
 use crate::tile::{CHANNEL_LEN, ORIGIN, PAIR_LEN, PixelTile, ROW_LEN, TilePage, WIDTH};
 
@@ -15,8 +16,11 @@ pub struct Resolving<'a> {
     /// The row of tiles, and its rows of the picture.
     pub row: usize,
     pub pixels: &'a mut [u32],
-    pub ground: &'a Ground,
+    pub ground: &'a Ground<'a>,
     pub blend: Blend,
+    /// If the picture has any, and room to stretch it.
+    pub glow: Option<&'a Glow>,
+    pub halo: &'a mut Halo,
     /// For the ground of a tile without particles.
     pub spare: &'a mut PixelTile,
 }
@@ -34,7 +38,7 @@ impl Job for Resolving<'_> {
             let corner = self.page.corner_of(index);
             let tile = if self.is_drawn[index] {
                 &self.tiles[index]
-            } else if self.ground.is_absent_from(corner) {
+            } else if self.glow.is_none() && self.ground.is_absent_from(corner) {
                 for row in self.pixels.chunks_exact_mut(width) {
                     row[left..right].fill(background[0]);
                 }
@@ -43,8 +47,12 @@ impl Job for Resolving<'_> {
                 Clearing { ground: self.ground, tile: self.spare, corner }.run(simd);
                 &*self.spare
             };
-            for (light, rows) in tile.0[ORIGIN..].as_chunks().0.iter().zip(self.pixels.chunks_mut(2 * width)) {
-                let [upper, lower] = encode_pair(simd, light, self.blend);
+            if let Some(glow) = self.glow {
+                glow.stretch(corner, self.halo);
+            }
+            let (pairs, halo) = (tile.0[ORIGIN..].as_chunks().0, self.glow.map(|_| &*self.halo));
+            for (pair, (light, rows)) in pairs.iter().zip(self.pixels.chunks_mut(2 * width)).enumerate() {
+                let [upper, lower] = encode_pair(simd, light, halo.map(|halo| (halo, pair)), self.blend);
                 for (row, encoded) in rows.chunks_exact_mut(width).zip([&upper, &lower]) {
                     row[left..right].copy_from_slice(&encoded[..right - left]);
                 }
@@ -53,8 +61,14 @@ impl Job for Resolving<'_> {
     }
 }
 
+/// `halo` comes with the number of this pair.
 #[inline(always)]
-fn encode_pair<S: Simd>(simd: S, pair: &[u32; PAIR_LEN], blend: Blend) -> [[u32; WIDTH]; 2] {
+fn encode_pair<S: Simd>(
+    simd: S,
+    pair: &[u32; PAIR_LEN],
+    halo: Option<(&Halo, usize)>,
+    blend: Blend,
+) -> [[u32; WIDTH]; 2] {
     let mut interleaved = [0; ROW_LEN];
     for index in (0..ROW_LEN).step_by(S::LANES) {
         let light = Vec3 {
@@ -62,6 +76,7 @@ fn encode_pair<S: Simd>(simd: S, pair: &[u32; PAIR_LEN], blend: Blend) -> [[u32;
             y: simd.read(&pair[CHANNEL_LEN + index..]).as_floats(),
             z: simd.read(&pair[2 * CHANNEL_LEN + index..]).as_floats(),
         };
+        let light = if let Some((halo, pair)) = halo { light + halo.at(simd, pair, index) } else { light };
         let light = if blend == Blend::Additive { roll_off(simd, light) } else { light };
         simd.write(&mut interleaved[index..], encode(simd, light));
     }

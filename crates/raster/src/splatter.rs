@@ -11,6 +11,7 @@ use crate::Image;
 use crate::binning::{BATCH_PARTICLES, BinnedBatch, Binning, Scratch};
 use crate::blend::Blending;
 use crate::disc::Projection;
+use crate::glow::{Glow, Halo};
 use crate::ground::{Clearing, Ground};
 use crate::resolve::Resolving;
 use crate::tile::{HEIGHT, PixelTile, TilePage};
@@ -25,6 +26,7 @@ const MAX_BATCHES: usize = 64;
 struct Workspace {
     spare: PixelTile,
     scratch: Scratch,
+    halo: Halo,
 }
 
 /// The lengths of a splatter's buffers.
@@ -52,6 +54,7 @@ pub struct Splatter {
     /// For each batch, where each of its bins starts.
     starts: Buffer<u32>,
     workspaces: Buffer<Workspace>,
+    glow: Glow,
 }
 
 fn allocate<T: Pod>(len: usize, budget: &Budget) -> Result<Buffer<T>, MemoryError> {
@@ -83,6 +86,7 @@ impl Splatter {
             batches: allocate(lens.batches, budget)?,
             starts: allocate(lens.batches * (lens.tiles + 1), budget)?,
             workspaces: allocate(lens.workspaces, budget)?,
+            glow: Glow::new(size, budget)?,
         })
     }
 
@@ -96,6 +100,7 @@ impl Splatter {
             + bytes::<BinnedBatch>(batches, budget)
             + bytes::<u32>(batches * (tiles + 1), budget)
             + bytes::<Workspace>(workspaces, budget)
+            + Glow::bytes(size, budget)
     }
 
     /// Whether a new splatter for this job would be no better, on the current pool.
@@ -108,15 +113,31 @@ impl Splatter {
     /// The picture's view and `image` must have the size that the splatter was made for.
     pub fn draw(&mut self, picture: &Picture, image: &mut Image) {
         assert_eq!(picture.view.size, image.size());
-        let (projection, ground) = (Projection::new(picture), Ground::new(picture));
-        for page in TilePage::all(image.size()) {
-            self.is_drawn.fill(false);
-            for order in picture.order.chunks(self.lens.batches * BATCH_PARTICLES) {
-                self.bin(picture, &projection, &page, order);
-                self.blend(picture, &ground, &page, order.len().div_ceil(BATCH_PARTICLES));
+        let (ground, pages, glows) =
+            (Ground::new(picture), Vec::from_iter(TilePage::all(image.size())), picture.style.glow > 0.0);
+        if glows {
+            for page in &pages {
+                self.splat(picture, &ground, page);
+                let tasks = self.glow.gatherings(page, &self.tiles, &self.is_drawn);
+                share(&mut self.workspaces[..self.lens.workspaces], tasks, |_, gathering| picture.isa.run(gathering));
+            }
+            self.glow.blur(picture.style.glow);
+        }
+        for page in &pages {
+            // The glow needs every page before any is resolved, and only the latest one's tiles are kept.
+            if !glows || pages.len() > 1 {
+                self.splat(picture, &ground, page);
             }
             let pixels = &mut image.pixels_mut()[page.rows.start * page.width..page.rows.end * page.width];
-            self.resolve(picture, &ground, &page, pixels);
+            self.resolve(picture, &ground, page, pixels);
+        }
+    }
+
+    fn splat(&mut self, picture: &Picture, ground: &Ground, page: &TilePage) {
+        self.is_drawn.fill(false);
+        for order in picture.order.chunks(self.lens.batches * BATCH_PARTICLES) {
+            self.bin(picture, &Projection::new(picture), page, order);
+            self.blend(picture, ground, page, order.len().div_ceil(BATCH_PARTICLES));
         }
     }
 
@@ -142,15 +163,22 @@ impl Splatter {
             if !std::mem::replace(is_drawn, true) {
                 picture.isa.run(Clearing { ground, tile, corner });
             }
-            picture.isa.run(Blending { tile, corner, runs, blend: picture.blend, opacities: picture.opacities });
+            picture.isa.run(Blending {
+                tile,
+                corner,
+                runs,
+                blend: picture.style.blend,
+                opacities: picture.style.opacities,
+            });
         });
     }
 
     fn resolve(&mut self, picture: &Picture, ground: &Ground, page: &TilePage, pixels: &mut [u32]) {
-        let (tiles, is_drawn, blend) = (&*self.tiles, &*self.is_drawn, picture.blend);
+        let (tiles, is_drawn, blend) = (&*self.tiles, &*self.is_drawn, picture.style.blend);
+        let glow = (picture.style.glow > 0.0).then_some(&self.glow);
         let tasks = pixels.chunks_mut(HEIGHT * page.width).enumerate();
-        share(&mut self.workspaces[..self.lens.workspaces], tasks, |Workspace { spare, .. }, (row, pixels)| {
-            picture.isa.run(Resolving { page, tiles, is_drawn, row, pixels, ground, blend, spare });
+        share(&mut self.workspaces[..self.lens.workspaces], tasks, |Workspace { spare, halo, .. }, (row, pixels)| {
+            picture.isa.run(Resolving { page, tiles, is_drawn, row, pixels, ground, blend, glow, halo, spare });
         });
     }
 }

@@ -2,7 +2,7 @@ use std::ops::Range;
 
 use stridelab_memory::Budget;
 use stridelab_scene::{Blend, Scene};
-use stridelab_sim::{DrawRecord, OpacityScale, Picture, Size, View};
+use stridelab_sim::{DrawRecord, OpacityScale, Picture, Size, Style, View};
 use stridelab_simd::Isa;
 
 use crate::reference::{self, ReferenceDisc, wrong_pixels};
@@ -33,13 +33,14 @@ struct Job {
     view: View,
     blend: Blend,
     grid: bool,
+    glow: f32,
     opacities: OpacityScale,
     balls: Vec<ReferenceDisc>,
 }
 
 impl Job {
     fn new(view: View, balls: Vec<ReferenceDisc>) -> Self {
-        Self { view, blend: Blend::Alpha, grid: false, opacities: OpacityScale::Linear, balls }
+        Self { view, blend: Blend::Alpha, grid: false, glow: 0.0, opacities: OpacityScale::Linear, balls }
     }
 
     /// The splatter is made for few particles, so that more are drawn in several rounds.
@@ -49,17 +50,9 @@ impl Job {
             |it: &ReferenceDisc| DrawRecord::new(it.position, it.radius, it.color, opacities.byte(it.opacity.into()));
         let records = self.balls.iter().rev().map(record);
         let (records, order) = (Vec::from_iter(records), Vec::from_iter((0..self.balls.len() as u32).rev()));
-        let Self { view, grid, blend, .. } = self;
-        let picture = Picture {
-            records: &records,
-            order: &order,
-            widening: 1.0,
-            opacities,
-            view,
-            grid: *grid,
-            blend: *blend,
-            isa,
-        };
+        let (view, style) =
+            (&self.view, Style { widening: 1.0, opacities, grid: self.grid, blend: self.blend, glow: self.glow });
+        let picture = Picture { records: &records, order: &order, style, ground_light: None, view, isa };
         let budget = Budget::unlimited();
         rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
             let mut image = Image::new(view.size, &budget).unwrap();
@@ -96,7 +89,7 @@ fn discs_of_every_size_match_the_plain_reference_in_both_blends() {
 #[test]
 fn every_kernel_and_thread_count_gives_the_same_pixels() {
     for blend in [Blend::Alpha, Blend::Additive] {
-        let job = Job { blend, grid: true, ..Job::new(view(331, 203), mixed()) };
+        let job = Job { blend, grid: true, glow: 0.5, ..Job::new(view(331, 203), mixed()) };
         let expected = job.draw(Isa::best(), 1);
         for (isa, threads) in Isa::available().flat_map(|isa| [(isa, 2), (isa, 5)]) {
             assert!(job.draw(isa, threads).pixels() == expected.pixels(), "{isa:?} on {threads}");
@@ -143,6 +136,36 @@ fn added_light_grows_brighter_and_keeps_its_colour() {
     let colors = [1, 4, 16, 1000].map(centre);
     assert!(colors.windows(2).all(|pair| pair[0][0] < pair[1][0]), "{colors:?}");
     assert!(colors.iter().all(|[red, green, blue]| red > green && green > blue && *blue < 200), "{colors:?}");
+}
+
+fn linear_reds(image: &Image) -> Vec<f64> {
+    image.rgb().map(|[red, ..]| crate::color::linear_from_srgb(f64::from(red) / 255.0)).collect()
+}
+
+#[test]
+fn a_glow_adds_its_share_of_the_bright_light_evenly_around_it_and_none_of_the_dim() {
+    let reds = |shade: f32, glow| {
+        let ball = ReferenceDisc { position: [0.0, 2.0, 0.0], radius: 0.8, color: [shade; 3], opacity: 1.0 };
+        linear_reds(&Job { glow, ..Job::new(view(256, 256), vec![ball]) }.draw(Isa::best(), 2))
+    };
+    let (plain, glowing) = (reds(0.7, 0.0), reds(0.7, 0.5));
+    let bright: f64 = plain.iter().map(|light| (light - 0.1).max(0.0)).sum();
+    let added = glowing.iter().sum::<f64>() - plain.iter().sum::<f64>();
+    assert!((added / bright - 0.5).abs() < 0.03, "{added} of {bright}");
+    // The disc ends 25 pixels from its centre.
+    let around = [[128, 160], [128, 95], [160, 128], [95, 128]].map(|[row, column]| 256 * row + column);
+    assert!(around.iter().all(|&at| glowing[at] > 2.0 * plain[at] && glowing[at] == glowing[around[0]]));
+    assert_eq!(reds(0.3, 1.0), reds(0.3, 0.0));
+}
+
+#[test]
+fn a_glow_crosses_from_one_page_to_the_next() {
+    // The first page ends at row 512, and the disc at row 500.
+    let ball = ReferenceDisc { position: [0.0, -1.0, 0.0], radius: 0.5, color: [1.0; 3], opacity: 1.0 };
+    let red = |glow| {
+        Job { glow, ..Job::new(view(16_384, 545), vec![ball]) }.draw(Isa::best(), 2).pixels()[520 * 16_384 + 8192]
+    };
+    assert!(red(1.0) >> 16 > (red(0.0) >> 16) + 10);
 }
 
 #[test]

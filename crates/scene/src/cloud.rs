@@ -61,6 +61,8 @@ pub struct Cloud {
     pub up: Up,
     /// That of its faintest point.
     pub greatest_transparency: u8,
+    /// Whether its file has any.
+    pub(super) has_colors: bool,
     pub(super) file: Option<PathBuf>,
     /// Of the bulk, in the file's coordinates.
     centre: DVec3,
@@ -106,7 +108,8 @@ impl Cloud {
         let (count, dropped) = (vertices.len(), scan.dropped);
         let facts = CloudFacts { count, dropped, min: all.min.into(), max: all.max.into() };
         let half_sides = up.to_scene(bulk.max - centre).abs() * zoom;
-        Ok(Self { points, facts, up, greatest_transparency, file: None, centre, half_sides, zoom })
+        let has_colors = scan.color(&vertices[0]).is_some();
+        Ok(Self { points, facts, up, greatest_transparency, has_colors, file: None, centre, half_sides, zoom })
     }
 
     pub fn points(&self) -> &[Point] {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::DVec3;
 
-use crate::{Between, Camera, Cloud, Coloring, Emitter, Force, Scene, Shape};
+use crate::{Between, Camera, Cloud, Coloring, Emitter, Force, Light, Scene, Shape};
 
 impl Scene {
     /// What stirs a cloud that is at rest.
@@ -39,6 +39,9 @@ impl Scene {
             // A ball of radius 1 fits 45 degrees from 2.62 away.
             camera: Camera { position: outlook / outlook.length() * reach * 2.65, target: DVec3::ZERO, fov: 45.0 },
             blend: Default::default(),
+            glow: 0.0,
+            // Without colours, only shadows can show its shape.
+            light: (!cloud.has_colors).then_some(Light { density: 1.5, ..Light::DEFAULT }),
             text: Default::default(),
             is_adjusted: false,
             grid: false,

@@ -147,7 +147,7 @@ impl Emitter {
     }
 
     /// Repeated bursts count as one burst and a rate, which covers the moment after each.
-    pub(super) fn population(&self, run_seconds: f64) -> f64 {
+    pub fn population(&self, run_seconds: f64) -> f64 {
         let mean_life = self.life.map(|life| (life.low + life.high) / 2.0);
         let seconds =
             mean_life.into_iter().chain(self.duration).reduce(f64::min).unwrap_or(run_seconds.max(ENDLESS_SECONDS));

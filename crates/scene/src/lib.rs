@@ -28,6 +28,7 @@ pub use self::point::Point;
 pub use self::up::Up;
 
 pub const STEPS_PER_SECOND: f64 = 60.0;
+pub const MAX_GLOW: f64 = 4.0;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Scene {
@@ -40,6 +41,9 @@ pub struct Scene {
     /// Whether the ground is drawn.
     pub grid: bool,
     pub blend: Blend,
+    /// How many times bright light is added again, blurred. At most [`MAX_GLOW`].
+    pub glow: f64,
+    pub light: Option<Light>,
     pub emitters: Vec<Emitter>,
     pub forces: Vec<Force>,
     pub pair_forces: Vec<PairForce>,
@@ -79,6 +83,31 @@ pub enum Blend {
     Alpha,
     /// It adds its light to that, so the drawing order does not show.
     Additive,
+}
+
+/// A sun, from which the particles and the spheres cast shadows.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Light {
+    /// Towards the sun, and of unit length.
+    pub direction: DVec3,
+    /// The factors on a particle's sRGB colour in full sun, and in full shadow.
+    pub color: DVec3,
+    pub shadow: DVec3,
+    /// A factor on `color` for the particles. Even the outermost of a dense cloud lie in some shadow, which this makes up for.
+    pub intensity: f64,
+    /// A factor on how much sunlight each particle stops. At 1 it stops as much as it hides from a camera.
+    pub density: f64,
+}
+
+impl Light {
+    /// What a key that is left out stands for.
+    const DEFAULT: Self = Self {
+        direction: DVec3::new(-0.6, 0.64, 0.48),
+        color: DVec3::new(1.0, 246.0 / 255.0, 230.0 / 255.0),
+        shadow: DVec3::new(48.0 / 255.0, 58.0 / 255.0, 88.0 / 255.0),
+        intensity: 1.3,
+        density: 1.0,
+    };
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

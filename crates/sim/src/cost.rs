@@ -26,6 +26,8 @@ pub enum Stage {
     Move,
     /// Culls to the view, and writes a depth key and a 16-byte draw record for each visible particle.
     Extract,
+    /// Works out how much sunlight reaches each particle and the ground, and shades the draw records.
+    Light,
     /// Takes the marked particles out of the store, in the way that `deletion` says.
     Remove,
     /// Reads whole particles through random handles, as game code would.

@@ -4,7 +4,7 @@
 //! only what IEEE 754 rounds exactly, set-up included, and random numbers depend on a particle's birth and never on
 //! its slot.
 //!
-//! `frame` runs the folders in turn: `neighbours`, `birth`, `step` and `drawing`. `inspect` looks on from outside every timer.
+//! `frame` runs the folders in turn: `neighbours`, `birth`, `step`, `light` and `drawing`. `inspect` looks on from outside every timer.
 
 pub mod cost;
 pub mod settings;
@@ -15,6 +15,7 @@ mod error;
 mod frame;
 mod half_space;
 mod inspect;
+mod light;
 mod math;
 mod neighbours;
 mod particle;
@@ -25,12 +26,13 @@ mod substeps;
 
 pub use drawing::looks::{ColorBy, RAMP};
 pub use drawing::opacity::OpacityScale;
-pub use drawing::sink::{Destination, DrawRecord, NoSink, Picture, Request, Sink};
+pub use drawing::sink::{Destination, DrawRecord, NoSink, Picture, Request, Sink, Style};
 pub use drawing::view::{NEAR_METRES, Size, View};
 pub use error::SimError;
 pub use inspect::checksum::{Checksum, Checksums};
 pub use inspect::follow::{Followed, Occupation};
 pub use inspect::traffic::SweptColumns;
+pub use light::GroundLight;
 pub use math::mix;
 pub use particle::{IMMORTAL, Particle};
 pub use simulation::Simulation;

@@ -43,6 +43,7 @@ pub const AGE: ColumnSet = ColumnSet::of(6..7);
 pub const DEATH: ColumnSet = ColumnSet::of(7..8);
 /// Colour and emitter.
 pub const LOOK: ColumnSet = ColumnSet::of(8..12);
+pub const EMITTER: ColumnSet = ColumnSet::of(11..12);
 
 #[inline(always)]
 fn vec3<S: Simd>(x: S::Words, y: S::Words, z: S::Words) -> Vec3<S> {
@@ -83,6 +84,11 @@ pub trait ParticleLanes<S: Simd>: Lanes<S> {
     #[inline(always)]
     fn death(&self) -> S::Words {
         self.load::<7, 1>()[0]
+    }
+
+    #[inline(always)]
+    fn emitter(&self) -> S::Words {
+        self.load::<11, 1>()[0]
     }
 
     /// Colour and emitter.

@@ -16,6 +16,7 @@ use crate::drawing::buffers::Extracted;
 use crate::drawing::looks::{ColorBy, Looks};
 use crate::drawing::previous_order::PreviousOrder;
 use crate::drawing::thinning::Thinning;
+use crate::light::{Fit, Lighting};
 use crate::neighbours::{FluidHistory, MAX_INTERACTING, Neighbours};
 use crate::settings::{Key, Order, Particles, Renderer, Seed, Setting, Settings, Threads};
 use crate::sizing::{Setup, Sizing, admit};
@@ -39,6 +40,8 @@ pub struct Simulation {
     /// Whether a cloud is being stirred.
     swirling: bool,
     pub(crate) looks: Looks,
+    pub(crate) lighting: Option<Lighting>,
+    pub(crate) light_fit: Fit,
     pub color_by: ColorBy,
     /// What `renderer=auto` stands for. Whoever draws the frames sets it.
     pub auto_renderer: Renderer,
@@ -147,7 +150,7 @@ impl Simulation {
         fork.fluid_history.copy_from(&self.fluid_history, self.store.slots().id_count_after(0))?;
         // So its first frame finds the order and the buffers of a run that has been going for a while.
         fork.on_pool(|fork| fork.build_grid(0, &mut Times::default()))?;
-        fork.swirling = self.swirling;
+        (fork.swirling, fork.light_fit) = (self.swirling, self.light_fit);
         if self.scene.cloud.is_some() {
             fork.physics = self.physics.clone();
         }
@@ -174,6 +177,8 @@ impl Simulation {
             physics: Physics::with_more(&scene, &[], substeps),
             swirling: false,
             looks: Looks::new(&scene),
+            lighting: Lighting::new(&scene, &settings, budget),
+            light_fit: Fit::default(),
             color_by: ColorBy::Scene,
             auto_renderer: Renderer::Auto,
             isa: Isa::new(settings.kernel)?,
@@ -233,6 +238,9 @@ impl Simulation {
         if matches!(setting.key(), Key::Sort | Key::Threads) {
             self.ordering = Ordering::new(&self.sizing, &self.budget);
         }
+        if matches!(setting.key(), Key::Light | Key::Threads) {
+            self.lighting = Lighting::new(&self.scene, &settings, &self.budget);
+        }
         if migrates {
             *self.migration.get_or_insert_default() += start.elapsed();
         }
@@ -266,6 +274,7 @@ impl Simulation {
         let has_grown = sizing.expected_slots > self.sizing.expected_slots;
         (self.scene, self.settings, self.sizing, self.load) = (scene, settings, sizing, load);
         self.set_substeps(substeps);
+        self.lighting = Lighting::new(&self.scene, &settings, &self.budget);
         if has_grown {
             self.release_buffers();
         }
@@ -309,6 +318,7 @@ impl Simulation {
         let slots = self.sizing.expected_slots;
         (self.extracted, self.cpu_records) = (Extracted::new(slots, &self.budget), Buffer::new(slots, &self.budget));
         self.ordering = Ordering::new(&self.sizing, &self.budget);
+        self.lighting = Lighting::new(&self.scene, &self.settings, &self.budget);
         self.renew_neighbours();
     }
 

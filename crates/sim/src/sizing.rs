@@ -10,6 +10,7 @@ use crate::SimError;
 use crate::drawing::buffers::Extracted;
 use crate::drawing::previous_order::PreviousOrder;
 use crate::drawing::sink::DrawRecord;
+use crate::light::Lighting;
 use crate::math::cube_root;
 use crate::neighbours::{FluidHistory, MAX_INTERACTING, Neighbours};
 use crate::particle::Particle;
@@ -100,7 +101,7 @@ pub struct Footprint {
     pub store: MemoryEstimate,
     /// The schedule of deaths and the handles that are looked up. A switch builds new ones beside the old.
     pub bookkeeping_bytes: u64,
-    /// Keys, draw records, the sort's buffers, the grid, and the second copy of a reordered store.
+    /// Keys, draw records, the sort's buffers, the neighbours' grid, the light's, and the second copy of a reordered store.
     pub frame_bytes: u64,
 }
 
@@ -126,6 +127,7 @@ impl Footprint {
             + when(settings.sort == Sort::Stable, PreviousOrder::peak_bytes(slots, slots, budget))
             + when(interacts, Neighbours::peak_bytes(slots, slots, threads, budget))
             + FluidHistory::peak_bytes(scene, slots, budget)
+            + Lighting::peak_bytes(scene, settings, budget)
             + when(reorders, store.migrated_bytes as usize)
             + when(budget.counts_addresses(), threads * STACK_BYTES);
         Ok(Self { slots: slots as u64, store, bookkeeping_bytes: bookkeeping as u64, frame_bytes: frame as u64 })

@@ -21,6 +21,10 @@ struct View {
     opacity_step: u32,
     // The least alpha that blending is sure not to round away.
     least_alpha: f32,
+    // If it is not zero, the ground has these two in full sun and in full shadow.
+    is_ground_lit: u32,
+    sunlit_ground: vec3<f32>,
+    shaded_ground: vec3<f32>,
 }
 
 @group(0) @binding(0) var<uniform> view: View;

@@ -214,8 +214,11 @@ impl Front {
         });
         let (serial, messages) = (newest.as_ref().map(|upload| upload.serial), self.messages.clone());
         if moved || newest.is_some() {
-            let report =
-                move |time| _ = serial.map(|serial| messages.send(Message::Fate { serial, fate: Fate::Drawn(time) }));
+            let report = move |time| {
+                serial
+                    .into_iter()
+                    .for_each(|serial| _ = messages.send(Message::Fate { serial, fate: Fate::Drawn(time) }))
+            };
             display.draw(newest, &view, report);
         }
         serial.is_some()

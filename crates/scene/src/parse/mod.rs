@@ -9,8 +9,8 @@ use stridelab_input::toml_file::{self, Entry, FileError, Parsed};
 
 use self::emitter::Clouds;
 use self::physics::AnyForce;
-use self::values::vector;
-use super::{Blend, Camera, Emitter, Loading, STEPS_PER_SECOND, Scene, SceneText};
+use self::values::{color, direction, vector};
+use super::{Blend, Camera, Emitter, Light, Loading, MAX_GLOW, STEPS_PER_SECOND, Scene, SceneText};
 
 pub const MAX_WARMUP_FRAMES: u32 = 1_000_000;
 const MAX_EMITTERS: usize = 1024;
@@ -30,7 +30,8 @@ impl Scene {
     }
 
     fn read_with_clouds(name: &str, text: &str, mut clouds: Clouds) -> Parsed<Self> {
-        let keys = ["seed", "warmup", "grid", "blend", "camera", "settings", "emitter", "force", "collider"];
+        let keys =
+            ["seed", "warmup", "grid", "blend", "glow", "light", "camera", "settings", "emitter", "force", "collider"];
         toml_file::parse(name, text, &keys, |root| {
             let emitters = root.each("emitter", MAX_EMITTERS, |table| emitter::read(table, &mut clouds))?;
             if emitters.is_empty() {
@@ -52,6 +53,8 @@ impl Scene {
                 camera: root.or("camera", DEFAULT_CAMERA, camera)?,
                 grid: root.or("grid", true, Entry::flag)?,
                 blend: root.or("blend", Blend::Alpha, blend)?,
+                glow: root.or("glow", 0.0, |glow| glow.number(0.0..=MAX_GLOW))?,
+                light: root.or("light", None, |table| light(table).map(Some))?,
                 emitters,
                 forces,
                 pair_forces,
@@ -75,6 +78,17 @@ fn natural_warmup(emitters: &[Emitter]) -> u64 {
 
 fn blend(word: Entry) -> Parsed<Blend> {
     Ok([Blend::Alpha, Blend::Additive][word.place_among("blend", &["alpha", "additive"])?])
+}
+
+fn light(table: Entry) -> Parsed<Light> {
+    table.table(&["direction", "color", "shadow", "intensity", "density"])?;
+    Ok(Light {
+        direction: table.or("direction", Light::DEFAULT.direction, direction)?,
+        color: table.or("color", Light::DEFAULT.color, color)?,
+        shadow: table.or("shadow", Light::DEFAULT.shadow, color)?,
+        intensity: table.or("intensity", Light::DEFAULT.intensity, |intensity| intensity.number(0.0..=10.0))?,
+        density: table.or("density", Light::DEFAULT.density, |density| density.number(0.0..=1000.0))?,
+    })
 }
 
 const DEFAULT_CAMERA: Camera =

@@ -68,6 +68,11 @@ impl Extracted {
         Segments::new(&self.keys, self.chunk_slots, &self.lens)
     }
 
+    /// How many records each chunk has, from its first slot on.
+    pub fn lens(&self) -> &[u32] {
+        &self.lens
+    }
+
     pub fn slots(&self) -> usize {
         self.lens.len() * self.chunk_slots
     }

@@ -128,6 +128,25 @@ impl<'a> Palette<'a> {
         };
         Self { looks, step, color_by, places_per_unit: CURVE_LEN as f32 / top.max(1e-9) }
     }
+
+    /// Where the particles are in the tables over life.
+    #[inline(always)]
+    fn place_over_life<S: Simd>(&self, simd: S, emitter: S::Words, particles: &impl Lanes<S>) -> S::Words {
+        // A particle is last drawn in the step before its death.
+        let steps_left = (particles.death() - simd.word(self.step) - simd.word(1)).min(simd.word(1 << 30));
+        let lived = particles.age() / (particles.age() + steps_left.to_floats() * simd.float(STEP_SECONDS));
+        emitter.shl(CURVE_BITS) + place_on_curve(simd, lived * simd.float(CURVE_LEN as f32))
+    }
+
+    /// The particles' sizes and opacities, as [`DrawRecord::style`] packs them. It reads the age, death and emitter.
+    #[inline(always)]
+    pub fn style<S: Simd>(&self, simd: S, particles: &impl Lanes<S>) -> S::Words {
+        let emitter = particles.emitter();
+        match self.looks.change_over_life() {
+            true => simd.look_up(&self.looks.styles_over_life, self.place_over_life(simd, emitter, particles)),
+            false => simd.look_up(&self.looks.styles, emitter),
+        }
+    }
 }
 
 pub struct Look<S: Simd> {
@@ -168,11 +187,8 @@ impl Shading for Ageing {
         if !palette.looks.change_over_life() {
             return Steady::look(simd, palette, first_slot, particles);
         }
-        let ((color, emitter), age) = (particles.look(), particles.age());
-        // A particle is last drawn in the step before its death.
-        let steps_left = (particles.death() - simd.word(palette.step) - simd.word(1)).min(simd.word(1 << 30));
-        let lived = age / (age + steps_left.to_floats() * simd.float(STEP_SECONDS));
-        let place = emitter.shl(CURVE_BITS) + place_on_curve(simd, lived * simd.float(CURVE_LEN as f32));
+        let (color, emitter) = particles.look();
+        let place = palette.place_over_life(simd, emitter, particles);
         let tint = unpack_color(simd, simd.look_up(&palette.looks.tints_over_life, place));
         Look { color: color.times(tint), style: simd.look_up(&palette.looks.styles_over_life, place) }
     }

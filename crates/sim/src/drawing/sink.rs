@@ -8,6 +8,7 @@ use crate::SimError;
 use crate::cost::Times;
 use crate::drawing::opacity::OpacityScale;
 use crate::drawing::view::{Size, View};
+use crate::light::GroundLight;
 use crate::settings::Renderer;
 
 /// One particle as a renderer reads it: x, y and z as floats, then sRGB colour and alpha in a byte each.
@@ -66,20 +67,30 @@ impl DrawRecord {
     }
 }
 
+/// How a picture's records are drawn.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Style {
+    /// The factor on every radius. It lets a thinned picture cover about as much as the whole.
+    pub widening: f32,
+    /// What the records' alpha bytes stand for.
+    pub opacities: OpacityScale,
+    /// Whether the ground is drawn.
+    pub grid: bool,
+    pub blend: stridelab_scene::Blend,
+    /// How many times bright light is added again, blurred.
+    pub glow: f32,
+}
+
 /// What to draw from the records.
 pub struct Picture<'a> {
     /// Empty, unless the sink asked for [`Destination::CpuMemory`].
     pub records: &'a [DrawRecord],
     /// Indices of records, farthest first.
     pub order: &'a [u32],
-    /// The factor on every radius. It lets a thinned picture cover about as much as the whole.
-    pub widening: f32,
-    /// What the records' alpha bytes stand for.
-    pub opacities: OpacityScale,
+    pub style: Style,
+    /// If the ground is drawn, and lit.
+    pub ground_light: Option<&'a GroundLight>,
     pub view: &'a View,
-    /// Whether the ground is drawn.
-    pub grid: bool,
-    pub blend: stridelab_scene::Blend,
     /// For a renderer on the CPU.
     pub isa: Isa,
 }
@@ -91,6 +102,8 @@ pub struct Request {
     pub slots: usize,
     pub size: Size,
     pub renderer: Renderer,
+    /// Whether the frame reads its records after writing them. They cannot go to [`Destination::Pages`] then.
+    pub reads_records: bool,
 }
 
 /// Where `extract` writes a frame's records.

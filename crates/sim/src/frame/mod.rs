@@ -15,9 +15,10 @@ use crate::birth::spawn::spawn;
 use crate::cost::{FrameCost, Stage, Timer, Times};
 use crate::drawing::buffers::Extracted;
 use crate::drawing::looks::Palette;
+use crate::light::Unlit;
 use crate::settings::{Order, Passes, Renderer};
 use crate::step::passes::{Age, Expire, Move};
-use crate::{Destination, IMMORTAL, NoSink, Picture, Request, SimError, Simulation, Sink};
+use crate::{Destination, IMMORTAL, NoSink, Picture, Request, SimError, Simulation, Sink, Style};
 
 /// The last frames of a warm-up run in full, so that the first recorded frame finds its buffers in place.
 const FULL_WARMUP_FRAMES: u32 = 2;
@@ -165,8 +166,16 @@ impl Simulation {
             let ids = self.store.slots().id_count_after(births);
             if sort == Sort::Stable { self.ordering.previous.reserve(slots, ids) } else { Ok(()) }
         })?;
-        let start = Instant::now();
-        let destination = sink.destination(Request { slots, size: self.view.size, renderer: self.renderer() })?;
+        if let Some(lighting) = &mut self.lighting {
+            times.measure(Stage::Light, || lighting.reserve())?;
+        }
+        let (start, reads_records) = (Instant::now(), self.lighting.is_some());
+        let destination =
+            sink.destination(Request { slots, size: self.view.size, renderer: self.renderer(), reads_records })?;
+        assert!(
+            !(reads_records && matches!(destination, Destination::Pages(_))),
+            "the sink did not heed `reads_records`"
+        );
         if !matches!(destination, Destination::Nowhere) {
             times.add(self.delivering_stage(), start.elapsed());
         }
@@ -246,7 +255,7 @@ impl Simulation {
             Destination::Pages(pages) => (0, pages),
             _ => (slots, vec![(&mut cpu_records[..slots]).into()]),
         };
-        times.measure(extracting_stage(fused), || {
+        let palette = times.measure(extracting_stage(fused), || {
             let palette = Palette::new(&self.looks, step, self.color_by, store);
             let job = Extraction {
                 isa: self.isa,
@@ -256,7 +265,12 @@ impl Simulation {
                 expire,
             };
             extracted.extract(store, pages, |chunk, output, staged| job.run(chunk, output, staged));
+            palette
         });
+        if let Some(lighting) = &mut self.lighting {
+            let unlit = Unlit { store, palette, extracted, records: &mut cpu_records[..slots], step, isa: self.isa };
+            times.measure(Stage::Light, || lighting.shine(&mut self.light_fit, unlit));
+        }
 
         // These two need to know whose record is whose, which removal would obscure.
         if self.settings.sort == Sort::Stable {
@@ -290,18 +304,10 @@ impl Simulation {
         let order = limit.map_or(all, |limit| times.measure(delivering, || self.thinning.apply(all, limit)));
         let records = &self.cpu_records[..copied];
         let share = if all.is_empty() { 1.0 } else { order.len() as f32 / all.len() as f32 };
-        let (widening, Scene { grid, blend, .. }) = (share.sqrt().recip().min(MAX_WIDENING), &*self.scene);
-        let opacities = self.looks.opacities;
-        let picture = Picture {
-            records,
-            order,
-            widening,
-            opacities,
-            view: &self.view,
-            grid: *grid,
-            blend: *blend,
-            isa: self.isa,
-        };
+        let (widening, Scene { grid, blend, glow, .. }) = (share.sqrt().recip().min(MAX_WIDENING), &*self.scene);
+        let style = Style { widening, opacities: self.looks.opacities, grid: *grid, blend: *blend, glow: *glow as f32 };
+        let ground_light = self.lighting.as_ref().and_then(|lighting| lighting.ground.as_ref());
+        let picture = Picture { records, order, style, ground_light, view: &self.view, isa: self.isa };
         sink.submit(picture, times)?;
         Ok(order.len())
     }

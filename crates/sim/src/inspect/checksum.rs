@@ -31,11 +31,13 @@ impl Simulation {
         self.pool.install(|| of_particles(&self.store))
     }
 
-    /// Staging memory cannot be read, so this extracts and sorts once more, into CPU memory, in the scene's colours.
+    /// Staging memory cannot be read, so this extracts and sorts once more, into CPU memory, in the scene's colours
+    /// and unlit.
     pub fn checksums(&mut self) -> Result<Checksums, SimError> {
         let color_by = std::mem::replace(&mut self.color_by, ColorBy::Scene);
+        let lighting = self.lighting.take();
         let redrawn = self.redraw(&mut NoSink);
-        self.color_by = color_by;
+        (self.color_by, self.lighting) = (color_by, lighting);
         redrawn?;
         let draw = of_drawing(&self.cpu_records, self.extracted.segments(), self.ordering.engine.order());
         Ok(Checksums { particles: self.checksum(), draw })

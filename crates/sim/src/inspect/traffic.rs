@@ -8,6 +8,7 @@ use stridelab_store::lanes::{ColumnSet, LanePass};
 use crate::cost::{Stage, Timer};
 use crate::drawing::looks::Palette;
 use crate::frame::extraction::Extraction;
+use crate::light::Deposit;
 use crate::neighbours::Neighbours;
 use crate::particle::{AGE, COLUMNS, MOTION, Particle};
 use crate::settings::Passes;
@@ -53,6 +54,9 @@ impl Simulation {
     pub fn touched_bytes(&self) -> u64 {
         let (counts, sweeps) = (self.counts(), self.sweeps());
         let mut columns = sweeps.iter().fold(ColumnSet::NONE, |columns, sweep| columns.and(sweep.reads));
+        if self.lighting.is_some() {
+            columns = columns.and(Deposit::READS);
+        }
         if self.settings.lookups.0 > 0 {
             columns = ColumnSet::of(0..COLUMNS);
         }

@@ -16,7 +16,7 @@ use stridelab_store::{BlockSize, Deletion, Layout, Strategy};
 
 use self::values::Value;
 pub use self::values::{
-    Cache, Capacity, Expiry, Lookups, Occupancy, Order, Padding, Particles, Passes, Renderer, Seed, Threads,
+    Cache, Capacity, Expiry, Light, Lookups, Occupancy, Order, Padding, Particles, Passes, Renderer, Seed, Threads,
 };
 
 macro_rules! settings {
@@ -120,6 +120,8 @@ settings! {
     lookups: Lookups(Lookups),
     /// Whether columns are staggered across cache sets.
     column_padding: ColumnPadding(Padding),
+    /// Whether a scene that has a sun is lit by it.
+    light: Light(Light),
     /// What draws the particles. Without a window, naming one turns drawing on.
     renderer: Renderer(Renderer),
     /// Whether other work empties the caches between the frames of a comparison.

@@ -45,7 +45,7 @@ macro_rules! words {
     )+};
 }
 
-words!(Layout, Deletion, Allocation, Kernel, Passes, Order, Sort, Expiry, Padding, Cache, Renderer);
+words!(Layout, Deletion, Allocation, Kernel, Passes, Order, Sort, Expiry, Padding, Light, Cache, Renderer);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::Display, strum::EnumString, EnumMessage, VariantArray)]
 #[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
@@ -53,7 +53,7 @@ pub enum Passes {
     /// Age, move and extract each sweep the store, so each has a time of its own.
     #[default]
     Separate,
-    /// One sweep does all three, and the scan for deaths, while the particles are in cache. It is booked under move.
+    /// One sweep does all three, and the scan for deaths, while the particles are in cache. It is timed as part of `move`.
     Fused,
 }
 
@@ -88,6 +88,16 @@ pub enum Padding {
     #[default]
     On,
     /// Columns lie a power of two apart, so a pass over many of them may evict its own lines.
+    Off,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::Display, strum::EnumString, EnumMessage, VariantArray)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+pub enum Light {
+    /// If the scene has a sun, its particles shade each other and the ground.
+    #[default]
+    On,
+    /// Each particle has its own colour, and the stage `light` does not run.
     Off,
 }
 

@@ -6,6 +6,7 @@
 
 mod adapters;
 mod draw_limit;
+mod glow_pass;
 mod gpu;
 mod offscreen;
 mod opening;

@@ -52,6 +52,18 @@ pub(super) fn bind<'a>(
     device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
 }
 
+/// One texture for a fragment shader, which reads it without a sampler.
+pub(super) fn texture_layout(device: &wgpu::Device) -> wgpu::BindGroupLayout {
+    let ty = wgpu::BindingType::Texture {
+        sample_type: wgpu::TextureSampleType::Float { filterable: false },
+        view_dimension: wgpu::TextureViewDimension::D2,
+        multisampled: false,
+    };
+    let entries =
+        &[wgpu::BindGroupLayoutEntry { binding: 0, visibility: wgpu::ShaderStages::FRAGMENT, ty, count: None }];
+    device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries })
+}
+
 pub(super) fn texture(
     device: &wgpu::Device,
     size: stridelab_sim::Size,
@@ -77,7 +89,16 @@ pub fn begin_pass(
     clear: wgpu::Color,
     timestamp_writes: Option<wgpu::RenderPassTimestampWrites>,
 ) -> wgpu::RenderPass<'static> {
-    let ops = wgpu::Operations { load: wgpu::LoadOp::Clear(clear), store: wgpu::StoreOp::Store };
+    begin_pass_with(encoder, target, wgpu::LoadOp::Clear(clear), timestamp_writes)
+}
+
+pub(super) fn begin_pass_with(
+    encoder: &mut wgpu::CommandEncoder,
+    target: &wgpu::TextureView,
+    load: wgpu::LoadOp<wgpu::Color>,
+    timestamp_writes: Option<wgpu::RenderPassTimestampWrites>,
+) -> wgpu::RenderPass<'static> {
+    let ops = wgpu::Operations { load, store: wgpu::StoreOp::Store };
     let attachment = wgpu::RenderPassColorAttachment { view: target, depth_slice: None, resolve_target: None, ops };
     let descriptor =
         wgpu::RenderPassDescriptor { color_attachments: &[Some(attachment)], timestamp_writes, ..Default::default() };

@@ -7,11 +7,12 @@ use std::time::Duration;
 
 use stridelab_raster::BACKGROUND;
 use stridelab_scene::Blend;
-use stridelab_sim::{DrawRecord, NEAR_METRES, OpacityScale, Size, View};
+use stridelab_sim::{DrawRecord, GroundLight, NEAR_METRES, OpacityScale, Size, Style, View};
 use wgpu::BufferUsages;
 
+use super::glow_pass::GlowPass;
 use super::gpu::{PAGES, Pages, RESIDENT};
-use super::pipeline::{Recipe, begin_pass, bind, texture};
+use super::pipeline::{Recipe, begin_pass, bind, texture, texture_layout};
 use super::resolver::{Source, Texels};
 use super::staging::Memory;
 use super::stopwatch::Stopwatch;
@@ -42,7 +43,9 @@ struct Uniforms {
     opacity_base: u32,
     opacity_step: u32,
     least_alpha: f32,
-    _padding: u32,
+    is_ground_lit: u32,
+    sunlit_ground: glam::Vec4,
+    shaded_ground: glam::Vec4,
 }
 
 /// The GPU's copy of an upload.
@@ -54,10 +57,9 @@ struct Resident {
     bindings: Vec<wgpu::BindGroup>,
     slots: usize,
     indices: usize,
-    widening: f32,
-    opacities: OpacityScale,
-    grid: bool,
-    blend: Blend,
+    style: Style,
+    /// In full sun and in full shadow, if the ground is lit.
+    ground_colors: Option<[glam::Vec4; 2]>,
 }
 
 pub struct ScenePass {
@@ -67,6 +69,11 @@ pub struct ScenePass {
     uniforms: wgpu::Buffer,
     view_binding: wgpu::BindGroup,
     pages_layout: wgpu::BindGroupLayout,
+    /// The squares of a [`GroundLight`].
+    ground_map: wgpu::Texture,
+    ground_binding: wgpu::BindGroup,
+    /// Made when a picture first glows.
+    glow: Option<GlowPass>,
     resident: Resident,
     picture: Option<(Size, wgpu::TextureView)>,
 }
@@ -74,19 +81,18 @@ pub struct ScenePass {
 impl ScenePass {
     pub fn new(gpu: &Gpu) -> Self {
         let device = &gpu.device;
-        let layout_of = |count: u32, ty| {
+        let layout_of = |count: u32, visibility, ty| {
             let ty = wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
-            let entry = |binding| wgpu::BindGroupLayoutEntry {
-                binding,
-                visibility: wgpu::ShaderStages::VERTEX,
-                ty,
-                count: None,
-            };
+            let entry = |binding| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None };
             let entries: Vec<_> = (0..count).map(entry).collect();
             device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
         };
-        let view_layout = layout_of(1, wgpu::BufferBindingType::Uniform);
-        let pages_layout = layout_of(1 + PAGES as u32, wgpu::BufferBindingType::Storage { read_only: true });
+        let view_layout = layout_of(1, wgpu::ShaderStages::VERTEX_FRAGMENT, wgpu::BufferBindingType::Uniform);
+        let pages_layout = layout_of(
+            1 + PAGES as u32,
+            wgpu::ShaderStages::VERTEX,
+            wgpu::BufferBindingType::Storage { read_only: true },
+        );
         let pipeline = |label, source: &str, bind_group_layouts: &[Option<&wgpu::BindGroupLayout>]| {
             let layout = device
                 .create_pipeline_layout(&wgpu::PipelineLayoutDescriptor { bind_group_layouts, ..Default::default() });
@@ -98,9 +104,17 @@ impl ScenePass {
             Recipe { label, source, layout: Some(&layout), target, constants: &[] }.build(device)
         };
         let uniforms = gpu.buffer("view", size_of::<Uniforms>(), BufferUsages::UNIFORM | BufferUsages::COPY_DST);
+        let (side, usage) =
+            (GroundLight::SIDE as u32, wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST);
+        let ground_map = texture(device, Size { width: side, height: side }, wgpu::TextureFormat::Rgba8Unorm, usage);
+        let (ground_layout, ground_view) = (texture_layout(device), ground_map.create_view(&Default::default()));
         Self {
             gpu: gpu.clone(),
-            grid: pipeline("grid", include_str!("../../shaders/grid.wgsl"), &[Some(&view_layout)]),
+            grid: pipeline(
+                "grid",
+                include_str!("../../shaders/grid.wgsl"),
+                &[Some(&view_layout), Some(&ground_layout)],
+            ),
             particles: pipeline(
                 "particles",
                 include_str!("../../shaders/particles.wgsl"),
@@ -109,6 +123,9 @@ impl ScenePass {
             view_binding: bind(device, &view_layout, [uniforms.as_entire_binding()]),
             uniforms,
             pages_layout,
+            ground_map,
+            ground_binding: bind(device, &ground_layout, [wgpu::BindingResource::TextureView(&ground_view)]),
+            glow: None,
             resident: Resident::default(),
             picture: None,
         }
@@ -116,7 +133,7 @@ impl ScenePass {
 
     /// The latest picture, in linear light.
     pub fn picture(&self) -> Option<Source> {
-        let texels = if self.resident.blend == Blend::Additive { Texels::Added } else { Texels::Blended };
+        let texels = if self.resident.style.blend == Blend::Additive { Texels::Added } else { Texels::Blended };
         self.picture.as_ref().map(|(_, view)| Source { view: view.clone(), texels })
     }
 
@@ -142,14 +159,13 @@ impl ScenePass {
         });
 
         let (stopwatch, [r, g, b]) = (Stopwatch::new(&self.gpu), BACKGROUND.map(f64::from));
-        let mut pass = begin_pass(
-            &mut encoder,
-            picture,
-            wgpu::Color { r, g, b, a: 1.0 },
-            stopwatch.as_ref().map(Stopwatch::around_pass),
-        );
+        let Style { grid, glow, .. } = self.resident.style;
+        let timestamps = |begins, ends| stopwatch.as_ref().map(|stopwatch| stopwatch.timestamps(begins, ends));
+        let mut pass =
+            begin_pass(&mut encoder, picture, wgpu::Color { r, g, b, a: 1.0 }, timestamps(true, glow == 0.0));
         pass.set_bind_group(0, &self.view_binding, &[]);
-        if self.resident.grid {
+        if grid {
+            pass.set_bind_group(1, &self.ground_binding, &[]);
             pass.set_pipeline(&self.grid);
             pass.draw(0..6, 0..1);
         }
@@ -160,6 +176,10 @@ impl ScenePass {
             pass.draw(0..3 * page_len.min(indices - first) as u32, 0..1);
         }
         drop(pass);
+        if glow > 0.0 {
+            let glow_pass = self.glow.get_or_insert_with(|| GlowPass::new(&self.gpu.device, format_on(&self.gpu)));
+            glow_pass.add_to(&mut encoder, picture, glow, timestamps(false, true));
+        }
 
         match stopwatch {
             Some(stopwatch) => stopwatch.read(&self.gpu, &mut encoder, report),
@@ -171,8 +191,10 @@ impl ScenePass {
     fn uniforms_for(&self, view: &View) -> Uniforms {
         let View { eye, right, up, forward, slopes: [slope_x, slope_y], size, .. } = *view;
         let half_size = [size.width as f32 / 2.0, size.height as f32 / 2.0];
-        let (widening, page_bits) = (self.resident.widening, self.gpu.page_records.ilog2());
-        let (opacity_base, opacity_step) = match self.resident.opacities {
+        let (Style { widening, opacities, blend, .. }, page_bits) =
+            (self.resident.style, self.gpu.page_records.ilog2());
+        let [sunlit_ground, shaded_ground] = self.resident.ground_colors.unwrap_or_default();
+        let (opacity_base, opacity_step) = match opacities {
             OpacityScale::Linear => (0, 0),
             OpacityScale::Logarithmic { base, step } => (base, step),
         };
@@ -187,11 +209,13 @@ impl ScenePass {
             widening,
             half_size,
             page_bits,
-            hiding: if self.resident.blend == Blend::Additive { 0.0 } else { 1.0 },
+            hiding: if blend == Blend::Additive { 0.0 } else { 1.0 },
             opacity_base,
             opacity_step,
             least_alpha: if self.gpu.blends_full_floats { 0.0 } else { LEAST_HALF_FLOAT_ALPHA },
-            _padding: 0,
+            is_ground_lit: self.resident.ground_colors.is_some().into(),
+            sunlit_ground,
+            shaded_ground,
         }
     }
 
@@ -222,8 +246,18 @@ impl ScenePass {
                 write(bytemuck::cast_slice(&order[..upload.indices]), &self.resident.order, size_of::<u32>());
             }
         }
-        (self.resident.indices, self.resident.grid, self.resident.blend) = (upload.indices, upload.grid, upload.blend);
-        (self.resident.widening, self.resident.opacities) = (upload.widening, upload.opacities);
+        (self.resident.indices, self.resident.style) = (upload.indices, upload.style);
+        self.resident.ground_colors = upload.ground_light.as_ref().map(|GroundLight { sunlit, shaded, squares }| {
+            let layout =
+                wgpu::TexelCopyBufferLayout { bytes_per_row: Some(4 * GroundLight::SIDE as u32), ..Default::default() };
+            self.gpu.queue.write_texture(
+                self.ground_map.as_image_copy(),
+                bytemuck::cast_slice(squares),
+                layout,
+                self.ground_map.size(),
+            );
+            [sunlit, shaded].map(|&color| glam::Vec3::from(color).extend(0.0))
+        });
     }
 
     fn bind_pages(&self, Pages { records, order }: Pages, slots: usize) -> Resident {

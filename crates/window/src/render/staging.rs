@@ -11,7 +11,7 @@ use bytemuck::Pod;
 use rayon::prelude::*;
 use stridelab_memory::{Budget, Buffer, Lease, WriteSlice};
 use stridelab_sim::cost::{Stage, Times};
-use stridelab_sim::{Destination, DrawRecord, Picture, Request, SimError, Sink};
+use stridelab_sim::{Destination, DrawRecord, GroundLight, Picture, Request, SimError, Sink, Style};
 
 use super::gpu::{PAGES, Pages, STAGED};
 use super::{Gpu, StagingPath};
@@ -52,10 +52,8 @@ pub struct Upload {
     home: Sender<Buffers>,
     pub(super) slots: usize,
     pub(super) indices: usize,
-    pub(super) widening: f32,
-    pub(super) opacities: stridelab_sim::OpacityScale,
-    pub(super) grid: bool,
-    pub(super) blend: stridelab_scene::Blend,
+    pub(super) style: Style,
+    pub(super) ground_light: Option<GroundLight>,
     /// How many uploads came before it.
     pub serial: u64,
 }
@@ -201,10 +199,11 @@ fn fill<T: Pod + Send + Sync>(pages: &[wgpu::Buffer], page_len: usize, values: &
 }
 
 impl Sink for Staging {
-    fn destination(&mut self, Request { slots, .. }: Request) -> Result<Destination<'_>, SimError> {
+    fn destination(&mut self, Request { slots, reads_records, .. }: Request) -> Result<Destination<'_>, SimError> {
         self.views.clear();
         let Some(buffers) = self.take(slots)? else { return Ok(Destination::Nowhere) };
         Ok(match &mut self.filling.insert((buffers, slots)).0.memory {
+            _ if reads_records => Destination::CpuMemory,
             Memory::Cpu { records, .. } => Destination::Pages(vec![(&mut records[..slots]).into()]),
             Memory::Mapped { .. } if self.gpu.staging == StagingPath::Copied => Destination::CpuMemory,
             Memory::Mapped { records, .. } => {
@@ -228,7 +227,10 @@ impl Staging {
         self.views.clear();
         let (mut buffers, slots) = self.filling.take().expect("`destination` gave room");
         match &mut buffers.memory {
-            Memory::Cpu { order, .. } => order[..picture.order.len()].copy_from_slice(picture.order),
+            Memory::Cpu { records, order } => {
+                records[..picture.records.len()].copy_from_slice(picture.records);
+                order[..picture.order.len()].copy_from_slice(picture.order);
+            }
             Memory::Mapped { records, order, .. } => {
                 fill(records, self.gpu.page_records, picture.records)?;
                 fill(order, self.gpu.page_records, picture.order)?;
@@ -236,7 +238,7 @@ impl Staging {
             }
         }
 
-        let (indices, widening, serial) = (picture.order.len(), picture.widening, self.submitted);
+        let (indices, serial) = (picture.order.len(), self.submitted);
         self.submitted += 1;
         // Without a renderer the upload is dropped, and its buffers come straight back.
         _ = self.uploads.send(Upload {
@@ -244,10 +246,8 @@ impl Staging {
             home: self.home.clone(),
             slots,
             indices,
-            widening,
-            opacities: picture.opacities,
-            grid: picture.grid,
-            blend: picture.blend,
+            style: picture.style,
+            ground_light: picture.ground_light.cloned(),
             serial,
         });
         Ok(())

@@ -1,4 +1,4 @@
-//! Times a render pass with timestamp queries.
+//! Times render passes with timestamp queries.
 
 use std::time::Duration;
 
@@ -6,8 +6,8 @@ use super::Gpu;
 
 const BYTES: usize = 2 * size_of::<u64>();
 
-/// For one pass only. Metal may resolve a query before it is written, and a reused one would then give an earlier
-/// pass's time.
+/// For one picture only. Metal may resolve a query before it is written, and a reused one would then give an earlier
+/// picture's time.
 pub(super) struct Stopwatch {
     queries: wgpu::QuerySet,
     resolved: wgpu::Buffer,
@@ -24,11 +24,12 @@ impl Stopwatch {
         })
     }
 
-    pub fn around_pass(&self) -> wgpu::RenderPassTimestampWrites<'_> {
+    /// For a pass that begins the timed work, ends it, or does both.
+    pub fn timestamps(&self, begins: bool, ends: bool) -> wgpu::RenderPassTimestampWrites<'_> {
         wgpu::RenderPassTimestampWrites {
             query_set: &self.queries,
-            beginning_of_pass_write_index: Some(0),
-            end_of_pass_write_index: Some(1),
+            beginning_of_pass_write_index: begins.then_some(0),
+            end_of_pass_write_index: ends.then_some(1),
         }
     }
 

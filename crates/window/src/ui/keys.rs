@@ -13,7 +13,10 @@ use super::{Command, Keepsake, RecordingState, Snapshot};
 
 pub const LIST: &[(&str, &str)] = &[
     ("1 to 8", "layouts"),
-    ("K S T D A E", "the next kernel, sort, threads, deletion, allocation, expiry; with Shift, the one before"),
+    (
+        "K S T D A E I",
+        "the next kernel, sort, threads, deletion, allocation, expiry, light; with Shift, the one before",
+    ),
     ("Ctrl and 1 to 5", "the tabs"),
     ("L", "the lessons; in one, Left and Right step, and the digits act"),
     ("C", "colour by the scene, speed, age or storage slot"),

@@ -81,12 +81,13 @@ color = ['#ff0000', '#00ff00']";
 #[test]
 fn more_particles_than_one_binding_holds_give_the_same_picture_by_every_staging_path() {
     let mut gpu = gpu();
-    let whole = picture(&gpu, CROWD, Rgba8Unorm);
-    assert!(whole.iter().filter(|pixel| pixel[0] > 100).count() > 1000);
+    let scenes = [CROWD.to_owned(), format!("{CROWD}\n[light]\ndensity = 0.01")];
+    let whole = scenes.each_ref().map(|scene| picture(&gpu, scene, Rgba8Unorm));
+    assert!(whole[0].iter().filter(|pixel| pixel[0] > 100).count() > 1000 && whole[0] != whole[1]);
     gpu.page_records = 4096;
     for &staging in StagingPath::VARIANTS {
         gpu.staging = staging;
-        assert!(picture(&gpu, CROWD, Rgba8Unorm) == whole, "{staging}");
+        assert!(scenes.each_ref().map(|scene| picture(&gpu, scene, Rgba8Unorm)) == whole, "{staging}");
     }
 
     let outcome = start(&CROWD.replace("20_000", "30_000")).frame(&mut screen(&gpu, Rgba8Unorm));

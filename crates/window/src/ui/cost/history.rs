@@ -222,6 +222,7 @@ impl Change {
             Key::Expiry => Some(Stage::Expire),
             Key::Lookups => Some(Stage::Lookup),
             Key::Renderer => Some(Stage::Draw),
+            Key::Light => Some(Stage::Light),
             Key::Passes => Some(Stage::Extract),
             _ => None,
         })

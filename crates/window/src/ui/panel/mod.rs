@@ -32,7 +32,7 @@ enum Fold {
 impl Fold {
     fn of(key: Key) -> Option<Self> {
         match key {
-            Key::Layout | Key::Deletion | Key::Allocation | Key::Sort | Key::Renderer | Key::Cache => None,
+            Key::Layout | Key::Deletion | Key::Allocation | Key::Sort | Key::Light | Key::Renderer | Key::Cache => None,
             Key::Kernel | Key::Threads => Some(Self::Compute),
             Key::Order | Key::BlockSize | Key::ColumnPadding => Some(Self::Storage),
             Key::Passes | Key::Expiry | Key::Lookups => Some(Self::Work),
@@ -189,6 +189,7 @@ fn show_warnings(ui: &mut Ui, snapshot: &Snapshot) {
 
 fn show_drawing(ui: &mut Ui, snapshot: &Snapshot, commands: &mut Vec<Command>) {
     switches::show(ui, Key::Renderer, snapshot, commands);
+    switches::show(ui, Key::Light, snapshot, commands);
     theme::heading(ui, "draw-limit").on_hover_text("The most particles that are drawn.");
     ui.horizontal_wrapped(|ui| {
         let counts = [0, 10_000, 100_000, 1_000_000].map(DrawLimit::Count);

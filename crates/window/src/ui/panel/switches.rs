@@ -9,13 +9,14 @@ use crate::availability::obstacle;
 use crate::ui::{Command, Snapshot, theme};
 
 /// The settings whose key steps to the next value.
-pub const CYCLES: [(Keyboard, Key); 6] = [
+pub const CYCLES: [(Keyboard, Key); 7] = [
     (Keyboard::K, Key::Kernel),
     (Keyboard::S, Key::Sort),
     (Keyboard::T, Key::Threads),
     (Keyboard::D, Key::Deletion),
     (Keyboard::A, Key::Allocation),
     (Keyboard::E, Key::Expiry),
+    (Keyboard::I, Key::Light),
 ];
 
 /// What this machine can run, and the current value even if it is not a usual one.
