@@ -15,6 +15,7 @@ mod light;
 mod looks;
 mod neighbours;
 mod physics;
+mod touch;
 mod traffic;
 
 use std::sync::Arc;

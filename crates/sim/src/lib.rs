@@ -37,5 +37,5 @@ pub use math::mix;
 pub use particle::{IMMORTAL, Particle};
 pub use simulation::Simulation;
 pub use sizing::{Footprint, Setup, admit};
-pub use step::physics::{Attractor, Physics, STEP_SECONDS};
+pub use step::physics::{Attractor, Gesture, Physics, STEP_SECONDS, Touch};
 pub use substeps::{MAX_SUBSTEPS, SOFTENING_RADIUS};

@@ -23,7 +23,7 @@ use crate::sizing::{Setup, Sizing, admit};
 use crate::step::expiry::Schedule;
 use crate::step::lookups::Watchers;
 use crate::substeps::Substeps;
-use crate::{DrawRecord, Particle, Physics, SimError, Size, View};
+use crate::{DrawRecord, Particle, Physics, SimError, Size, Touch, View};
 
 pub struct Simulation {
     pub(crate) scene: Arc<Scene>,
@@ -39,6 +39,9 @@ pub struct Simulation {
     pub(crate) physics: Physics,
     /// Whether a cloud is being stirred.
     swirling: bool,
+    pub(crate) touch: Option<Touch>,
+    /// Whether the pointer has moved any step's particles, so that the scene's name no longer gives them.
+    pub(crate) was_touched: bool,
     pub(crate) looks: Looks,
     pub(crate) lighting: Option<Lighting>,
     pub(crate) light_fit: Fit,
@@ -150,7 +153,7 @@ impl Simulation {
         fork.fluid_history.copy_from(&self.fluid_history, self.store.slots().id_count_after(0))?;
         // So its first frame finds the order and the buffers of a run that has been going for a while.
         fork.on_pool(|fork| fork.build_grid(0, &mut Times::default()))?;
-        (fork.swirling, fork.light_fit) = (self.swirling, self.light_fit);
+        (fork.swirling, fork.was_touched, fork.light_fit) = (self.swirling, self.was_touched, self.light_fit);
         if self.scene.cloud.is_some() {
             fork.physics = self.physics.clone();
         }
@@ -176,6 +179,8 @@ impl Simulation {
             emission: Emission::new(&scene, sizing.scale, settings.seed.0.unwrap_or(scene.seed)),
             physics: Physics::with_more(&scene, &[], substeps),
             swirling: false,
+            touch: None,
+            was_touched: false,
             looks: Looks::new(&scene),
             lighting: Lighting::new(&scene, &settings, budget),
             light_fit: Fit::default(),
@@ -333,6 +338,24 @@ impl Simulation {
 
     pub fn is_swirling(&self) -> bool {
         self.swirling
+    }
+
+    /// Puts the pointer on the particles for the steps to come, or takes it off.
+    pub fn set_touch(&mut self, touch: Option<Touch>) {
+        if touch.is_some() && self.touch.is_none() && !self.swirling {
+            // A point cloud has no forces of its own, so this gives it the drag that brings it to rest again.
+            self.swirl(false);
+        }
+        self.touch = touch;
+    }
+
+    pub fn touch(&self) -> Option<Touch> {
+        self.touch
+    }
+
+    /// The scene's name for results, which says if the pointer has moved these particles.
+    pub fn title(&self) -> String {
+        self.scene.title() + if self.was_touched { " (touched)" } else { "" }
     }
 
     pub fn set_view(&mut self, view: View) {

@@ -131,7 +131,7 @@ impl Summary {
         let recorded = Self::of(recording);
         let now = simulation.counts();
         Self {
-            scene: Some(simulation.scene().title()),
+            scene: Some(simulation.title()),
             settings: if recorded.frames > 0 { recorded.settings } else { (&simulation.resolved_settings()).into() },
             machine: machine.into(),
             warnings: now.warnings().chain(warnings(&machine.into(), recording)).collect(),

@@ -90,6 +90,14 @@ impl View {
         (Vec3::from(point) - Vec3::from(self.eye)).dot(self.forward.into())
     }
 
+    /// The unit vector from the eye through a pixel.
+    pub(crate) fn ray_through(&self, [x, y]: [f32; 2]) -> Vec3 {
+        let [right, up] = [x - self.size.width as f32 / 2.0, self.size.height as f32 / 2.0 - y];
+        let ray =
+            Vec3::from(self.forward) * self.focal_length() + Vec3::from(self.right) * right + Vec3::from(self.up) * up;
+        ray / ray.length()
+    }
+
     /// The pixel, from the top left, at which a point in front of the camera shows.
     pub fn project(&self, point: [f32; 3]) -> Option<[f32; 2]> {
         let (offset, depth) = (Vec3::from(point) - Vec3::from(self.eye), self.depth_of(point));

@@ -189,6 +189,8 @@ impl Simulation {
     /// Runs every substep, but leaves the last one's move to the caller, who may fuse it with other passes.
     fn step_until_the_last_move(&mut self, fused: bool, times: &mut Times) {
         self.physics.set_step(self.clock);
+        self.physics.set_touch(self.touch, &self.view, self.substeps);
+        self.was_touched |= self.touch.is_some();
         for now in self.substeps.of_step(self.clock) {
             if now.index > 0 {
                 self.advance(times);

@@ -53,7 +53,8 @@ impl Logbook {
 
     /// The rows of the earlier scene must have been released.
     pub fn turn_to(&mut self, simulation: &Simulation) {
-        self.heading = Arc::new(Heading::new(simulation.scene(), &self.machine));
+        self.heading =
+            Arc::new(Heading { scene: Some(simulation.title()), ..Heading::new(simulation.scene(), &self.machine) });
     }
 
     /// Takes the rows whose GPU time has arrived or is overdue. A failed write ends the recording.

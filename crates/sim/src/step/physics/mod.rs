@@ -8,6 +8,7 @@ mod colliders;
 mod crease;
 mod escape;
 mod fields;
+mod touch;
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -20,6 +21,9 @@ use stridelab_store::lanes::Lanes;
 pub use self::colliders::Wall;
 use self::colliders::{Ball, Chord, Contacts, Motion, is_lively};
 use self::fields::{Vortex, Wave, Wind};
+use self::touch::Cone;
+pub use self::touch::{Gesture, Touch};
+use crate::View;
 use crate::math::{narrow, narrow3};
 use crate::particle::ParticleLanes;
 use crate::substeps::{SOFTENING_RADIUS, Substeps, attractor_potential};
@@ -79,6 +83,8 @@ pub struct Physics {
     vortices: Vec<Vortex>,
     waves: Vec<Wave>,
     winds: Vec<Wind>,
+    /// Only while the pointer touches the particles.
+    cone: Option<Cone>,
     balls: Vec<Ball>,
     /// The particles that were marked for removal because the colliders leave no room.
     pub(crate) without_room: Tally,
@@ -129,6 +135,7 @@ impl Physics {
 
     pub(crate) fn is_rich(&self) -> bool {
         self.vortices.len() + self.waves.len() + self.winds.len() > 0
+            || self.cone.is_some()
             || self.is_batched()
             || self.walls.iter().any(|wall| wall.friction > 0.0)
     }
@@ -141,6 +148,11 @@ impl Physics {
     /// Brings what changes with time to this step.
     pub(crate) fn set_step(&mut self, step: u32) {
         self.waves.iter_mut().for_each(|wave| wave.set_step(step));
+    }
+
+    /// Brings the pointer's force to this step.
+    pub(crate) fn set_touch(&mut self, touch: Option<Touch>, view: &View, substeps: Substeps) {
+        self.cone = touch.map(|touch| Cone::new(touch, view, self.cone, substeps));
     }
 
     /// Adds what the attractors do in one step.
@@ -201,6 +213,9 @@ impl Physics {
             }
             for wind in &self.winds {
                 velocity = velocity + (Vec3::splat(simd, wind.velocity) - velocity) * simd.float(wind.share);
+            }
+            if let Some(cone) = &self.cone {
+                velocity = cone.act(simd, position, velocity);
             }
         }
         (velocity * simd.float(self.retained)).flush(simd, SLOWEST)
