@@ -189,6 +189,9 @@ pub struct RenderArgs {
     /// Circle the camera about its target by this much each frame
     #[arg(long, value_name = "DEGREES", default_value_t = 0.0, allow_negative_numbers = true, value_parser = super::values::degrees)]
     pub turn: f64,
+    /// Sort only the left half of the picture, and draw the right in storage order
+    #[arg(long)]
+    pub split: bool,
     /// What a particle's colour shows
     #[arg(long, value_name = "WHAT", default_value_t, ignore_case = true)]
     pub color_by: stridelab_sim::ColorBy,

@@ -82,6 +82,7 @@ impl Job<'_> {
         plan.check_drawn(&screen)?;
         let mut simulation = plan.start()?;
         simulation.color_by = args.color_by;
+        simulation.set_split(args.split);
         let shots = Some(Shots { first, every: self.every, turn_degrees: args.turn, keep });
         let run = Run { plan, frames: args.frames, screen: Some(screen), shots, recorder: None, trace: None };
         let summary = run.finish(&mut simulation, &mut TerminalBar::new())?;

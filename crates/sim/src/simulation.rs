@@ -15,6 +15,7 @@ use crate::cost::{Stage, Times};
 use crate::drawing::buffers::Extracted;
 use crate::drawing::looks::{ColorBy, Looks};
 use crate::drawing::previous_order::PreviousOrder;
+use crate::drawing::split::Split;
 use crate::drawing::thinning::Thinning;
 use crate::light::{Fit, Lighting};
 use crate::neighbours::{FluidHistory, MAX_INTERACTING, Neighbours};
@@ -45,6 +46,8 @@ pub struct Simulation {
     pub(crate) looks: Looks,
     pub(crate) lighting: Option<Lighting>,
     pub(crate) light_fit: Fit,
+    /// Only while the picture is split.
+    pub(crate) split: Option<Split>,
     pub color_by: ColorBy,
     /// What `renderer=auto` stands for. Whoever draws the frames sets it.
     pub auto_renderer: Renderer,
@@ -184,6 +187,7 @@ impl Simulation {
             looks: Looks::new(&scene),
             lighting: Lighting::new(&scene, &settings, budget),
             light_fit: Fit::default(),
+            split: None,
             color_by: ColorBy::Scene,
             auto_renderer: Renderer::Auto,
             isa: Isa::new(settings.kernel)?,
@@ -255,12 +259,14 @@ impl Simulation {
 
     /// Starts a scene from its beginning and keeps the view. If that is refused, the particles go on as they were.
     pub fn restart(&mut self, scene: Arc<Scene>, settings: Settings) -> Result<(), SimError> {
+        let is_split = self.is_split();
         *self = Self {
             view: self.view,
             color_by: self.color_by,
             auto_renderer: self.auto_renderer,
             ..Self::start(scene, settings, self.planned_frames, self.view.size, &self.budget)?
         };
+        self.set_split(is_split);
         Ok(())
     }
 
@@ -356,6 +362,15 @@ impl Simulation {
     /// The scene's name for results, which says if the pointer has moved these particles.
     pub fn title(&self) -> String {
         self.scene.title() + if self.was_touched { " (touched)" } else { "" }
+    }
+
+    /// In a split picture only the left half is sorted. The right is drawn in storage order.
+    pub fn set_split(&mut self, is_split: bool) {
+        self.split = is_split.then(|| Split::new(self.sizing.expected_slots, &self.budget));
+    }
+
+    pub fn is_split(&self) -> bool {
+        self.split.is_some()
     }
 
     pub fn set_view(&mut self, view: View) {

@@ -6,5 +6,6 @@ pub mod looks;
 pub mod opacity;
 pub mod previous_order;
 pub mod sink;
+pub mod split;
 pub mod thinning;
 pub mod view;

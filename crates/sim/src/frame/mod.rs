@@ -169,7 +169,8 @@ impl Simulation {
         if let Some(lighting) = &mut self.lighting {
             times.measure(Stage::Light, || lighting.reserve())?;
         }
-        let (start, reads_records) = (Instant::now(), self.lighting.is_some());
+        let (start, reads_records) = (Instant::now(), self.lighting.is_some() || self.split.is_some());
+        self.split.as_mut().map_or(Ok(()), |split| split.reserve(slots))?;
         let destination =
             sink.destination(Request { slots, size: self.view.size, renderer: self.renderer(), reads_records })?;
         assert!(
@@ -306,6 +307,8 @@ impl Simulation {
         let order = limit.map_or(all, |limit| times.measure(delivering, || self.thinning.apply(all, limit)));
         let records = &self.cpu_records[..copied];
         let share = if all.is_empty() { 1.0 } else { order.len() as f32 / all.len() as f32 };
+        let order =
+            self.split.as_mut().map_or(order, |it| times.measure(delivering, || it.apply(order, records, &self.view)));
         let (widening, Scene { grid, blend, glow, .. }) = (share.sqrt().recip().min(MAX_WIDENING), &*self.scene);
         let style = Style { widening, opacities: self.looks.opacities, grid: *grid, blend: *blend, glow: *glow as f32 };
         let ground_light = self.lighting.as_ref().and_then(|lighting| lighting.ground.as_ref());
