@@ -8,7 +8,7 @@ use std::ops::RangeInclusive;
 use stridelab_input::toml_file::FileError;
 use toml_edit::{Array, DocumentMut, Item, Value};
 
-use crate::{Between, Contact, Emitter, Force, PairKind, Scene, Solid};
+use crate::{Between, Camera, Contact, Emitter, Force, PairKind, Scene, Solid};
 
 /// A table of the scene file, by its place in the scene's own list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -153,7 +153,7 @@ impl Scene {
             let low = if ends.high > 0.0 { (ends.low / ends.high * value * 1e6).round() / 1e6 } else { value };
             Array::from_iter([low.min(value), value]).into()
         };
-        let mut new: Value = match (id.part, id.key) {
+        let new: Value = match (id.part, id.key) {
             (Part::Emitter(index), "speed") => pair(self.emitters[index].speed),
             (Part::Emitter(index), "life") => self.emitters[index].life.map_or(value.into(), pair),
             (Part::Force(index), _) => match self.forces[index] {
@@ -163,15 +163,20 @@ impl Scene {
             _ => value.into(),
         };
         let mut document = self.document()?;
-        let item = &mut table_of(&mut document, id.part)[id.key];
-        item.as_value().into_iter().for_each(|old| *new.decor_mut() = old.decor().clone());
-        *item = Item::Value(new);
+        replace(&mut table_of(&mut document, id.part)[id.key], new);
         Ok(Self { warmup: self.warmup, is_adjusted: true, ..self.read_again(&document.to_string())? })
     }
 
-    /// A scene file that gives this scene from any folder.
-    pub fn to_text(&self) -> Result<String, FileError> {
+    /// A scene file that gives this scene from any folder, seen through `camera`.
+    pub fn to_text(&self, camera: Camera) -> Result<String, FileError> {
         let mut document = self.document()?;
+        if camera != self.camera {
+            let table = document.entry("camera").or_insert(toml_edit::table());
+            for (key, point) in [("position", camera.position), ("target", camera.target)] {
+                let to_a_tenth_of_a_millimetre = point.to_array().map(|metres| (metres * 1e4).round() / 1e4);
+                replace(&mut table[key], Array::from_iter(to_a_tenth_of_a_millimetre).into());
+            }
+        }
         for (index, emitter) in self.emitters.iter().enumerate() {
             if let Some(file) = emitter.cloud().and_then(|cloud| cloud.file.as_ref()) {
                 let path = stridelab_platform::absolute_path(file)
@@ -187,6 +192,12 @@ impl Scene {
         let text = self.text.0.as_ref().ok_or_else(|| error("a point cloud has no scene file".into()))?;
         text.parse().map_err(|cause: toml_edit::TomlError| error(cause.message().into()))
     }
+}
+
+/// Keeps the comment behind the old value.
+fn replace(item: &mut Item, mut new: Value) {
+    item.as_value().into_iter().for_each(|old| *new.decor_mut() = old.decor().clone());
+    *item = Item::Value(new);
 }
 
 fn table_of(document: &mut DocumentMut, part: Part) -> &mut Item {
@@ -229,16 +240,35 @@ mod tests {
                     let (adjusted, mut expected) = (scene.adjusted(id, value).unwrap(), all_parameters(&scene));
                     expected[place].value = value;
                     assert_eq!(all_parameters(&adjusted), expected);
-                    assert_eq!(all_parameters(&Scene::parse("s", &adjusted.to_text().unwrap()).unwrap()), expected);
+                    assert_eq!(
+                        all_parameters(&Scene::parse("s", &adjusted.to_text(scene.camera).unwrap()).unwrap()),
+                        expected
+                    );
                 }
             }
         }
     }
 
     #[test]
+    fn a_saved_scene_keeps_the_camera_however_its_file_gave_one() {
+        for text in
+            [TABLES, INLINE, "camera = { fov = 30 }\n[[emitter]]\nrate = 1", "camera.fov = 30\n[[emitter]]\nrate = 1"]
+        {
+            let scene = Scene::parse("s", text).unwrap();
+            let camera =
+                Camera { position: [1.5, -2.0, 3.25].into(), target: [0.0, 0.125, 9.0].into(), ..scene.camera };
+            let saved = Scene::parse("s", &scene.to_text(camera).unwrap()).unwrap();
+            assert_eq!(saved, Scene { camera, ..scene });
+        }
+    }
+
+    #[test]
     fn comments_stay_a_pair_keeps_its_proportion_and_limits_hold() {
         let (scene, id) = (Scene::parse("s", TABLES).unwrap(), |key| ParameterId { part: Part::Emitter(0), key });
-        let text = scene.adjusted(id("rate"), 200.0).and_then(|it| it.adjusted(id("life"), 2.0)?.to_text()).unwrap();
+        let text = scene
+            .adjusted(id("rate"), 200.0)
+            .and_then(|it| it.adjusted(id("life"), 2.0)?.to_text(scene.camera))
+            .unwrap();
         assert!(text.starts_with("# mine\n[[emitter]]\nrate = 200.0 # a trickle\nlife = [0.5, 2.0]\n"), "{text}");
         assert!(scene.adjusted(id("opacity"), 2.0).unwrap_err().to_string().contains("from 0 to 1"));
         assert!(scene.adjusted(ParameterId { part: Part::Emitter(1), key: "rate" }, 2.0).is_err());

@@ -60,6 +60,7 @@ pub struct View {
     /// The same with the margin.
     pub(crate) cull_slopes: [f32; 2],
     pub size: Size,
+    pub camera: Camera,
 }
 
 impl View {
@@ -78,6 +79,7 @@ impl View {
             slopes: slopes(0.0),
             cull_slopes: slopes(MARGIN_PIXELS),
             size,
+            camera,
         }
     }
 

@@ -17,7 +17,7 @@ pub fn stem(simulation: &Simulation) -> String {
 pub fn save(keepsake: Keepsake, simulation: &mut Simulation, host: &dyn Host) -> Fallible<String> {
     let (suffix, extension, bytes) = match keepsake {
         Keepsake::Screenshot => ("", "png", screenshot(simulation, host)?),
-        Keepsake::Scene => ("", "toml", simulation.scene().to_text()?.into_bytes()),
+        Keepsake::Scene => ("", "toml", simulation.scene().to_text(simulation.view().camera)?.into_bytes()),
         Keepsake::Svg(slide) => ("-slide", "svg", slide.to_svg().into_bytes()),
         Keepsake::Png(slide) => ("-slide", "png", slide.to_png(Fonts::WithSystem)),
         Keepsake::Page(document) => ("-result", "html", document.to_html(stridelab_lab::timers::about).into_bytes()),

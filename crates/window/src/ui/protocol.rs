@@ -65,7 +65,7 @@ pub enum Command {
 pub enum Keepsake {
     /// The scene, with every particle drawn.
     Screenshot,
-    /// The scene as it has been adjusted.
+    /// The scene as it has been adjusted, and as it is seen.
     Scene,
     /// These two are slides.
     Svg(Figure),

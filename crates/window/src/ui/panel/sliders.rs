@@ -43,7 +43,7 @@ impl Sliders {
             theme::explanation(ui, format!("These are {MAX_PARTS} of the scene's {} parts.", parts.len()));
         }
         let save = ui.add(Button::new("Save as a scene file").selected(scene.is_adjusted));
-        if save.on_hover_text("Writes the scene with these values to the current folder.").clicked() {
+        if save.on_hover_text("Writes the scene with these values and this camera to the current folder.").clicked() {
             commands.push(Command::Save(Keepsake::Scene));
         }
     }
