@@ -9,6 +9,7 @@ use stridelab_lab::recording::document::Named;
 use stridelab_report::output::Ending;
 use stridelab_sim::settings::Setting;
 
+use super::looping::Looping;
 use super::tasks::RunningTask;
 use super::{Session, saving, scenes};
 use crate::ui::{Command, Event, Notice};
@@ -44,6 +45,10 @@ impl Session {
             Command::Unfollow => self.followed = None,
             Command::ColorBy(color_by) => self.simulation.color_by = color_by,
             Command::Swirl(swirling) => self.simulation.swirl(swirling),
+            Command::Touch(touch) => self.simulation.set_touch(touch),
+            Command::Split(is_split) => self.simulation.set_split(is_split),
+            Command::Loop if self.looping.is_some() => {}
+            Command::Loop => (self.looping, self.paused) = (Some(Looping::start(&self.simulation)?), false),
             Command::Up(up) => self.turn_cloud(up)?,
             Command::Compare(vary, stat) => {
                 self.task = Some(RunningTask::compare(&self.simulation, vary, stat, &self.link)?)

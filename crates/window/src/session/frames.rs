@@ -5,10 +5,12 @@ use stridelab_measure::Bandwidth;
 use stridelab_platform::Instant;
 use stridelab_sim::{SimError, Simulation};
 
-use super::Session;
+use super::looping::Looping;
 use super::output::Sent;
 use super::pending_rows::PendingRow;
-use crate::ui::{Command, Event, Snapshot};
+use super::{Session, saving};
+use crate::Fallible;
+use crate::ui::{Command, Event, Notice, Snapshot};
 
 impl Session {
     pub(super) fn step(&mut self) -> Result<(), RunError> {
@@ -33,6 +35,12 @@ impl Session {
                 return Ok(());
             }
         };
+        let gesture = self.simulation.touch().map(|touch| touch.gesture);
+        if std::mem::replace(&mut self.gesture, gesture) != gesture {
+            self.release_rows(None)?;
+            self.logbook.turn_to(&self.simulation);
+            self.link.tell(Event::Touched(gesture));
+        }
         let (number, settings) = (self.frame as i64 - i64::from(warmup_left), self.simulation.resolved_settings());
         let awaited = if let Sent::Upload { serial } = sent { Some(serial) } else { None };
         self.needs_redraw = sent == Sent::Nothing;
@@ -40,7 +48,20 @@ impl Session {
         let entry = PendingRow { number, is_warmup: warmup_left > 0, cost, settings, awaited, made: Instant::now() };
         self.logbook.pending_rows.push(entry);
         self.link.tell(Event::Frame { number, is_warmup: warmup_left > 0, cost: Box::new(cost), settings });
-        self.publish();
+        let outcome = self.extend_loop();
+        self.answer(outcome);
+        Ok(())
+    }
+
+    fn extend_loop(&mut self) -> Fallible<()> {
+        let Some(mut looping) = self.looping.take() else { return Ok(()) };
+        looping.follow(&mut self.simulation)?;
+        if looping.progress() < 1.0 {
+            self.looping = Some(looping);
+        } else {
+            let sentence = self.link.host.save(&saving::stem(&self.simulation), "gif", &looping.finish()?)?;
+            self.link.tell(Event::Notice(Notice::Done(sentence)));
+        }
         Ok(())
     }
 
@@ -68,6 +89,7 @@ impl Session {
             paused: self.paused,
             warmup_is_given: self.options.plan.warmup.is_some(),
             recording: self.logbook.state().clone(),
+            loop_progress: self.looping.as_ref().map(Looping::progress),
             followed: self.followed.map(|handle| self.simulation.follow(handle)),
             machine: machine.to_string(),
             adapter: adapter.map_or("none in use".into(), |(name, staging)| format!("{name}, {staging} staging")),

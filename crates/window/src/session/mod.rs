@@ -7,6 +7,7 @@ mod commands;
 mod frames;
 mod link;
 mod logbook;
+mod looping;
 mod output;
 mod pending_rows;
 mod saving;
@@ -23,11 +24,12 @@ use stridelab_measure::Bandwidth;
 use stridelab_platform::Instant;
 use stridelab_report::output::Ending;
 use stridelab_sim::settings::Renderer;
-use stridelab_sim::{SimError, Simulation, View};
+use stridelab_sim::{Gesture, SimError, Simulation, View};
 use stridelab_store::Handle;
 
 pub(crate) use self::link::Link;
 use self::logbook::Logbook;
+use self::looping::Looping;
 pub(crate) use self::output::{Mailbox, PictureOutput, WindowGpu};
 pub(crate) use self::pending_rows::Fate;
 use self::tasks::RunningTask;
@@ -70,6 +72,7 @@ pub struct Session {
     watch: Option<SceneWatch>,
     logbook: Logbook,
     task: Option<RunningTask>,
+    looping: Option<Looping>,
     /// By the number of threads.
     bandwidths: HashMap<usize, Option<Bandwidth>>,
 
@@ -82,6 +85,8 @@ pub struct Session {
     /// The picture is behind the particles or the view.
     needs_redraw: bool,
     followed: Option<Handle>,
+    /// What the pointer did in the latest step.
+    gesture: Option<Gesture>,
 }
 
 impl Session {
@@ -105,6 +110,7 @@ impl Session {
             simulation,
             output,
             task: None,
+            looping: None,
             bandwidths: HashMap::new(),
             frame: 0,
             switched_until: 0,
@@ -112,6 +118,7 @@ impl Session {
             has_quit: false,
             needs_redraw: false,
             followed: None,
+            gesture: None,
         })
     }
 

@@ -87,7 +87,7 @@ impl Session {
         self.output.admit(&self.simulation, Setup { scene: &scene, settings })?;
         self.simulation.restart(scene, settings)?;
         self.logbook.turn_to(&self.simulation);
-        self.followed = None;
+        (self.followed, self.gesture) = (None, None);
         self.link.tell(event);
         Ok(())
     }

@@ -38,7 +38,8 @@ const MIN_DOCK_HEIGHT: f32 = 120.0;
 /// In a lower window, a page takes the dock's room too.
 const MIN_HEIGHT_FOR_PAGE_AND_DOCK: f32 = 900.0;
 const HINTS: [&str; 2] = [
-    "Try this: press 2 for AoS, then 3 for SoA. The particles stay the same; watch what age costs in the graph.",
+    "Try this: stir the particles with the right mouse button, or with the Stir tool. Then press 2 for AoS and 3 for SoA, \
+     and watch what age costs in the graph.",
     "Press L for the lessons, which show why. For your own program, run “stridelab advise” in a terminal.",
 ];
 
@@ -118,6 +119,7 @@ impl Interface {
                 self.history.announce(Change::Reload);
             }
             Event::Adjusted(adjustment) => self.history.announce(Change::Scene(adjustment)),
+            Event::Touched(gesture) => self.history.announce_gesture(gesture),
             Event::Experiment(experiment) => self.sheet.open_experiment(*experiment),
             Event::Frame { number, is_warmup, cost, settings } => {
                 self.history.push(Sample { number, is_warmup, cost: *cost }, settings);
@@ -161,7 +163,11 @@ impl Interface {
         }
         let central = egui::CentralPanel::no_frame().show(ui, |ui| self.show_centre(ui, &snapshot, &mut commands));
         self.refused.take_if(|_| commands.iter().any(|command| matches!(command, Command::Switch(_))));
-        self.hints_done = self.hints_done.max(usize::from(!self.history.marks().is_empty()));
+        let has_switched = self.history.marks().iter().any(|mark| !matches!(mark.change, Change::Touch { .. }));
+        self.hints_done = self.hints_done.max(usize::from(has_switched));
+        if central.inner.is_none() {
+            self.viewport.tools.let_go(&mut commands);
+        }
         self.snapshot = Some(snapshot);
         Response { commands, scene: central.inner }
     }
@@ -191,6 +197,9 @@ impl Interface {
             self.sheet.close();
         }
         self.viewport.shows_guides ^= pressed(egui::Key::G);
+        if pressed(egui::Key::H) {
+            self.viewport.tools.take_next();
+        }
         self.sheet.read_keys(ui);
         let dropped = ui.input(|input| Vec::from_iter(input.raw.dropped_files.iter().map(|it| it.path().to_owned())));
         commands.extend(dropped.iter().take(2).map(|path| Command::Open(path.display().to_string())));

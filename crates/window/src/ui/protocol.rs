@@ -16,7 +16,7 @@ use stridelab_report::figure::Figure;
 use stridelab_scene::{ParameterId, Scene, Up};
 use stridelab_sim::cost::{FrameCost, Timer};
 use stridelab_sim::settings::{Key, Setting, Settings};
-use stridelab_sim::{ColorBy, Followed, Occupation, Simulation, SweptColumns};
+use stridelab_sim::{ColorBy, Followed, Gesture, Occupation, Simulation, SweptColumns, Touch};
 use stridelab_store::Mapping;
 
 use crate::render::DrawLimit;
@@ -46,6 +46,12 @@ pub enum Command {
     Unfollow,
     ColorBy(ColorBy),
     Swirl(bool),
+    /// Puts the pointer on the particles, moves it, or takes it off.
+    Touch(Option<Touch>),
+    /// Whether the right half of the picture is drawn unsorted.
+    Split(bool),
+    /// Saves the next few seconds as a GIF.
+    Loop,
     /// Opens the point cloud again, with this axis of its file pointing up.
     Up(Up),
     Compare(Vary, Stat),
@@ -99,6 +105,8 @@ pub enum Event {
     Reloaded,
     /// The next frame is the first with this value.
     Adjusted(Adjustment),
+    /// The next frame is the first in which the pointer does this, or nothing.
+    Touched(Option<Gesture>),
     /// An experiment's file was opened, and is yet to run.
     Experiment(Box<Experiment>),
     /// Frames of a warm-up have numbers below the first recorded frame's.
@@ -160,6 +168,9 @@ pub struct Snapshot {
     pub used_bytes: u64,
     pub color_by: ColorBy,
     pub swirling: bool,
+    pub is_split: bool,
+    /// From 0 to 1, while a loop is being saved.
+    pub loop_progress: Option<f32>,
     pub paused: bool,
     pub recording: RecordingState,
     pub followed: Option<Followed>,
@@ -194,6 +205,8 @@ impl Snapshot {
             used_bytes: simulation.budget().used_bytes() as u64,
             color_by: simulation.color_by,
             swirling: simulation.is_swirling(),
+            is_split: simulation.is_split(),
+            loop_progress: None,
             paused: false,
             recording: RecordingState::Idle,
             followed: None,
@@ -215,6 +228,7 @@ impl Snapshot {
             Command::Pause(paused) => self.paused = paused,
             Command::ColorBy(color_by) => self.color_by = color_by,
             Command::Swirl(swirling) => self.swirling = swirling,
+            Command::Split(is_split) => self.is_split = is_split,
             _ => {}
         }
     }

@@ -8,6 +8,7 @@ use stridelab_lab::layouts;
 use stridelab_lab::timeline::{Switch, Timeline};
 use stridelab_measure::median;
 use stridelab_report::units::tick;
+use stridelab_sim::Gesture;
 use stridelab_sim::cost::{FrameCost, Stage, Timer};
 use stridelab_sim::settings::{Key, Settings};
 
@@ -29,9 +30,17 @@ pub struct Sample {
 /// Why the frames after a mark may cost more or less than those before.
 #[derive(Clone)]
 pub enum Change {
-    Settings { was: Box<Settings>, now: Box<Settings> },
+    Settings {
+        was: Box<Settings>,
+        now: Box<Settings>,
+    },
     Scene(Adjustment),
     Reload,
+    /// The pointer began a gesture, or ended it.
+    Touch {
+        was: Option<Gesture>,
+        now: Option<Gesture>,
+    },
 }
 
 #[derive(Clone)]
@@ -61,6 +70,7 @@ pub struct History {
     shift: i64,
     /// The frame of the latest adjustment.
     adjusted_at: i64,
+    gesture: Option<Gesture>,
 }
 
 impl History {
@@ -72,6 +82,11 @@ impl History {
             }
             (_, change) => change,
         });
+    }
+
+    pub fn announce_gesture(&mut self, now: Option<Gesture>) {
+        let was = std::mem::replace(&mut self.gesture, now);
+        self.announce(Change::Touch { was, now });
     }
 
     fn mark(&mut self, number: i64, change: Change) {
@@ -96,6 +111,8 @@ impl History {
         sample.number += self.shift;
         let earlier = self.settings.replace(settings).filter(|earlier| *earlier != settings);
         let switched = earlier.map(|was| Change::Settings { was: was.into(), now: settings.into() });
+        // A switch matters more than a touch in the same frame.
+        self.announced.take_if(|it| matches!(it, Change::Touch { .. }) && switched.is_some());
         if let Some(change) = self.announced.take().or(switched) {
             self.mark(sample.number, change);
         }
@@ -199,6 +216,7 @@ impl Change {
             Self::Settings { was, now } => layouts::label(now.changes_from(was)),
             Self::Scene(Adjustment { name, now, .. }) => format!("{name} {}", tick(*now)),
             Self::Reload => "reloaded".into(),
+            Self::Touch { now, .. } => now.map_or("let go".into(), |gesture| gesture.to_string()),
         }
     }
 
@@ -208,6 +226,7 @@ impl Change {
             Self::Settings { was, now } => layouts::label(was.changes_from(now)),
             Self::Scene(Adjustment { name, was, .. }) => format!("{name} {}", tick(*was)),
             Self::Reload => "the earlier file".into(),
+            Self::Touch { was, .. } => was.map_or("no touch".into(), |gesture| gesture.to_string()),
         }
     }
 

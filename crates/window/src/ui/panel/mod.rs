@@ -218,7 +218,14 @@ fn show_drawing(ui: &mut Ui, snapshot: &Snapshot, commands: &mut Vec<Command>) {
             ui.painter().rect_filled(area.with_min_x(left).with_max_x(left + width), 0.0, theme::color(color));
         }
     }
-    if ui.button("Save a picture  (P)").clicked() {
-        commands.push(Command::Save(Keepsake::Screenshot));
-    }
+    ui.horizontal_wrapped(|ui| {
+        let buttons = [
+            ("Sort only the left half  (V)", snapshot.is_split, Command::Split(!snapshot.is_split)),
+            ("Save a picture  (P)", false, Command::Save(Keepsake::Screenshot)),
+            ("Save a loop  (M)", snapshot.loop_progress.is_some(), Command::Loop),
+        ];
+        for (label, is_lit, command) in buttons {
+            commands.extend(ui.add(Button::new(label).selected(is_lit)).clicked().then_some(command));
+        }
+    });
 }

@@ -8,11 +8,11 @@ use stridelab_store::Handle;
 
 use crate::ui::{Command, Notice, Snapshot, Task, theme};
 
-fn float(ui: &Ui, id: &str, corner: Align2, width: f32, contents: impl FnOnce(&mut Ui)) {
+pub(super) fn float(ui: &Ui, id: &str, corner: Align2, width: f32, contents: impl FnOnce(&mut Ui)) {
     let room = ui.max_rect().shrink(10.0);
     egui::Area::new(egui::Id::unique(id)).pivot(corner).fixed_pos(corner.pos_in_rect(&room)).show(ui.ctx(), |ui| {
         theme::card_frame().show(ui, |ui| {
-            ui.set_width(width.min(room.width() - 16.0).max(100.0));
+            ui.set_width(width.min((room.width() - 16.0).max(100.0)));
             contents(ui);
         });
     });

@@ -1,14 +1,16 @@
-//! The scene's area: the orbiting camera, picking, and the caption.
+//! The scene's area: the orbiting camera, touching, picking, and the caption.
 
 pub mod cards;
 pub mod guides;
+mod tools;
 
-use egui::{FontId, PointerButton, Rect, Sense, Stroke, Ui, Vec2, vec2};
+use egui::{Align2, FontId, PointerButton, Rect, Sense, Stroke, Ui, Vec2, vec2};
 use glam::DVec3;
 use stridelab_report::units::{count, counted};
 use stridelab_scene::Camera;
 use stridelab_sim::{Followed, Size, View};
 
+use self::tools::Tools;
 use super::{Command, RecordingState, Snapshot, theme};
 
 const RADIANS_PER_POINT: f64 = 0.006;
@@ -20,6 +22,7 @@ pub struct Viewport {
     cameras: Option<(Camera, Camera)>,
     /// Whether colliders and attractors are outlined.
     pub shows_guides: bool,
+    pub tools: Tools,
 }
 
 impl Viewport {
@@ -37,13 +40,14 @@ impl Viewport {
             return None;
         }
 
-        let home = snapshot.scene.camera;
-        self.cameras.take_if(|(own, _)| *own != home || response.double_clicked());
+        let (home, is_for_camera) = (snapshot.scene.camera, !self.tools.has_left_button(ui));
+        self.cameras.take_if(|(own, _)| *own != home || is_for_camera && response.double_clicked());
         let (_, camera) = self.cameras.get_or_insert((home, home));
         let size = Size { width: pixels.width() as u32, height: pixels.height() as u32 };
-        if response.dragged_by(PointerButton::Primary) && !ui.input(|input| input.modifiers.shift) {
+        let is_dragged = is_for_camera && response.dragged_by(PointerButton::Primary);
+        if is_dragged && !ui.input(|input| input.modifiers.shift) {
             orbit(camera, response.drag_delta());
-        } else if response.dragged() {
+        } else if is_dragged || response.dragged_by(PointerButton::Middle) {
             pan(camera, size, response.drag_delta() * scale);
         }
         if response.hovered() {
@@ -54,7 +58,7 @@ impl Viewport {
                 }),
             );
         }
-        if let Some(pointer) = response.interact_pointer_pos().filter(|_| response.clicked()) {
+        if let Some(pointer) = response.interact_pointer_pos().filter(|_| is_for_camera && response.clicked()) {
             commands
                 .push(Command::Pick { pixel: (pointer * scale - pixels.min).into(), reach: PICK_REACH_POINTS * scale });
         }
@@ -64,8 +68,14 @@ impl Viewport {
         if self.shows_guides {
             guides::paint(&ui.painter_at(area), &snapshot.scene, |point| on_screen(point.as_vec3().into()));
         }
+        if snapshot.is_split {
+            show_split(ui, area, snapshot);
+        }
+        self.tools.follow(ui, &response, pixels, commands);
+        self.tools.show_buttons(ui);
         let text = caption(snapshot, pictures_per_second);
-        let caption = ui.painter().layout(text.clone(), FontId::proportional(14.0), theme::BRIGHT, area.width() - 36.0);
+        let caption =
+            ui.painter().layout(text.clone(), FontId::proportional(14.0), theme::BRIGHT, area.width() - 120.0);
         let place = Rect::from_min_size(area.left_bottom() + vec2(18.0, -16.0 - caption.size().y), caption.size());
         ui.painter().add(theme::card_frame().paint(place));
         ui.painter().galley(place.min, caption, theme::BRIGHT);
@@ -83,6 +93,18 @@ impl Viewport {
             cards::show_followed(ui, particle, snapshot, commands);
         }
         Some((pixels, view))
+    }
+}
+
+fn show_split(ui: &Ui, area: Rect, snapshot: &Snapshot) {
+    let (painter, middle) = (ui.painter_at(area), area.center_top() + vec2(0.0, 0.22 * area.height()));
+    painter.vline(middle.x, area.y_range(), Stroke::new(1.0, theme::BRIGHT.gamma_multiply(0.5)));
+    let left = if snapshot.resolved.sort == stridelab_sort::Sort::None { "the sort is off" } else { "sorted by depth" };
+    for (text, side, shift) in [(left, Align2::RIGHT_CENTER, -14.0), ("in storage order", Align2::LEFT_CENTER, 14.0)] {
+        let label = painter.layout_no_wrap(text.into(), FontId::proportional(15.0), theme::BRIGHT);
+        let place = side.anchor_size(middle + vec2(shift, 0.0), label.size());
+        painter.add(theme::card_frame().paint(place));
+        painter.galley(place.min, label, theme::BRIGHT);
     }
 }
 
@@ -111,7 +133,8 @@ fn caption(snapshot: &Snapshot, pictures_per_second: Option<f64>) -> String {
         }
         _ => None,
     };
-    thinned.into_iter().chain(warmup).chain(at_rest).chain(recording).chain([counts]).collect::<Vec<_>>().join("\n")
+    let looping = snapshot.loop_progress.map(|share| format!("Saving a loop: {:.0}%", 100.0 * share));
+    Vec::from_iter([thinned, warmup, at_rest, recording, looping, Some(counts)].into_iter().flatten()).join("\n")
 }
 
 fn orbit(camera: &mut Camera, drag: Vec2) {

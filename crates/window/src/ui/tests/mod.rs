@@ -119,6 +119,41 @@ fn a_switch_leaves_a_reading_of_before_and_after_and_a_reload_keeps_it_in_the_gr
 }
 
 #[test]
+fn the_right_button_or_a_tool_touches_the_particles_until_it_is_let_go_and_the_graph_marks_it() {
+    use egui::PointerButton::{Primary, Secondary};
+    use stridelab_sim::Gesture;
+    let mut harness = showing(Snapshot::of(&simulation()));
+    let hold = |harness: &mut Harness<Seen>, button| {
+        let pos = egui::pos2(800.0, 400.0);
+        harness.hover_at(pos);
+        for pressed in [true, false] {
+            harness.event(egui::Event::PointerButton { pos, button, pressed, modifiers: egui::Modifiers::NONE });
+            harness.run_steps(3);
+        }
+        let gesture =
+            |command| if let Command::Touch(touch) = command { Some(touch.map(|it| it.gesture)) } else { None };
+        Vec::from_iter(harness.state_mut().commands.drain(..).filter_map(gesture))
+    };
+    assert_eq!(hold(&mut harness, Primary), []);
+    assert_eq!(hold(&mut harness, Secondary), [Some(Gesture::Stir), None]);
+    click(&mut harness, "Pull");
+    assert_eq!(hold(&mut harness, Primary), [Some(Gesture::Pull), None]);
+    press(&mut harness, Key::H);
+    assert_eq!(hold(&mut harness, Secondary), [Some(Gesture::Blast), None]);
+
+    for (number, gesture) in [(0, Some(Gesture::Blast)), (1, None)] {
+        tell(&mut harness, Event::Touched(gesture));
+        tell(
+            &mut harness,
+            Event::Frame { number, is_warmup: false, cost: Box::default(), settings: Settings::default() },
+        );
+    }
+    let marks = harness.state().interface.history.marks().iter().map(|mark| mark.change.label());
+    assert_eq!(Vec::from_iter(marks), ["blast", "let go"]);
+    assert_eq!([Key::V, Key::M].map(|key| press(&mut harness, key)), [[Command::Split(true)], [Command::Loop]]);
+}
+
+#[test]
 fn a_dead_particles_handle_is_called_stale() {
     let simulation = simulation();
     let followed = simulation.store().iter().next().map(|(handle, _)| Followed::Stale { handle, successor: None });
