@@ -5,7 +5,7 @@ use std::time::Duration;
 use rayon::prelude::*;
 use stridelab_measure::median;
 use stridelab_report::units::three_digits;
-use stridelab_report::{Bar, Body, Chart};
+use stridelab_report::{Bar, Chart};
 use stridelab_sim::cost::Timer;
 use stridelab_sim::{Particle, Physics, STEP_SECONDS, Simulation};
 
@@ -200,10 +200,7 @@ pub fn drawn_frame() {
 
 /// The chart that opens `docs/performance.md`.
 fn save_chart(bars: Vec<Bar>) {
-    let chart = Chart {
-        title: "A whole frame of 4M particles, drawn on the CPU at 1280×720".into(),
-        body: Body::Bars { unit: "ms", bars },
-    };
+    let chart = Chart::of_times("A whole frame of 4M particles, drawn on the CPU at 1280×720", bars);
     let path = concat!(env!("CARGO_TARGET_TMPDIR"), "/frame.svg");
     std::fs::write(path, chart.on_a_page().to_svg()).unwrap();
     eprintln!("wrote {path}");

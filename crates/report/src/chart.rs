@@ -20,11 +20,18 @@ pub struct Chart {
 pub enum Body {
     Lines(Lines),
     Histogram(Vec<Bin>, Color),
-    /// Times from zero, so a shorter bar is faster.
+    /// From zero.
     Bars {
-        unit: &'static str,
+        unit: BarUnit,
         bars: Vec<Bar>,
     },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum BarUnit {
+    Milliseconds,
+    /// How many times as fast.
+    SpeedUp,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -116,6 +123,7 @@ pub struct Layer {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Bar {
     pub label: String,
+    /// Or its speed-up, in a chart of those.
     pub time: f64,
     pub color: Color,
     /// The 95% interval of its ratio to the baseline, times the baseline's time.
@@ -133,7 +141,10 @@ impl Chart {
     }
 
     pub fn of_times(title: impl ToString, bars: impl IntoIterator<Item = Bar>) -> Self {
-        Self { title: title.to_string(), body: Body::Bars { unit: "ms", bars: bars.into_iter().collect() } }
+        Self {
+            title: title.to_string(),
+            body: Body::Bars { unit: BarUnit::Milliseconds, bars: bars.into_iter().collect() },
+        }
     }
 
     pub fn of_spread(name: &str, color: Color, times_ms: impl IntoIterator<Item = f64>) -> Self {

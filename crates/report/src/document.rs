@@ -27,6 +27,11 @@ pub enum Block {
     Chart(Chart),
     Bytes(ByteMap),
     Code(String),
+    /// For a program to read back from the HTML page. Nothing shows it.
+    Json {
+        id: &'static str,
+        text: String,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -42,6 +42,8 @@ fn markup(block: &Block, glossary: Glossary) -> Markup {
             Block::Chart(chart) => figure role="img" aria-label=(chart.title) { (PreEscaped(chart.on_a_page().to_svg())) },
             Block::Bytes(map) => (byte_map(map)),
             Block::Code(code) => pre { (code) },
+            // In JSON a `<` can stand only in a string, where this escape keeps it from ending the element.
+            Block::Json { id, text } => script type="application/json" id=(id) { (PreEscaped(text.replace('<', "\\u003c"))) },
         }
     }
 }

@@ -15,5 +15,5 @@ mod terminal;
 pub mod units;
 
 pub use byte_map::{ByteKind, ByteMap, ByteSpan};
-pub use chart::{Axes, Bar, Body, Chart, Layer, Lines, Mark, MedianColumn, MedianRow, Medians, Series, Stack};
+pub use chart::{Axes, Bar, BarUnit, Body, Chart, Layer, Lines, Mark, MedianColumn, MedianRow, Medians, Series, Stack};
 pub use document::{Block, Document, Table};

@@ -23,7 +23,7 @@ impl Document {
             Block::Table(figures) => Some(table(figures.labels, figures.rows.iter().cloned())),
             Block::Code(code) => Some(code.trim_end().to_owned()),
             Block::Bytes(map) => Some(map.to_text()),
-            Block::Chart(_) => None,
+            Block::Chart(_) | Block::Json { .. } => None,
         });
         // Names come from users' files, and a terminal would obey their escape codes.
         let text = paragraphs.collect::<Vec<_>>().join("\n\n") + "\n";

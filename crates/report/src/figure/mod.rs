@@ -8,6 +8,7 @@ mod bars;
 mod flags;
 mod lines;
 mod medians;
+mod picture;
 mod plot;
 mod png;
 mod scale;
@@ -19,12 +20,14 @@ mod tests;
 mod text;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use glam::{Vec2, vec2};
 
+pub use self::picture::Picture;
 pub use self::png::Fonts;
 pub use self::system_fonts::{SystemFont, system_font_for};
-pub use self::text::text_width;
+pub use self::text::{code_width, text_width};
 use self::text::{shortened, wrapped};
 use super::palette::Color;
 use super::{Body, Chart};
@@ -96,6 +99,34 @@ pub enum Primitive {
         size: f32,
         text: String,
     },
+    /// One line in a fixed-width font, which starts at `at` and is centred on its height.
+    Code {
+        at: Vec2,
+        size: f32,
+        text: String,
+    },
+    Picture {
+        min: Vec2,
+        max: Vec2,
+        picture: Arc<Picture>,
+    },
+}
+
+impl Primitive {
+    /// Scales it about the origin, and then shifts it.
+    pub fn transform(&mut self, scale: f32, shift: Vec2) {
+        let place = |point: &mut Vec2| *point = *point * scale + shift;
+        match self {
+            Self::Rect { min, max } | Self::Picture { min, max, .. } => [min, max].into_iter().for_each(place),
+            Self::Columns(columns) => columns.iter_mut().flatten().for_each(place),
+            Self::Line { points, .. } => points.iter_mut().for_each(place),
+            Self::Dot { centre, .. } => place(centre),
+            Self::Text { at, size, .. } | Self::Code { at, size, .. } => {
+                place(at);
+                *size *= scale;
+            }
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -152,7 +183,7 @@ impl Chart {
         match &self.body {
             Body::Lines(lines) => lines::draw(&mut figure, lines, motion),
             Body::Histogram(bins, color) => lines::draw_histogram(&mut figure, bins, *color),
-            Body::Bars { unit, bars } => bars::draw(&mut figure, unit, bars),
+            Body::Bars { unit, bars } => bars::draw(&mut figure, *unit, bars),
         }
         figure
     }
@@ -166,7 +197,7 @@ impl Chart {
 const BODY_TOP: f32 = 32.0;
 
 impl Figure {
-    fn blank(size: Vec2) -> Self {
+    pub fn blank(size: Vec2) -> Self {
         Self { size, shapes: Vec::new(), plot: None }
     }
 
@@ -189,6 +220,17 @@ impl Figure {
         if !text.is_empty() {
             self.shapes.push((Primitive::Text { at, anchor, size, text }, ink));
         }
+    }
+
+    pub fn outline(&mut self, min: Vec2, max: Vec2, ink: Ink) {
+        self.line([min, vec2(max.x, min.y), max, vec2(min.x, max.y), min], 1.0, ink);
+    }
+
+    /// `line` keeps its indent.
+    pub fn code(&mut self, at: Vec2, size: f32, line: &str, ink: Ink) {
+        let indent = code_width(&line[..line.len() - line.trim_start().len()], size);
+        let text = Vec::from_iter(line.split_whitespace()).join(" ");
+        self.shapes.push((Primitive::Code { at: at + vec2(indent, 0.0), size, text }, ink));
     }
 
     /// A square of a line's colour, to stand before its name.

@@ -2,13 +2,11 @@
 
 use glam::{Vec2, vec2};
 
-use super::{Anchor, Figure, Ink, MARGIN, Motion, Primitive, bars, shortened, wrapped};
+use super::{Anchor, Figure, Ink, MARGIN, Motion, bars, shortened, wrapped};
 use crate::{Block, Body, Chart, Document, palette};
 
 /// So small that the type is large once it fills a screen.
-const LESSON_SIZE: Vec2 = vec2(800.0, 450.0);
-/// A result has more to say.
-const RESULT_SIZE: Vec2 = vec2(960.0, 540.0);
+const SIZE: Vec2 = vec2(960.0, 540.0);
 /// From one line to the next, in ems.
 const LEADING: f32 = 1.25;
 /// How much of a slide's height its words, and its warnings, may take before they are set smaller.
@@ -22,7 +20,7 @@ struct Paragraph<'a> {
 
 impl Figure {
     pub fn blank_slide() -> Self {
-        Self::blank(LESSON_SIZE)
+        Self::blank(SIZE)
     }
 
     /// Wraps `text` from the height `top` down, without the backticks around its names. Returns the height below it.
@@ -50,19 +48,10 @@ impl Figure {
     }
 
     /// Puts `part` in, scaled and with its corner at `corner`. Returns the height below it.
-    fn insert(&mut self, part: Self, corner: Vec2, scale: f32) -> f32 {
+    pub fn insert(&mut self, part: Self, corner: Vec2, scale: f32) -> f32 {
         let place = |point: &mut Vec2| *point = *point * scale + corner;
         for (mut shape, ink) in part.shapes {
-            match &mut shape {
-                Primitive::Rect { min, max } => [min, max].into_iter().for_each(place),
-                Primitive::Columns(columns) => columns.iter_mut().flatten().for_each(place),
-                Primitive::Line { points, .. } => points.iter_mut().for_each(place),
-                Primitive::Dot { centre, .. } => place(centre),
-                Primitive::Text { at, size, .. } => {
-                    place(at);
-                    *size *= scale;
-                }
-            }
+            shape.transform(scale, corner);
             self.shapes.push((shape, ink));
         }
         if let Some(mut plot) = part.plot {
@@ -94,6 +83,11 @@ impl Document {
     /// Its first chart under the words that lead to it, with all its warnings, and with the facts `subject` and
     /// `machine` at the foot. `None` if it has no chart.
     pub fn on_a_slide(&self) -> Option<Figure> {
+        self.on_a_slide_below(8.0)
+    }
+
+    /// The same, with nothing above the height `top`.
+    pub fn on_a_slide_below(&self, top: f32) -> Option<Figure> {
         let (lead, rest) = self.blocks.split_at(self.blocks.iter().position(|it| matches!(it, Block::Chart(_)))?);
         let charts = rest.iter().map_while(|block| if let Block::Chart(chart) = block { Some(chart) } else { None });
         let words = lead.iter().flat_map(|block| match block {
@@ -107,10 +101,10 @@ impl Document {
             self.blocks.iter().filter_map(|it| if let Block::Warning(text) = it { Some(&**text) } else { None });
         let warnings = Vec::from_iter(distinct(warnings).into_iter().map(|text| Paragraph { text, size: 12.0 }));
 
-        let (mut slide, [width, height]) = (Figure::blank(RESULT_SIZE), RESULT_SIZE.to_array());
+        let (mut slide, [width, height]) = (Figure::blank_slide(), SIZE.to_array());
         let words = Figure::of_paragraphs(&Vec::from_iter(words), width, MAX_SHARES[0] * height);
         let warnings = Figure::of_paragraphs(&warnings, width - MARGIN, MAX_SHARES[1] * height);
-        let top = slide.insert(words, vec2(0.0, 8.0), 1.0);
+        let top = slide.insert(words, vec2(0.0, top), 1.0);
         let foot = height - 24.0;
         let bottom = foot - warnings.size.y;
         slide.insert_charts(&Vec::from_iter(charts), top, bottom - 4.0);

@@ -44,6 +44,14 @@ impl Figure {
                             text textLength=[length] lengthAdjust=[length.map(|_| "spacingAndGlyphs")] class=[class] x=(round(at.x)) y=(round(at.y + 0.35 * size)) font-size=(size)
                                 text-anchor=(name_of(*anchor)) fill=(color) { (text) }
                         }
+                        Primitive::Code { at, size, text } => {
+                            text class=[class] x=(round(at.x)) y=(round(at.y + 0.35 * size)) font-size=(size)
+                                font-family="Menlo, Consolas, monospace" fill=(color) { (text) }
+                        }
+                        Primitive::Picture { min, max, picture } => {
+                            image x=(round(min.x)) y=(round(min.y)) width=(round(max.x - min.x)) height=(round(max.y - min.y))
+                                href=(picture.to_data_url()) {}
+                        }
                     }
                 }
             }

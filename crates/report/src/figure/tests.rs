@@ -69,8 +69,14 @@ fn bars_start_at_zero_and_are_as_long_as_their_times() {
     let ratio = Ratio { ratio: 0.25, low: 0.2, high: 0.3, verdict: Verdict::Faster };
     let fast = Bar { predicted: Some(0.0..4.0), ..Bar::plain("W".repeat(80), 2.0).against(8.0, ratio) };
     let figure = Chart::of_times("age", [Bar::plain("aos", 8.0), fast]).on_a_page();
-    let [slow, fast, predicted] = [Ink::Solid(palette::GREY), Ink::Solid(palette::SKY), Ink::Wash(palette::GREEN)]
-        .map(|ink| *rects(&figure, ink).last().unwrap());
+    let [slow, fast] = [palette::GREY, palette::SKY].map(|color| *rects(&figure, Ink::Solid(color)).last().unwrap());
+    // The predicted range is a bracket, whose two ends are drawn last.
+    let mut bracket = figure.shapes.iter().rev().filter_map(|(shape, ink)| match shape {
+        Primitive::Line { points, .. } if *ink == Ink::Solid(palette::PURPLE) => Some(points[0].x),
+        _ => None,
+    });
+    let [end, start] = [(); 2].map(|()| bracket.next().unwrap());
+    let predicted = [start, end];
     for ([start, end], share) in [(fast, 0.25), (predicted, 0.5)] {
         assert!(start == slow[0] && ((end - start) / (slow[1] - slow[0]) - share).abs() < 1e-4);
     }

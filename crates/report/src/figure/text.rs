@@ -7,6 +7,9 @@ use skrifa::MetadataProvider;
 use skrifa::instance::{LocationRef, Size};
 
 pub(super) const FONT: &[u8] = epaint_default_fonts::UBUNTU_LIGHT;
+pub(super) const CODE_FONT: &[u8] = epaint_default_fonts::HACK_REGULAR;
+/// In ems, of every letter of [`CODE_FONT`].
+const CODE_ADVANCE: f32 = 0.602;
 
 /// In ems.
 static ADVANCES: LazyLock<HashMap<char, f32>> = LazyLock::new(|| {
@@ -27,6 +30,10 @@ fn advance(letter: char) -> f32 {
 
 pub fn text_width(text: &str, size: f32) -> f32 {
     text.chars().map(advance).sum::<f32>() * size
+}
+
+pub fn code_width(text: &str, size: f32) -> f32 {
+    text.chars().count() as f32 * CODE_ADVANCE * size
 }
 
 /// How many bytes of `text` fit.

@@ -24,6 +24,7 @@ pub fn show(ui: &mut Ui, document: &Document) {
             Block::Facts(facts) => theme::facts(ui, facts.iter().cloned()),
             Block::Table(table) => _ = egui::ScrollArea::horizontal().show(ui, |ui| show_table(ui, table)),
             Block::Code(code) => _ = ui.add(egui::Label::new(RichText::new(code).monospace()).selectable(true).wrap()),
+            Block::Json { .. } => {}
             Block::Bytes(map) => _ = ui.monospace(map.to_text()),
             Block::Chart(chart) => {
                 _ = figure::show(ui, &chart.figure(ui.available_width().min(MAX_CHART_WIDTH)), Sense::hover())
@@ -35,8 +36,9 @@ pub fn show(ui: &mut Ui, document: &Document) {
 
 fn prose(ui: &mut Ui, text: &str, size: f32, color: Color32) {
     let mut job = LayoutJob::default();
-    for (part, italics) in text.split('`').zip([false, true].into_iter().cycle()) {
-        job.append(part, 0.0, TextFormat { italics, ..TextFormat::simple(FontId::proportional(size), color) });
+    for (part, is_code) in text.split('`').zip([false, true].into_iter().cycle()) {
+        let font = if is_code { FontId::monospace(0.88 * size) } else { FontId::proportional(size) };
+        job.append(part, 0.0, TextFormat::simple(font, color));
     }
     ui.add(egui::Label::new(job).wrap());
 }

@@ -1,7 +1,9 @@
 //! Paints a chart's shapes, light on dark.
 
-use egui::{Align2, FontId, Rect, Sense, Stroke, Ui};
-use stridelab_report::figure::{Anchor, Figure, Ink, Primitive};
+use std::sync::Arc;
+
+use egui::{Align2, Color32, FontId, Rect, Sense, Stroke, TextureHandle, Ui};
+use stridelab_report::figure::{Anchor, Figure, Ink, Picture, Primitive};
 
 use crate::ui::{Command, Keepsake, theme};
 
@@ -27,13 +29,29 @@ pub fn show_fitted(ui: &mut Ui, figure: &Figure, room: egui::Vec2) {
     ui.vertical_centered(|ui| show_scaled(ui, figure, scale, Sense::hover()));
 }
 
+/// The latest picture's texture is kept.
+fn texture_of(context: &egui::Context, picture: &Arc<Picture>) -> egui::TextureId {
+    let id = egui::Id::unique("picture");
+    let kept = context
+        .data(|data| data.get_temp::<(Arc<Picture>, TextureHandle)>(id))
+        .filter(|it| Arc::ptr_eq(&it.0, picture));
+    kept.map(|(_, texture)| texture.id()).unwrap_or_else(|| {
+        let image = egui::ColorImage::from_rgba_premultiplied(picture.size(), picture.rgba());
+        let texture = context.load_texture("picture", image, egui::TextureOptions::LINEAR);
+        context.data_mut(|data| data.insert_temp(id, (picture.clone(), texture.clone())));
+        texture.id()
+    })
+}
+
 fn show_scaled(ui: &mut Ui, figure: &Figure, scale: f32, sense: Sense) -> egui::Response {
     let (area, response) = ui.allocate_exact_size((figure.size * scale).to_array().into(), sense);
-    let title = figure
-        .shapes
-        .iter()
-        .find_map(|(shape, _)| if let Primitive::Text { text, .. } = shape { Some(text) } else { None });
-    response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, title.map_or("", String::as_str)));
+    // What a screen reader says: the title, and any code.
+    response.widget_info(|| {
+        let shapes = || figure.shapes.iter().map(|(shape, _)| shape);
+        let title = shapes().find_map(|it| if let Primitive::Text { text, .. } = it { Some(&**text) } else { None });
+        let code = shapes().filter_map(|it| if let Primitive::Code { text, .. } = it { Some(&**text) } else { None });
+        egui::WidgetInfo::labeled(egui::Role::Image, true, Vec::from_iter(title.into_iter().chain(code)).join(" "))
+    });
     if !ui.is_rect_visible(area) {
         return response;
     }
@@ -70,6 +88,18 @@ fn show_scaled(ui: &mut Ui, figure: &Figure, scale: f32, sense: Sense) -> egui::
                     Anchor::End => Align2::RIGHT_CENTER,
                 };
                 painter.text(place(at), anchor, text, FontId::proportional(*size * scale), color);
+            }
+            Primitive::Code { at, size, text } => {
+                _ = painter.text(place(at), Align2::LEFT_CENTER, text, FontId::monospace(*size * scale), color)
+            }
+            Primitive::Picture { min, max, picture } => {
+                let whole = Rect::from_min_max(egui::Pos2::ZERO, egui::pos2(1.0, 1.0));
+                painter.image(
+                    texture_of(ui.ctx(), picture),
+                    Rect::from_min_max(place(min), place(max)),
+                    whole,
+                    Color32::WHITE,
+                );
             }
         }
     }
