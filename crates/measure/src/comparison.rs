@@ -77,6 +77,9 @@ pub struct Case {
     pub committed_bytes: u64,
     /// What the store copied to grow, in one round.
     pub copied_bytes: u64,
+    /// The frame of a round in which it copied most.
+    #[serde(skip)]
+    pub copying_frame: Option<usize>,
     /// The store and the frame's buffers.
     pub working_set_bytes: u64,
     /// The part of that memory that one frame reads or writes. It decides which cache can hold the frame.

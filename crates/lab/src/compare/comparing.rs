@@ -65,9 +65,10 @@ impl Comparing {
             let flusher = racing.flusher.as_mut().filter(|_| variant.settings.cache == Cache::Cold);
             simulation.auto_renderer = screen.as_ref().map_or(Renderer::Auto, |screen| screen.auto);
             let sink: &mut dyn Sink = if let Some(screen) = screen { screen } else { &mut NoSink };
-            let lap = job.lap(&mut simulation, variant, sink, flusher, go_on)?;
+            let (lap, copying_frame) = job.lap(&mut simulation, variant, sink, flusher, go_on)?;
             let working_set_bytes = budget.used_bytes().saturating_sub(used_before);
-            racing.aftermaths[case].get_or_insert_with(|| Aftermath::of(&simulation, variant, working_set_bytes));
+            racing.aftermaths[case]
+                .get_or_insert_with(|| Aftermath::of(&simulation, variant, working_set_bytes, copying_frame));
             Ok::<_, SimError>(lap)
         })?;
         match standing {
@@ -141,7 +142,7 @@ struct Aftermath {
 }
 
 impl Aftermath {
-    fn of(simulation: &Simulation, variant: &Variant, working_set_bytes: usize) -> Self {
+    fn of(simulation: &Simulation, variant: &Variant, working_set_bytes: usize, copying_frame: Option<usize>) -> Self {
         let (counts, resolved) = (simulation.counts(), simulation.resolved_settings());
         let mut settings = SettingTexts::from(&resolved);
         settings.0.insert(Key::Cache, resolved.cache.to_string());
@@ -153,6 +154,7 @@ impl Aftermath {
             live: counts.live,
             committed_bytes: counts.committed_bytes,
             copied_bytes: simulation.store().copied_bytes() as u64,
+            copying_frame,
             working_set_bytes: working_set_bytes as u64,
             touched_bytes: Some(simulation.touched_bytes()),
             stages: Vec::new(),

@@ -175,6 +175,7 @@ impl Compare {
         })
     }
 
+    /// Also returns the frame in which the store copied most to grow, if it copied at all.
     fn lap(
         &self,
         simulation: &mut Simulation,
@@ -182,19 +183,23 @@ impl Compare {
         sink: &mut dyn Sink,
         mut flusher: Option<&mut Streamer>,
         go_on: &mut dyn FnMut() -> bool,
-    ) -> Result<Lap, SimError> {
+    ) -> Result<(Lap, Option<usize>), SimError> {
         // Faults the buffers in, and gives `stable` an order to start from.
         simulation.redraw(sink)?;
-        let mut lap = Lap::default();
+        let (mut lap, mut largest_copy) = (Lap::default(), (0, None));
         for frame in (1..=self.frames).take_while(|_| go_on()) {
             turn_camera(simulation, variant.turn_degrees * frame as f64);
             if let Some(flusher) = &mut flusher {
                 simulation.pool().install(|| flusher.stream(false));
             }
-            let times = simulation.frame(sink)?.times;
+            let (copied_before, times) = (simulation.store().copied_bytes(), simulation.frame(sink)?.times);
+            let copied = simulation.store().copied_bytes().saturating_sub(copied_before);
+            if copied > largest_copy.0 {
+                largest_copy = (copied, Some(lap.0.len()));
+            }
             lap.0.push(timers().map(|timer| times.ms(timer)).collect());
         }
-        Ok(lap)
+        Ok((lap, largest_copy.1))
     }
 }
 

@@ -1,7 +1,7 @@
 //! One claim of an experiment: how it is judged, and how that is told.
 
 use serde::Serialize;
-use stridelab_measure::{Comparison, Estimates, Ratio, Stat, Verdict};
+use stridelab_measure::{Comparison, Estimates, Lap, Laps, Ratio, Stat, Verdict};
 use stridelab_report::comparison::{cause, doubt, qualifier};
 use stridelab_report::units::{bytes, interval, three_digits, tick};
 use stridelab_report::{Bar, Block, Chart};
@@ -27,6 +27,8 @@ pub enum Quantity {
     Time,
     /// To grow the store. It is counted, and so has no noise.
     CopiedBytes,
+    /// The time of the one frame in which `against` copies most to grow. A round's worst frame would be far noisier.
+    CopyingFrame,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -53,11 +55,23 @@ pub struct Judgement {
 
 impl Claim {
     fn estimates(&self, comparison: &Comparison) -> Estimates {
-        comparison.laps.estimates(&self.stages, self.stat)
+        if self.quantity != Quantity::CopyingFrame {
+            return comparison.laps.estimates(&self.stages, self.stat);
+        }
+        let frame = comparison.cases[self.against].copying_frame;
+        let that_frame = |lap: &Lap| Lap(frame.and_then(|frame| lap.0.get(frame).cloned()).into_iter().collect());
+        let laps = comparison.laps.0.iter().map(|rounds| rounds.iter().map(that_frame).collect());
+        Laps(laps.collect()).estimates(&self.stages, self.stat)
     }
 
-    fn speedup(&self, comparison: &Comparison) -> Option<Ratio> {
-        if self.quantity == Quantity::Time {
+    /// Those of `case` and of `against`.
+    pub(crate) fn times_ms(&self, comparison: &Comparison) -> Option<[f64; 2]> {
+        let estimates = self.estimates(comparison);
+        Some([estimates.time_ms(self.case)?, estimates.time_ms(self.against)?])
+    }
+
+    pub(crate) fn speedup(&self, comparison: &Comparison) -> Option<Ratio> {
+        if self.quantity != Quantity::CopiedBytes {
             return self.estimates(comparison).ratio(self.against, self.case);
         }
         let ratio = match [self.against, self.case].map(|it| comparison.cases[it].copied_bytes) {
@@ -68,7 +82,7 @@ impl Claim {
     }
 
     /// It holds if the whole interval is inside its bounds, and fails if none of it is.
-    pub(super) fn outcome(&self, speedup: Option<Ratio>) -> Outcome {
+    pub(crate) fn outcome(&self, speedup: Option<Ratio>) -> Outcome {
         let (least, most) = (self.at_least.unwrap_or(0.0), self.at_most.unwrap_or(f64::INFINITY));
         match speedup {
             Some(Ratio { low, high, .. }) if least <= low && high <= most => Outcome::Held,
@@ -110,7 +124,9 @@ impl Claim {
             [None, most] => format!("{}× or less", most.unwrap_or_default()),
         };
         let measured = match self.quantity {
-            Quantity::Time => format!("{}×, with a 95% interval of {}", three_digits(speedup.ratio), interval(speedup)),
+            Quantity::Time | Quantity::CopyingFrame => {
+                format!("{}×, with a 95% interval of {}", three_digits(speedup.ratio), interval(speedup))
+            }
             Quantity::CopiedBytes if speedup.ratio.is_infinite() => "no copy at all".into(),
             Quantity::CopiedBytes => format!("{}×", three_digits(speedup.ratio)),
         };
@@ -129,16 +145,21 @@ impl Claim {
         format!("{verdict}. “{}” means {predicted}; we measured {measured}.", self.says.trim_end_matches('.'))
     }
 
-    /// Both cases' times, with the range in which the claim expects that of `case`.
-    fn chart(&self, comparison: &Comparison) -> Option<Chart> {
+    /// Both cases' times. If it is a prediction, also the range in which it expects that of `case`.
+    fn chart(&self, comparison: &Comparison, is_prediction: bool) -> Option<Chart> {
         let estimates = self.estimates(comparison);
         let bar = |case: usize| Some(Bar::plain(&comparison.cases[case].label, estimates.time_ms(case)?));
         let ratio = estimates.ratio(self.case, self.against);
-        let (base, ratio) = (bar(self.against)?, ratio.filter(|_| self.quantity == Quantity::Time)?);
+        let (base, ratio) = (bar(self.against)?, ratio.filter(|_| self.quantity != Quantity::CopiedBytes)?);
         let predicted = base.time / self.at_most.unwrap_or(f64::INFINITY)..base.time / self.at_least.unwrap_or(0.0);
-        let claimed = Bar { predicted: Some(predicted), ..bar(self.case)?.against(base.time, ratio) };
+        let claimed =
+            Bar { predicted: is_prediction.then_some(predicted), ..bar(self.case)?.against(base.time, ratio) };
         let stages: Vec<&str> = self.stages.iter().map(|&stage| comparison.stage_name(stage)).collect();
-        let frame = if self.stat == Stat::P50 { String::new() } else { format!(", {} of a round's frames", self.stat) };
+        let frame = match (self.quantity, self.stat) {
+            (Quantity::CopyingFrame, _) => format!(", in the frame in which {} copies most", base.label),
+            (_, Stat::P50) => String::new(),
+            (_, stat) => format!(", {stat} of a round's frames"),
+        };
         Some(Chart::of_times(format!("The time of {}{frame}", stages.join(" + ")), [base, claimed]))
     }
 
@@ -147,20 +168,37 @@ impl Claim {
         match (self.quantity, speedup.verdict, &self.stages[..]) {
             (Quantity::CopiedBytes, ..) => None,
             (_, Verdict::Unclear, _) => (!speedup.is_level()).then(|| doubt(comparison, speedup)),
-            (.., &[stage]) if self.stat == comparison.stat => cause(comparison, stage, [self.case, self.against]),
+            (Quantity::Time, _, &[stage]) if self.stat == comparison.stat => {
+                cause(comparison, stage, [self.case, self.against])
+            }
             _ => None,
         }
     }
 
     /// Who won, how that compares with the prediction, why, and a chart.
     pub fn blocks(&self, comparison: &Comparison) -> Vec<Block> {
+        self.told(comparison, true)
+    }
+
+    fn told(&self, comparison: &Comparison, is_prediction: bool) -> Vec<Block> {
         let Some(speedup) = self.speedup(comparison) else {
-            return vec![Block::Verdict { headline: "The stage did not run".into(), text: self.says.clone() }];
+            let against = &comparison.cases[self.against];
+            let headline = match self.times_ms(comparison) {
+                Some(_) => "That is too quick for this clock".into(),
+                None if self.quantity == Quantity::CopyingFrame && against.copying_frame.is_none() => {
+                    format!("`{}` copied nothing in these frames", against.label)
+                }
+                None => "The stage did not run".into(),
+            };
+            return vec![Block::Verdict { headline, text: self.says.clone() }];
         };
         let why = (!self.why.is_empty()).then(|| format!("The usual explanation, not tested here: {}", self.why));
-        let sentences = [self.appraisal(comparison, speedup)].into_iter().chain(self.evidence(comparison, speedup));
+        let sentences = is_prediction
+            .then(|| self.appraisal(comparison, speedup))
+            .into_iter()
+            .chain(self.evidence(comparison, speedup));
         let text = Vec::from_iter(sentences.chain(why)).join(" ");
         let verdict = Block::Verdict { headline: self.headline(comparison, speedup), text };
-        [verdict].into_iter().chain(self.chart(comparison).map(Block::Chart)).collect()
+        [verdict].into_iter().chain(self.chart(comparison, is_prediction).map(Block::Chart)).collect()
     }
 }

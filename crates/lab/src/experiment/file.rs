@@ -126,8 +126,8 @@ fn claim(table: Entry, variants: &[Variant]) -> Parsed<Claim> {
     let claim = Claim {
         says: table.required("says")?.quoted()?.to_owned(),
         why: table.or("why", "", Entry::quoted)?.trim().to_owned(),
-        quantity: [Quantity::Time, Quantity::CopiedBytes]
-            [table.or("quantity", 0, |it| it.place_among("quantity", &["time", "copied_bytes"]))?],
+        quantity: [Quantity::Time, Quantity::CopiedBytes, Quantity::CopyingFrame]
+            [table.or("quantity", 0, |it| it.place_among("quantity", &["time", "copied_bytes", "copying_frame"]))?],
         stages,
         stat: Stat::value_variants()[stat],
         case: table.required("case")?.place_among("case", &labels)?,
