@@ -9,6 +9,7 @@ mod panel;
 mod picture;
 mod presentation;
 mod protocol;
+mod status;
 #[cfg(test)]
 mod tests;
 mod theme;
@@ -28,6 +29,7 @@ use self::panel::ControlPanel;
 use self::picture::{Viewport, cards};
 use self::presentation::Presentation;
 pub use self::protocol::{Adjustment, Command, Event, Keepsake, Notice, RecordingState, Snapshot, Task};
+use self::status::Status;
 pub use self::theme::apply_theme;
 
 /// In points.
@@ -72,7 +74,8 @@ pub struct Interface {
     /// On a page, makes the link that stands for a command.
     pub link_for: Option<fn(&str) -> String>,
     snapshot: Option<Snapshot>,
-    notice: Option<Notice>,
+    problem: Option<String>,
+    status: Status,
     refused: Option<Setting>,
     task: Option<Task>,
     /// What the user dragged the dock to. A small window squeezes it only for as long as it is small.
@@ -95,10 +98,11 @@ impl Interface {
     pub fn hear(&mut self, event: Event) {
         match event {
             Event::Snapshot(snapshot) => self.snapshot = Some(*snapshot),
-            Event::Notice(notice) => self.notice = Some(notice),
+            Event::Notice(Notice::Problem(text)) => self.problem = Some(text),
+            Event::Notice(Notice::Done(text)) => (self.problem, self.status) = (None, Status::of(text)),
             Event::Refused(setting) => self.refused = Some(setting),
             Event::Task(task) => {
-                self.notice.take_if(|_| task.is_some());
+                self.problem.take_if(|_| task.is_some());
                 self.task = task;
             }
             Event::Result(document) => self.sheet.show_result(document),
@@ -111,11 +115,11 @@ impl Interface {
             }
             Event::Recording(recording) => self.sheet.open_recording(*recording),
             Event::Restarted => {
-                (self.history, self.notice) = (History::default(), None);
+                (self.history, self.problem) = (History::default(), None);
                 self.graph.let_go();
             }
             Event::Reloaded => {
-                self.notice = None;
+                self.problem = None;
                 self.history.announce(Change::Reload);
             }
             Event::Adjusted(adjustment) => self.history.announce(Change::Scene(adjustment)),
@@ -157,7 +161,10 @@ impl Interface {
             if !is_page_alone {
                 self.show_dock(ui, &snapshot, &mut commands);
             }
-        } else if !self.sheet.is_open() {
+        } else if self.status.is_current(ui) {
+            Panel::bottom("status").resizable(false).frame(theme::panel_frame()).show(ui, |ui| self.status.show(ui));
+        }
+        if self.presentation.is_on() && !self.sheet.is_open() {
             let graph = Panel::bottom("presented").exact_size(0.42 * ui.available_height()).resizable(false);
             graph.frame(theme::panel_frame()).show(ui, |ui| self.graph.show(ui, &self.history, &snapshot, true));
         }
@@ -215,6 +222,9 @@ impl Interface {
                 .resizable(false)
                 .frame(egui::Frame::new().inner_margin(egui::Margin { top: 6, ..Default::default() }));
             footer.show(ui, |ui| {
+                if self.status.is_current(ui) {
+                    self.status.show(ui);
+                }
                 ui.horizontal(|ui| {
                     if ui.button("Present").on_hover_text("F5: full screen and large type, for a projector").clicked() {
                         self.presentation.toggle(ui.ctx());
@@ -279,7 +289,7 @@ impl Interface {
     }
 
     fn show_centre(&mut self, ui: &mut Ui, snapshot: &Snapshot, commands: &mut Vec<Command>) -> Option<(Rect, View)> {
-        cards::show_notice(ui, &mut self.notice);
+        cards::show_problem(ui, &mut self.problem);
         self.task.into_iter().for_each(|task| cards::show_task(ui, task, commands));
         if self.sheet.is_open() {
             ui.add_enabled_ui(self.task.is_none(), |ui| self.sheet.show(ui, commands));

@@ -1,4 +1,4 @@
-//! What floats over the scene: the particle that is being followed, a notice, and a running task.
+//! What floats over the scene: the particle that is being followed, a problem, and a running task.
 
 use egui::{Align2, Ui};
 use stridelab_lab::layouts;
@@ -6,7 +6,7 @@ use stridelab_report::units::count;
 use stridelab_sim::{Followed, IMMORTAL};
 use stridelab_store::Handle;
 
-use crate::ui::{Command, Notice, Snapshot, Task, theme};
+use crate::ui::{Command, Snapshot, Task, theme};
 
 pub(super) fn float(ui: &Ui, id: &str, corner: Align2, width: f32, contents: impl FnOnce(&mut Ui)) {
     let room = ui.max_rect().shrink(10.0);
@@ -18,16 +18,12 @@ pub(super) fn float(ui: &Ui, id: &str, corner: Align2, width: f32, contents: imp
     });
 }
 
-pub fn show_notice(ui: &Ui, notice: &mut Option<Notice>) {
-    let (color, text) = match notice.clone() {
-        Some(Notice::Problem(text)) => (theme::WARNING, text),
-        Some(Notice::Done(text)) => (theme::BRIGHT, text),
-        None => return,
-    };
-    float(ui, "notice", Align2::CENTER_BOTTOM, 520.0, |ui| {
-        ui.colored_label(color, text);
+pub fn show_problem(ui: &Ui, problem: &mut Option<String>) {
+    let Some(text) = problem.clone() else { return };
+    float(ui, "problem", Align2::CENTER_BOTTOM, 520.0, |ui| {
+        ui.colored_label(theme::WARNING, text);
         if ui.button("Dismiss").clicked() {
-            *notice = None;
+            *problem = None;
         }
     });
 }
