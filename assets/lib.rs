@@ -17,5 +17,5 @@ pub const SCENES: &[BuiltIn] = built_in!("scenes": "smoke", "galaxy", "flock", "
 pub const STRUCTS: &[BuiltIn] = built_in!("structs": "particle", "rigid-body", "entity", "voice");
 pub const EXPERIMENTS: &[BuiltIn] = built_in!("experiments":
     "one-field", "tiles", "lanes", "growing", "deletion", "handles", "scratch", "cache-sets", "sorts", "expiry", "order", "indices");
-/// The experiments that end the lessons.
-pub const LESSONS: &[BuiltIn] = built_in!("lessons": "layouts", "deletion", "handles", "growth", "radix");
+/// The experiments that end the lessons. The student predicts the first claim, and each `says` heads its slide.
+pub const LESSONS: &[BuiltIn] = built_in!("lessons": "layouts", "lanes", "deletion", "handles", "growth", "radix");

@@ -1,6 +1,7 @@
 //! What the desktop does for the session: files on disk, adapters of its own, and turns at the cores.
 
-use std::path::Path;
+use std::io;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use stridelab_lab::recording::{Heading, Recorder, Recording, RecordingFiles, Row, Summary};
@@ -9,7 +10,7 @@ use stridelab_memory::Budget;
 use stridelab_report::output::{Ending, OutputFile, WriteError};
 use stridelab_sim::settings::Settings;
 use stridelab_window::render::GpuError;
-use stridelab_window::{Fallible, Host, RecordingSink};
+use stridelab_window::{Fallible, Host, NamedFile, RecordingSink};
 use winit::event_loop::EventLoopProxy;
 
 use super::DesktopOptions;
@@ -29,10 +30,30 @@ fn in_a_writable_folder<T>(claim: impl Fn(&Path) -> Result<T, WriteError>) -> Re
     folders.map(|folder| claim(&folder)).find(Result::is_ok).unwrap_or_else(|| claim(&std::env::temp_dir()))
 }
 
+/// Makes `stem-N` for the first `N` that is free.
+fn new_folder(parent: &Path, stem: &str) -> Result<PathBuf, WriteError> {
+    let mut attempts =
+        (1..).map(|number| parent.join(format!("{stem}-{number}"))).map(|it| std::fs::create_dir(&it).map(|()| it));
+    let is_taken =
+        |made: &io::Result<_>| made.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::AlreadyExists);
+    attempts
+        .find(|made| !is_taken(made))
+        .expect("a folder holds finitely many")
+        .map_err(|error| WriteError::new(parent, error))
+}
+
 impl Host for Desktop {
     fn save(&self, stem: &str, extension: &str, bytes: &[u8]) -> Fallible<String> {
         let [file] = in_a_writable_folder(|folder| OutputFile::numbered(folder, stem, [extension]))?;
         Ok(format!("Saved {}", file.save(|out| out.write_all(bytes))?.display()))
+    }
+
+    fn save_all(&self, stem: &str, files: &[NamedFile]) -> Fallible<String> {
+        let folder = in_a_writable_folder(|parent| new_folder(parent, stem))?;
+        for file in files {
+            OutputFile::prepare(&folder.join(&file.name))?.save(|out| out.write_all(&file.bytes))?;
+        }
+        Ok(format!("Saved {} files in {}", files.len(), folder.display()))
     }
 
     fn record(&self, stem: &str) -> Fallible<Box<dyn RecordingSink>> {

@@ -40,11 +40,6 @@ impl CacheLine {
     pub fn is_followed_by(&self, next: &Self) -> bool {
         (next.group, next.offset) == (self.group, self.offset + CACHE_LINE_BYTES)
     }
-
-    /// Whether a pass that uses these columns needs it.
-    pub fn is_fetched(&self, used: &[usize]) -> bool {
-        self.cells.iter().flatten().any(|cell| used.contains(&cell.column))
-    }
 }
 
 pub fn schema() -> Schema {

@@ -1,10 +1,12 @@
 //! The jobs that simulate particles without a window: [`run`], [`compare`] and [`experiment`], the
-//! [`recording`]s that a run leaves, and the [`lesson`]s.
+//! [`recording`]s that a run leaves, the [`lesson`]s, and what a [`class`] hands in.
 
 pub mod cache_lines;
+pub mod class;
 pub mod command;
 pub mod compare;
 pub mod experiment;
+pub mod fetches;
 pub mod layouts;
 pub mod lesson;
 pub mod listing;

@@ -101,6 +101,17 @@ pub fn pass(mapping: &Mapping, stage: Stage) -> Vec<CodeLine> {
     heads.chain(body).chain(end).map(plain).collect()
 }
 
+/// Reading one particle whole.
+pub fn lookup(mapping: &Mapping) -> Vec<CodeLine> {
+    let (form, fields) = (form_of(mapping), fields());
+    let place = match form {
+        Form::Tiles(slots) => format!("s = slot(handle); t = s / {slots}; i = s % {slots};"),
+        _ => "i = slot(handle);".into(),
+    };
+    let [first, .., last] = &fields[..] else { unreachable!("a particle has several fields") };
+    [place, format!("use({}, ...,", access(form, first)), format!("    {});", access(form, last))].map(plain).into()
+}
+
 fn access(form: Form, &Field { name, is_vector, is_cold }: &Field) -> String {
     let axis = if is_vector { "[k]" } else { "" };
     match form {

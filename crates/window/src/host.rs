@@ -14,9 +14,17 @@ use crate::ui::Event;
 
 pub type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
 
+pub struct NamedFile {
+    pub name: String,
+    pub bytes: Vec<u8>,
+}
+
 pub trait Host: Send {
     /// Hands the user a new file whose name starts with `stem`. Returns a sentence that says where it went.
     fn save(&self, stem: &str, extension: &str, bytes: &[u8]) -> Fallible<String>;
+
+    /// The same for files that belong together, which go into a new folder or an archive.
+    fn save_all(&self, stem: &str, files: &[NamedFile]) -> Fallible<String>;
 
     /// The same for a recording, which grows frame by frame.
     fn record(&self, stem: &str) -> Fallible<Box<dyn RecordingSink>>;

@@ -20,7 +20,7 @@ use stridelab_assets as built_in;
 
 pub use self::error::AppError;
 pub use self::front::{Front, WindowSystem};
-pub use self::host::{Fallible, Host, RecordingSink};
+pub use self::host::{Fallible, Host, NamedFile, RecordingSink};
 pub use self::options::Options;
 pub use self::pacer::Pacer;
 pub use self::session::{Message, Session, Work};

@@ -180,6 +180,11 @@ impl Claim {
         self.told(comparison, true)
     }
 
+    /// The same for a reader who has predicted nothing.
+    pub(crate) fn blocks_without_prediction(&self, comparison: &Comparison) -> Vec<Block> {
+        self.told(comparison, false)
+    }
+
     fn told(&self, comparison: &Comparison, is_prediction: bool) -> Vec<Block> {
         let Some(speedup) = self.speedup(comparison) else {
             let against = &comparison.cases[self.against];

@@ -1,136 +1,186 @@
-//! Lessons. Each takes one idea through three parts: predict, step through a tiny case, and measure it on a million.
+//! Lessons. Each takes one idea through four parts: predict, try a tiny case, measure it on a million, and keep a rule.
 //!
 //! A tiny case runs on the real store or sort, through what any user of the library has. Every step is a slide.
 
-mod cells;
+mod board;
 mod deletion;
 mod growth;
 mod handles;
+mod lanes;
 mod layouts;
+mod measurement;
 mod player;
+mod question;
 mod radix;
+mod slide;
+mod split_picture;
+#[cfg(test)]
+mod tests;
 mod topics;
 
-use stridelab_measure::Comparison;
-use stridelab_report::comparison::facts;
-use stridelab_report::figure::{Figure, Ink};
-use stridelab_report::{Block, Document};
+use stridelab_report::figure::Figure;
 
-pub use self::deletion::DeletionCase;
-pub use self::growth::GrowthCase;
-pub use self::handles::{Answer, HandleCase};
-pub use self::layouts::LayoutCase;
+pub use self::measurement::Measurement;
 pub use self::player::Choice;
-use self::player::{Player, Steps, TinyCase};
-pub use self::radix::RadixCase;
-pub use self::topics::{Guess, TOPICS, Topic};
-use crate::experiment::Claim;
+use self::player::Steps;
+pub use self::question::{Mark, Prediction};
+pub use self::slide::Slide;
+pub use self::topics::{TOPICS, Topic};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Phase {
+    /// Only where the topic opens with one.
+    Picture,
     Predict,
     Try,
-    Measure,
+    /// At this claim of the measurement, or before there is one.
+    Measure(usize),
+    Rule,
 }
 
 pub struct Lesson {
     pub topic: &'static Topic,
     pub phase: Phase,
-    guess: Option<Guess>,
+    /// Which of the topic's guesses the student chose before measuring.
+    guess: Option<usize>,
     steps: Box<dyn Steps>,
-    /// The claim of the topic's experiment, and the figures for it.
-    result: Option<(Claim, Comparison)>,
+    /// The first answer to each question of the tiny case.
+    answered: Vec<Prediction>,
+    pub measurement: Option<Measurement>,
 }
 
 impl Lesson {
     pub fn new(topic: &'static Topic) -> Self {
-        Self { topic, phase: Phase::Predict, guess: None, steps: (topic.start)(), result: None }
-    }
-
-    /// The tiny case as it stands, if it is of this kind.
-    pub fn case<C: TinyCase>(&self) -> Option<&C> {
-        (&*self.steps as &dyn std::any::Any).downcast_ref::<Player<C>>().map(|player| &player.case)
-    }
-
-    pub fn choices(&self) -> Vec<Choice> {
-        match self.phase {
-            Phase::Predict => {
-                self.topic.guesses.iter().map(|guess| Choice { label: guess.label, is_possible: true }).collect()
-            }
-            Phase::Try => self.steps.choices(),
-            Phase::Measure => Vec::new(),
+        Self {
+            topic,
+            phase: topic.first_phase(),
+            guess: None,
+            steps: (topic.start)(),
+            answered: Vec::new(),
+            measurement: None,
         }
     }
 
-    /// Takes one of [`Self::choices`].
+    /// What the student can do to the tiny case. While a question is asked, the slide has the answers instead.
+    pub fn choices(&self) -> Vec<Choice> {
+        if self.phase == Phase::Try { self.steps.choices() } else { Vec::new() }
+    }
+
+    /// Takes one of [`Self::choices`], or one of the slide's answers. Any other number does nothing.
     pub fn choose(&mut self, choice: usize) {
         match self.phase {
-            Phase::Predict => (self.guess, self.phase) = (Some(self.topic.guesses[choice]), Phase::Try),
-            _ => self.steps.choose(choice),
+            Phase::Predict if choice < self.topic.guesses.len() => {
+                // Once the answer has been seen, it is no prediction.
+                self.guess = if self.measurement.is_none() { Some(choice) } else { self.guess };
+                self.phase = Phase::Try;
+            }
+            Phase::Try => {
+                let is_new = |new: &Prediction| self.answered.iter().all(|old| old.question != new.question);
+                let prediction = self.steps.choose(choice).filter(is_new);
+                self.answered.extend(prediction);
+            }
+            _ => {}
         }
     }
 
-    /// Takes the step that the lesson suggests.
-    pub fn forward(&mut self) {
-        self.phase = if self.phase == Phase::Predict || self.phase == Phase::Try && self.steps.forward() {
-            Phase::Try
-        } else {
-            Phase::Measure
+    fn last_claim(&self) -> usize {
+        self.measurement.as_ref().map_or(0, |measurement| measurement.claims.len() - 1)
+    }
+
+    /// Takes the step that the lesson suggests. Returns false at its end.
+    pub fn forward(&mut self) -> bool {
+        self.phase = match self.phase {
+            Phase::Picture => Phase::Predict,
+            Phase::Predict => Phase::Try,
+            Phase::Try if self.steps.forward() => Phase::Try,
+            Phase::Try => Phase::Measure(0),
+            Phase::Measure(claim) if claim < self.last_claim() => Phase::Measure(claim + 1),
+            Phase::Measure(_) => Phase::Rule,
+            Phase::Rule => return false,
         };
+        true
     }
 
-    pub fn back(&mut self) {
-        self.phase = if self.phase == Phase::Measure || self.phase == Phase::Try && self.steps.back() {
-            Phase::Try
-        } else {
-            Phase::Predict
+    /// Returns false at its start.
+    pub fn back(&mut self) -> bool {
+        self.phase = match self.phase {
+            Phase::Predict if self.topic.first_phase() == Phase::Picture => Phase::Picture,
+            Phase::Picture | Phase::Predict => return false,
+            Phase::Try if self.steps.back() => Phase::Try,
+            Phase::Try => Phase::Predict,
+            Phase::Measure(0) => Phase::Try,
+            Phase::Measure(claim) => Phase::Measure(claim - 1),
+            Phase::Rule => Phase::Measure(self.last_claim()),
         };
+        true
     }
 
-    pub fn is_measured(&self) -> bool {
-        self.result.is_some()
+    pub fn awaits_measurement(&self) -> bool {
+        self.phase == Phase::Measure(0) && self.measurement.is_none()
     }
 
-    pub fn take_result(&mut self, claim: Claim, comparison: Comparison) {
-        (self.result, self.phase) = (Some((claim, comparison)), Phase::Measure);
+    pub fn take_measurement(&mut self, measurement: Measurement) {
+        (self.measurement, self.phase) = (Some(measurement), Phase::Measure(0));
     }
 
-    pub fn slide(&self) -> Figure {
-        let (Topic { title, idea, question, .. }, mut slide) = (self.topic, Figure::blank_slide());
-        let guess = self.guess.map(|guess| format!("You predicted: {}.", guess.label.to_lowercase()));
-        let (part, paragraphs) = match (self.phase, &self.result) {
-            (Phase::Try, _) => {
-                self.steps.draw(title, &mut slide);
-                return slide;
-            }
-            (Phase::Measure, Some((claim, comparison))) => return self.result_slide(claim, comparison),
+    fn guess(&self) -> Option<topics::Guess> {
+        self.guess.map(|guess| self.topic.guesses[guess])
+    }
+
+    /// The prediction of the measurement, with what became of it.
+    fn speed_prediction(&self) -> Option<Prediction> {
+        let guess = self.guess()?;
+        let (mark, happened) =
+            self.measurement.as_ref().map_or((Mark::Undecided, "not measured".into()), |it| it.judge(guess));
+        Some(Prediction { question: self.topic.question.into(), predicted: guess.label.into(), happened, mark })
+    }
+
+    pub fn predictions(&self) -> Vec<Prediction> {
+        self.speed_prediction().into_iter().chain(self.answered.iter().cloned()).collect()
+    }
+
+    /// The result of each claim of the measurement, in words and charts.
+    pub fn results(&self) -> impl Iterator<Item = Vec<stridelab_report::Block>> {
+        self.measurement.iter().flat_map(|it| (0..it.claims.len()).map(|claim| it.blocks(claim, self.guess())))
+    }
+
+    pub fn slide(&self) -> Slide {
+        let (topic, mut slide) = (self.topic, Slide::blank());
+        let place = match (self.phase, &self.measurement) {
+            (Phase::Try, _) => Some(self.steps.place()),
+            (Phase::Measure(claim), Some(measurement)) => Some([claim + 1, measurement.claims.len()]),
+            _ => None,
+        };
+        slide.head(topic.title, self.phase, place);
+        match (self.phase, &self.measurement) {
+            (Phase::Picture, _) => split_picture::draw(&mut slide),
             (Phase::Predict, _) => {
-                let guesses =
-                    self.topic.guesses.iter().zip(1..).map(|(guess, number)| format!("{number}.  {}", guess.label));
-                ("predict", [idea, question].map(|it| it.to_string()).into_iter().chain(guesses).collect())
+                let top = slide.paragraphs(&[topic.idea, topic.question]);
+                slide.answers_in_rows(top, topic.guesses.map(|guess| guess.label), self.guess);
             }
-            (Phase::Measure, None) => {
-                let method = "Both cases now run on this machine, in turns, for a few seconds.".to_owned();
-                (
-                    "measure it on a million",
-                    Vec::from_iter([question.to_string()].into_iter().chain(guess).chain([method])),
-                )
+            (Phase::Try, _) => self.steps.draw(&mut slide),
+            (Phase::Measure(_), None) => {
+                let guess = self.guess().map(|guess| format!("You predicted: {}.", guess.label.to_lowercase()));
+                let method = "Now the cases run on this machine with a million particles. They take turns for some seconds, so \
+                              that a slow moment cannot favour one of them.";
+                slide.paragraphs(&Vec::from_iter([topic.question].into_iter().chain(guess.as_deref()).chain([method])));
             }
-        };
-        let mut top = slide.paragraph(10.0, 26.0, &format!("{title}: {part}"), Ink::Text);
-        for text in paragraphs {
-            top = slide.paragraph(top + 16.0, 20.0, &text, Ink::Text);
+            (Phase::Measure(claim), Some(measurement)) => slide.result(
+                measurement.document(claim, self.guess()),
+                self.speed_prediction().filter(|_| claim == 0).as_ref(),
+            ),
+            (Phase::Rule, _) => slide.rule(topic.rule),
         }
         slide
     }
 
-    /// Judges the student's prediction in place of the experiment's own.
-    fn result_slide(&self, claim: &Claim, comparison: &Comparison) -> Figure {
-        let with_guess =
-            |Guess { label, at_least, at_most }| Claim { says: label.into(), at_least, at_most, ..claim.clone() };
-        let mut blocks = vec![Block::Finding(self.topic.question.into())];
-        blocks.extend(self.guess.map_or(claim.clone(), with_guess).blocks(comparison));
-        blocks.extend(Block::warnings(&comparison.warnings).chain([Block::facts(facts(comparison))]));
-        Document { title: String::new(), blocks }.on_a_slide().unwrap_or_else(Figure::blank_slide)
+    /// Every step that the lesson suggests, with its questions unanswered, and with the measurement if there is one.
+    pub fn all_slides(&self) -> Vec<Figure> {
+        let mut lesson = Self { measurement: self.measurement.clone(), ..Self::new(self.topic) };
+        let mut slides = vec![lesson.slide().figure];
+        while lesson.forward() {
+            slides.push(lesson.slide().figure);
+        }
+        slides
     }
 }

@@ -5,8 +5,9 @@ use stridelab_report::figure::{Anchor, Figure, Ink};
 use stridelab_report::palette::{GREY, ORANGE, VERMILION};
 use stridelab_sort::{DigitPass, digit_passes, ordered_bits};
 
-use super::cells::{CellRow, NEW, PLAIN, arrow, legend};
-use super::player::TinyCase;
+use super::board::{Board, CellRow, NEW, PLAIN, arrow, legend};
+use super::player::{Cue, TinyCase};
+use super::question::Question;
 
 const COUNT: usize = 12;
 const DEPTHS: [[f32; COUNT]; 2] = [
@@ -15,7 +16,7 @@ const DEPTHS: [[f32; COUNT]; 2] = [
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Sight {
+pub enum Sight {
     Bits,
     Keys,
     /// Each of these has the number of the byte.
@@ -34,7 +35,7 @@ pub enum RadixAction {
 pub struct RadixCase {
     pub depths: [f32; COUNT],
     passes: [DigitPass; 4],
-    sight: Sight,
+    pub sight: Sight,
 }
 
 impl Default for RadixCase {
@@ -88,7 +89,7 @@ impl RadixCase {
             let bits = if is_flipped { ordered_bits(depth) } else { depth.to_bits() };
             let row = CellRow::new(72.0, 56.0 + 26.0 * index as f32, 19.0, 22.0);
             slide.sized_text(row.corner + vec2(-10.0, 11.0), Anchor::End, 16.0, &depth.to_string(), Ink::Text);
-            slide.sized_text(vec2(696.0, row.corner.y + 11.0), Anchor::Start, 16.0, &format!("{bits:08X}"), Ink::Text);
+            slide.code(vec2(710.0, row.corner.y + 11.0), 16.0, &format!("{bits:08X}"), Ink::Text);
             for place in 0..32 {
                 let color = match place {
                     _ if is_flipped => ((bits ^ depth.to_bits()) << place >> 31 == 1).then_some(ORANGE),
@@ -101,41 +102,47 @@ impl RadixCase {
         }
     }
 
-    fn draw_row(&self, slide: &mut Figure, row: CellRow, order: &[usize], byte: usize) {
+    /// The keys glide to and from the row that `is_latest`.
+    fn draw_row(&self, board: &mut Board, row: CellRow, order: &[usize], byte: usize, is_latest: bool) {
         for (place, &index) in order.iter().enumerate() {
-            row.cell(slide, place, Some(PLAIN), 16.0, &self.depths[index].to_string());
-            let digits = CellRow::new(
-                row.corner.x + row.pitch.x * place as f32 + 3.0,
-                row.corner.y + row.pitch.y + 2.0,
-                13.6,
-                18.0,
-            );
-            for cell in 0..4 {
-                let (centre, text) = (digits.at(cell, 0.5), format!("{:02X}", self.digit(index, 3 - cell)));
-                if 3 - cell == byte {
-                    slide.rect(centre - vec2(7.0, 9.0), centre + vec2(7.0, 9.0), Ink::Wash(ORANGE));
-                }
-                slide.sized_text(
-                    centre,
-                    Anchor::Middle,
-                    10.0,
-                    &text,
-                    if 3 - cell == byte { Ink::Text } else { Ink::Quiet },
+            let draw = |slide: &mut Figure| {
+                row.cell(slide, place, Some(PLAIN), 16.0, &self.depths[index].to_string());
+                let digits = CellRow::new(
+                    row.corner.x + row.pitch.x * place as f32 + 3.0,
+                    row.corner.y + row.pitch.y + 2.0,
+                    13.6,
+                    18.0,
                 );
-            }
+                for cell in 0..4 {
+                    let (centre, text) = (digits.at(cell, 0.5), format!("{:02X}", self.digit(index, 3 - cell)));
+                    if 3 - cell == byte {
+                        slide.rect(centre - vec2(7.0, 9.0), centre + vec2(7.0, 9.0), Ink::Wash(ORANGE));
+                    }
+                    slide.sized_text(
+                        centre,
+                        Anchor::Middle,
+                        10.0,
+                        &text,
+                        if 3 - cell == byte { Ink::Text } else { Ink::Quiet },
+                    );
+                }
+            };
+            if is_latest { board.mover([0, index], row.at(place, 0.0), draw) } else { draw(&mut board.figure) }
         }
+        let slide = &mut board.figure;
         row.name(slide, 0.5, "depth");
         row.name(slide, 1.45, "key");
     }
 
-    fn draw_pass(&self, slide: &mut Figure, byte: usize) {
-        legend(slide, &[(ORANGE, "this pass's digit")]);
+    fn draw_pass(&self, board: &mut Board, byte: usize) {
+        legend(&mut board.figure, &[(ORANGE, "this pass's digit")]);
         let [input, digits, counts, starts, output] =
             [40.0, 150.0, 178.0, 206.0, 290.0].map(|top| CellRow::new(66.0, top, 61.0, 25.0));
         let (DigitPass { histogram, starts: sums, .. }, before) = (&self.passes[byte], self.order_after(byte));
         let used = Vec::from_iter((0..256).filter(|&digit| histogram[digit] > 0));
         let bucket = |index| used.binary_search(&self.digit(index, byte)).expect("each key was counted");
-        self.draw_row(slide, input, &before, byte);
+        self.draw_row(board, input, &before, byte, self.sight != Sight::Scatter(byte));
+        let slide = &mut board.figure;
         before
             .iter()
             .enumerate()
@@ -151,7 +158,8 @@ impl RadixCase {
         has_starts.then(|| starts.name(slide, 0.5, "start"));
         if self.sight == Sight::Scatter(byte) {
             let after = self.order_after(byte + 1);
-            self.draw_row(slide, output, &after, byte);
+            self.draw_row(board, output, &after, byte, true);
+            let slide = &mut board.figure;
             output.name(slide, 2.25, "place");
             for (place, &index) in after.iter().enumerate() {
                 arrow(slide, &[starts.at(bucket(index), 1.1), output.at(place, -0.1)], NEW);
@@ -165,7 +173,10 @@ impl TinyCase for RadixCase {
     type Action = RadixAction;
     const BUTTONS: &[(RadixAction, &str)] =
         &[(RadixAction::SkipDigit, "Do a whole pass"), (RadixAction::OtherDepths, "Other depths")];
-    const SCRIPT: &[RadixAction] = &[RadixAction::Advance; 13];
+    const SCRIPT: &[Cue<RadixAction>] = {
+        let (step, ask) = (Cue::Do(RadixAction::Advance), Cue::Ask(RadixAction::Advance));
+        &[ask, step, step, ask, step, step, step, step, step, step, step, step, step]
+    };
 
     fn allows(&self, action: RadixAction) -> bool {
         matches!(action, RadixAction::OtherDepths) || self.sight != Sight::Scatter(3)
@@ -186,38 +197,79 @@ impl TinyCase for RadixCase {
         };
     }
 
-    fn draw(&self, slide: &mut Figure) {
+    fn draw(&self, board: &mut Board) {
         match self.sight {
-            Sight::Bits | Sight::Keys => self.draw_bits(slide),
-            Sight::Histogram(byte) | Sight::PrefixSum(byte) | Sight::Scatter(byte) => self.draw_pass(slide, byte),
+            Sight::Bits | Sight::Keys => self.draw_bits(&mut board.figure),
+            Sight::Histogram(byte) | Sight::PrefixSum(byte) | Sight::Scatter(byte) => self.draw_pass(board, byte),
         }
     }
 
     fn caption(&self) -> String {
-        match self.sight {
-            Sight::Bits => "A radix sort reads bits as whole numbers. For positive floats that gives the right order. But a negative one \
-                            has its top bit set, so it would come last, and the more negative it is, the later."
+        let (name, byte) = match self.sight {
+            Sight::Bits => return "A radix sort reads a key's bits as a whole number. A float has a sign, then an exponent, and then a mantissa. \
+                The exponent comes before the mantissa, so of two positive floats the larger also has the larger bits."
                 .into(),
-            Sight::Keys => "The key flip mends that: flip every bit of a negative float, and only the sign of any other. Now a smaller \
-                            depth has a smaller key. Each byte of the key, two hex letters, is one digit."
+            Sight::Keys => return "A negative float has its top bit set, so it would come last, and the more negative, the later. So flip every \
+                bit of a negative float, and only the sign of any other. Now a smaller depth has a smaller key. Each byte of it is one digit."
                 .into(),
-            Sight::Histogram(byte) => format!(
-                "Pass {} of 4, histogram. Read each key once, and count how often each value of this digit occurs. There are 256 \
-                counters; those that stay at zero are not drawn.",
-                byte + 1
-            ),
-            Sight::PrefixSum(byte) => format!(
-                "Pass {} of 4, prefix sum. Add up the counts to the left of each digit. That is the place where the keys with that digit start.",
-                byte + 1
-            ),
-            Sight::Scatter(3) => "Pass 4 of 4, scatter. Keys with the same top digit keep the order that the lower digits gave them, so \
-                                  the depths are now sorted. No two were ever compared."
+            Sight::Histogram(byte) => ("count", byte),
+            Sight::PrefixSum(byte) => ("add up", byte),
+            Sight::Scatter(byte) => ("scatter", byte),
+        };
+        let DigitPass { histogram, starts, .. } = &self.passes[byte];
+        let (used, last) = (
+            histogram.iter().filter(|&&count| count > 0).count(),
+            histogram.iter().rposition(|&count| count > 0).unwrap_or(0),
+        );
+        let order = if self.arranged().is_sorted() { "are sorted" } else { "are not yet sorted" };
+        let reason = match self.sight {
+            Sight::Histogram(0) => "Count how often each value of the lowest digit occurs, because each value needs that many places in the \
+                output. There are 256 counters; those that stay at zero are not drawn."
                 .into(),
-            Sight::Scatter(byte) => format!(
-                "Pass {} of 4, scatter. Read the keys again, and put each at the next free place of its digit. Keys with the same digit \
-                keep their order. The bottom row is the next pass's input.",
-                byte + 1
-            ),
+            Sight::PrefixSum(0) => "Add up the counts to the left of each digit. That many keys must come before it, so that is where its \
+                own keys start."
+                .into(),
+            Sight::Scatter(0) => format!("Put each key at the next free place of its digit. The keys are now in the order of their lowest byte, which matters least, and the depths {order}."),
+            Sight::Histogram(1) => "The output is the next pass's input. A count does not depend on the order of the keys, so a fast sort takes \
+                all four counts in one read."
+                .into(),
+            Sight::PrefixSum(1) => format!("This adds up 256 counters for only {COUNT} keys. It is nothing beside a million keys, but it is why a radix sort loses on a few."),
+            Sight::Scatter(1) => "Keys with the same digit keep their order, since they are read from left to right. So this pass does not undo \
+                the first, and the keys are in the order of their two lowest bytes."
+                .into(),
+            Sight::Histogram(2) => format!("{used} values occur. A digit is one byte because 256 counters, and the 256 places that keys are written to, fit the fastest cache."),
+            Sight::PrefixSum(2) => format!("Digit {last:02X} starts at place {0}, because {0} keys have a smaller digit. It took no comparison of two keys to find that out.", starts[last]),
+            Sight::Scatter(2) => format!("The keys are in the order of three of their four bytes, and the depths {order}. The sign is in the byte that is left."),
+            Sight::Histogram(_) => format!("The top byte has the sign and most of the exponent. It matters most, so it comes last: the last pass overrules all others. {used} values occur."),
+            Sight::PrefixSum(_) => format!("The flip gave negative depths the digits below 80, so those {} keys get the first places.", histogram[..128].iter().sum::<u32>()),
+            _ => format!("Keys with the same top digit keep the order that the lower digits gave them, so the depths {order}. Each key was moved four times, however many there are."),
+        };
+        format!("Pass {} of 4: {name}. {reason}", byte + 1)
+    }
+
+    fn question(&self, _: RadixAction, after: &Self) -> Option<Question> {
+        let mut ascending = self.depths;
+        ascending.sort_by(f32::total_cmp);
+        match after.sight {
+            Sight::Keys => {
+                let answers = [ascending[0], *ascending.iter().rfind(|&&depth| depth < 0.0)?, ascending[COUNT - 1]];
+                let last = self.depths.into_iter().max_by_key(|depth| depth.to_bits())?;
+                Question::new(
+                    "Suppose these bits were sorted as they are, as whole numbers. Which depth would come last?",
+                    answers,
+                    last,
+                )
+            }
+            Sight::Scatter(byte) => {
+                let mut answers = [ascending[0], self.arranged()[0], after.arranged()[0]];
+                answers.sort_by(f32::total_cmp);
+                Question::new(
+                    format!("Pass {} now scatters the keys by this digit. Which depth will land in place 0?", byte + 1),
+                    answers,
+                    after.arranged()[0],
+                )
+            }
+            _ => None,
         }
     }
 }

@@ -1,6 +1,6 @@
 //! What the browser does for the session: files are downloads, and only the window draws on a GPU.
 
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ use stridelab_report::output::{Ending, WriteError};
 use stridelab_sim::settings::{Renderer, Settings};
 use stridelab_window::render::GpuError;
 use stridelab_window::ui::{Event, Notice, Task};
-use stridelab_window::{Fallible, Host, RecordingSink};
+use stridelab_window::{Fallible, Host, NamedFile, RecordingSink};
 
 use super::browser;
 
@@ -28,6 +28,16 @@ impl Host for Browser {
         let name = format!("{stem}.{extension}");
         browser::download(&name, bytes);
         Ok(format!("Downloaded {name}"))
+    }
+
+    /// A page may start only one download unasked.
+    fn save_all(&self, stem: &str, files: &[NamedFile]) -> Fallible<String> {
+        let mut archive = zip::ZipWriter::new(io::Cursor::new(Vec::new()));
+        for file in files {
+            archive.start_file(&file.name, zip::write::SimpleFileOptions::default())?;
+            archive.write_all(&file.bytes)?;
+        }
+        self.save(stem, "zip", &archive.finish()?.into_inner())
     }
 
     fn record(&self, stem: &str) -> Fallible<Box<dyn RecordingSink>> {
@@ -51,7 +61,7 @@ impl Host for Browser {
             Event::Notice(Notice::Done(text) | Notice::Problem(text)) => browser::announce(text),
             Event::Task(Some(Task { phase: "starting", .. })) => browser::announce("Working…"),
             Event::Result(document) => browser::announce(&format!("Finished: {}", document.title)),
-            Event::Measured(_) => browser::announce("The lesson has been measured."),
+            Event::Measured(..) => browser::announce("The lesson has been measured."),
             Event::Recording(_) => browser::announce("The recording is open."),
             _ => {}
         }

@@ -61,7 +61,7 @@ impl Session {
             // It is read only once the task has ended.
             Command::Cancel => self.link.cancelled.store(false, Relaxed),
             Command::Save(keepsake) => {
-                let sentence = saving::save(keepsake, &mut self.simulation, &*self.link.host)?;
+                let sentence = saving::save(keepsake, &mut self.simulation, &self.link)?;
                 self.link.tell(Event::Notice(Notice::Done(sentence)));
             }
         }

@@ -2,27 +2,50 @@
 
 use std::path::Path;
 
-use stridelab_report::figure::Fonts;
+use stridelab_report::Document;
+use stridelab_report::figure::{Figure, Fonts};
 use stridelab_sim::Simulation;
 
-use crate::ui::Keepsake;
-use crate::{Fallible, Host};
+use super::Link;
+use crate::ui::{Keepsake, SlideFormat};
+use crate::{Fallible, Host, NamedFile};
 
 /// The start of the names of files that are saved from this simulation.
 pub fn stem(simulation: &Simulation) -> String {
     format!("stridelab-{}", Path::new(&simulation.scene().name).file_stem().unwrap_or_default().display())
 }
 
+fn encode(format: SlideFormat, slide: &Figure) -> Vec<u8> {
+    match format {
+        SlideFormat::Png => slide.to_png(Fonts::WithSystem),
+        SlideFormat::Svg => slide.to_svg().into_bytes(),
+    }
+}
+
 /// Returns a sentence that says where it went.
-pub fn save(keepsake: Keepsake, simulation: &mut Simulation, host: &dyn Host) -> Fallible<String> {
-    let (suffix, extension, bytes) = match keepsake {
-        Keepsake::Screenshot => ("", "png", screenshot(simulation, host)?),
-        Keepsake::Scene => ("", "toml", simulation.scene().to_text(simulation.view().camera)?.into_bytes()),
-        Keepsake::Svg(slide) => ("-slide", "svg", slide.to_svg().into_bytes()),
-        Keepsake::Png(slide) => ("-slide", "png", slide.to_png(Fonts::WithSystem)),
-        Keepsake::Page(document) => ("-result", "html", document.to_html(stridelab_lab::timers::about).into_bytes()),
+pub fn save(keepsake: Keepsake, simulation: &mut Simulation, link: &Link) -> Fallible<String> {
+    let (host, stem) = (&*link.host, stem(simulation));
+    let page = |stem: &str, document: Document| {
+        host.save(stem, "html", document.to_html(stridelab_lab::timers::about).as_bytes())
     };
-    host.save(&(stem(simulation) + suffix), extension, &bytes)
+    match keepsake {
+        Keepsake::Screenshot => host.save(&stem, "png", &screenshot(simulation, host)?),
+        Keepsake::Scene => host.save(&stem, "toml", simulation.scene().to_text(simulation.view().camera)?.as_bytes()),
+        Keepsake::Slide(format, slide) => host.save(&(stem + "-slide"), format.into(), &encode(format, &slide)),
+        Keepsake::Slides { name, format, slides } => {
+            let files = link.watching(|bar| {
+                let files = slides.iter().zip(0..).map(|(slide, done)| {
+                    let name = format!("{name}-{:02}.{}", done + 1, <&str>::from(format));
+                    bar.report("saving slides", done, slides.len() as u64)
+                        .then(|| NamedFile { name, bytes: encode(format, slide) })
+                });
+                files.collect::<Option<Vec<_>>>()
+            });
+            host.save_all(&format!("stridelab-{name}"), &files.ok_or("No slide was saved, since you cancelled.")?)
+        }
+        Keepsake::Page(document) => page(&(stem + "-result"), document),
+        Keepsake::HandIn(document) => page("stridelab-lessons", document),
+    }
 }
 
 /// On a screen of its own, so that the window's queue and draw limit stay out of it.

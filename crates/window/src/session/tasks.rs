@@ -5,6 +5,7 @@ use std::time::Duration;
 use stridelab_lab::command::CommandLine;
 use stridelab_lab::compare::{self, Compare, Comparing, DEFAULT_DURATION, DEFAULT_FRAMES, Variant, Vary};
 use stridelab_lab::experiment::Experiment;
+use stridelab_lab::lesson::Measurement;
 use stridelab_measure::{Comparison, Progress, Stat};
 use stridelab_platform::Instant;
 use stridelab_sim::Simulation;
@@ -24,7 +25,7 @@ enum Purpose {
     /// It starts from the particles as they stand, and leaves them so.
     Compare(String),
     Experiment(Experiment, String),
-    Lesson(Experiment),
+    Lesson(&'static str, Experiment),
 }
 
 impl Purpose {
@@ -61,9 +62,9 @@ impl RunningTask {
         Self::start(experiment.job(DEFAULT_DURATION), Purpose::Experiment(experiment, command), running, link)
     }
 
-    pub fn lesson(name: &str, running: &Simulation, link: &Link) -> Fallible<Self> {
+    pub fn lesson(name: &'static str, running: &Simulation, link: &Link) -> Fallible<Self> {
         let experiment = Experiment::open(name, LESSONS, SCENES)?;
-        Self::start(experiment.job(LESSON_DURATION), Purpose::Lesson(experiment), running, link)
+        Self::start(experiment.job(LESSON_DURATION), Purpose::Lesson(name, experiment), running, link)
     }
 
     fn start(job: Compare, purpose: Purpose, running: &Simulation, link: &Link) -> Fallible<Self> {
@@ -96,16 +97,15 @@ impl Session {
             Purpose::Experiment(experiment, command) => {
                 self.link.tell(Event::Result(experiment.document(&experiment.judge(comparison), command)))
             }
-            // Leaves the lesson's scene running, in the case that its claim is held against.
-            Purpose::Lesson(mut experiment) => {
-                let claim = experiment.claims.remove(0);
-                let variant = experiment.variants.swap_remove(claim.against);
+            // Leaves the lesson's scene running, in the case that its first claim is held against.
+            Purpose::Lesson(name, experiment) => {
+                let variant = experiment.variants[experiment.claims[0].against].clone();
                 // These suit the measurement, but would spoil the picture.
                 let is_kept =
                     |it: &Setting| matches!(it, Setting::Threads(_) | Setting::Renderer(_) | Setting::Sort(Sort::None));
                 let settings =
                     variant.settings.iter().filter(|it| !is_kept(it)).fold(self.simulation.settings(), Settings::with);
-                self.link.tell(Event::Measured(Box::new((claim, comparison))));
+                self.link.tell(Event::Measured(name, Box::new(Measurement::new(&experiment, comparison))));
                 (self.watch, self.paused) = (None, false);
                 self.restart(variant.scene, settings, Event::Restarted)?;
             }

@@ -28,7 +28,7 @@ use self::page::Sheet;
 use self::panel::ControlPanel;
 use self::picture::{Viewport, cards};
 use self::presentation::Presentation;
-pub use self::protocol::{Adjustment, Command, Event, Keepsake, Notice, RecordingState, Snapshot, Task};
+pub use self::protocol::{Adjustment, Command, Event, Keepsake, Notice, RecordingState, SlideFormat, Snapshot, Task};
 use self::status::Status;
 pub use self::theme::apply_theme;
 
@@ -106,12 +106,11 @@ impl Interface {
                 self.task = task;
             }
             Event::Result(document) => self.sheet.show_result(document),
-            Event::Measured(result) => {
-                let (claim, comparison) = *result;
-                let timers = Timer::all().filter(|timer| claim.stages.contains(&timer.index()));
-                self.graph.show_only(timers.collect(), &comparison.subject);
+            Event::Measured(lesson, measurement) => {
+                let timers = Timer::all().filter(|timer| measurement.claims[0].stages.contains(&timer.index()));
+                self.graph.show_only(timers.collect(), &measurement.subjects[0]);
                 self.tab = Tab::Cost;
-                self.sheet.take_measurement(claim, comparison);
+                self.sheet.take_measurement(lesson, *measurement);
             }
             Event::Recording(recording) => self.sheet.open_recording(*recording),
             Event::Restarted => {
@@ -278,8 +277,13 @@ impl Interface {
                 Tab::Cost => self.graph.show(ui, &self.history, snapshot, false),
                 Tab::Spread => spread::show(ui, &self.history, snapshot, &mut self.graph.spread_of),
                 Tab::Memory => self.memory.show(ui, snapshot),
-                Tab::Compare => self.compare.show(ui, snapshot, commands),
-                Tab::Lessons => self.sheet.show_menu(ui),
+                Tab::Compare => {
+                    egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+                        self.compare.show(ui, snapshot, commands);
+                        self.sheet.show_results(ui);
+                    });
+                }
+                Tab::Lessons => self.sheet.show_menu(ui, commands),
             }
         });
         // Any other change of its size is a drag, unless the window is too small to hold it at all.

@@ -7,9 +7,10 @@ use std::time::Duration;
 
 use stridelab_lab::command::CommandLine;
 use stridelab_lab::compare::Vary;
-use stridelab_lab::experiment::{Claim, Experiment};
+use stridelab_lab::experiment::Experiment;
+use stridelab_lab::lesson::Measurement;
 use stridelab_lab::recording::document::Named;
-use stridelab_measure::{Bandwidth, Comparison, Stat};
+use stridelab_measure::{Bandwidth, Stat};
 use stridelab_memory::SweptBytes;
 use stridelab_report::Document;
 use stridelab_report::figure::Figure;
@@ -73,10 +74,23 @@ pub enum Keepsake {
     Screenshot,
     /// The scene as it has been adjusted, and as it is seen.
     Scene,
-    /// These two are slides.
-    Svg(Figure),
-    Png(Figure),
+    Slide(SlideFormat, Figure),
+    /// Every slide of the lesson that has this name.
+    Slides {
+        name: &'static str,
+        format: SlideFormat,
+        slides: Vec<Figure>,
+    },
     Page(Document),
+    /// A student's work in the lessons.
+    HandIn(Document),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum SlideFormat {
+    Png,
+    Svg,
 }
 
 /// A long job, during which the simulation stands still and nothing is drawn.
@@ -95,8 +109,8 @@ pub enum Event {
     /// `None` when it has ended.
     Task(Option<Task>),
     Result(Document),
-    /// A lesson's claim, and the figures for it.
-    Measured(Box<(Claim, Comparison)>),
+    /// The figures for the lesson of this name.
+    Measured(&'static str, Box<Measurement>),
     /// A recording was opened.
     Recording(Box<Named>),
     /// The frames that follow belong to a new run.

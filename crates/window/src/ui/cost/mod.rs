@@ -95,7 +95,7 @@ impl CostGraph {
             let zoom = Zoom::new(history.numbers(), recent_frames(history));
             self.held = self.held.is_none().then(|| Held { history: history.clone(), zoom });
         }
-        figure::show_save_menu(ui, commands, || {
+        figure::show_slide_menu(ui, commands, || {
             let (history, frames) = self.in_view(history);
             slide::document(history, &self.choice.shown(), frames, snapshot).on_a_slide()
         });

@@ -2,20 +2,23 @@
 
 pub mod block_map;
 
-use egui::{Align2, Color32, FontId, Rect, RichText, Sense, Stroke, StrokeKind, Ui, vec2};
-use stridelab_lab::cache_lines::{self, CELLS_PER_LINE, CacheLine, FIELD_COLORS, SLOTS};
+use egui::{RichText, Sense, Stroke, Ui};
+use glam::{Vec2, vec2};
+use stridelab_lab::cache_lines::{self, SLOTS};
+use stridelab_lab::fetches::{Fetches, LINE_PITCH, draw_code};
 use stridelab_lab::{layouts, listing};
 use stridelab_memory::CACHE_LINE_BYTES;
+use stridelab_report::figure::Figure;
 use stridelab_sim::SweptColumns;
 use stridelab_sim::cost::{Stage, Timer};
 use stridelab_store::{LANE_BYTES, Layout, Mapping};
 use strum::VariantArray;
 
+use super::page::figure;
 use super::{Snapshot, theme};
 
 const CODE_WIDTH: f32 = 275.0;
 const MIN_LINES_WIDTH: f32 = 250.0;
-const LINE_PITCH: f32 = 18.0;
 
 pub struct MemoryView {
     pass: Stage,
@@ -66,7 +69,7 @@ impl MemoryView {
                 }
             });
             let key = format!(
-                "Each row is a {CACHE_LINE_BYTES}-byte cache line, and each cell four bytes with its particle's number. Bright cells are \
+                "Each row is a {CACHE_LINE_BYTES}-byte cache line, and each cell four bytes with its particle's number. Solid cells are \
                  used; an outlined line is fetched whole. Particle {} is underlined: point at another.",
                 self.slot
             );
@@ -77,72 +80,44 @@ impl MemoryView {
     }
 
     fn show_layout(&mut self, ui: &mut Ui, mapping: &Mapping, sweep: &SweptColumns) {
-        let (lines, used) = (cache_lines::of(mapping), Vec::from_iter(sweep.reads.iter()));
-        let fetched = lines.iter().filter(|line| line.is_fetched(&used)).count();
-        let waste = mapping.fetched_bytes(used.iter().copied()) / (used.len() * LANE_BYTES) as f64;
-        let verdict = format!("{}: {fetched} of {} lines fetched", layouts::name(mapping.layout()), lines.len());
+        let (fetches, width) = (Fetches::of_sweep(mapping.clone(), sweep.reads.iter()), ui.available_width());
+        let waste = mapping.fetched_bytes(sweep.reads.iter()) / (sweep.reads.iter().count() * LANE_BYTES) as f64;
         ui.horizontal_wrapped(|ui| {
-            ui.label(RichText::new(verdict).size(18.0).color(theme::BRIGHT))
+            ui.label(RichText::new(fetches.headline()).size(18.0).color(theme::BRIGHT))
                 .on_hover_text(format!("To run `{}` over {SLOTS} particles.", sweep.stage));
             ui.label(format!("{waste:.1} bytes for each byte used"));
         });
-        let show_code = |ui: &mut Ui| {
-            ui.spacing_mut().item_spacing.y = 0.0;
-            for part in [listing::declaration(mapping), listing::pass(mapping, sweep.stage)] {
-                for line in part {
-                    let color = line.field.map_or(theme::BRIGHT, |field| theme::color(FIELD_COLORS[field]));
-                    ui.add(
-                        egui::Label::new(RichText::new(line.text).font(FontId::monospace(12.0)).color(color))
-                            .truncate(),
-                    );
-                }
-                ui.add_space(6.0);
-            }
-        };
-        if ui.available_width() >= CODE_WIDTH + MIN_LINES_WIDTH {
-            ui.horizontal_top(|ui| {
-                self.show_lines(ui, ui.available_width() - CODE_WIDTH - 10.0, &lines, &used);
-                ui.vertical(show_code);
-            });
+        let (lines_height, has_room_beside) =
+            (LINE_PITCH * fetches.lines.len() as f32, width >= CODE_WIDTH + MIN_LINES_WIDTH);
+        let (lines_width, mut corner) = if has_room_beside {
+            (width - CODE_WIDTH, vec2(width - CODE_WIDTH + 4.0, 0.0))
         } else {
-            self.show_lines(ui, ui.available_width(), &lines, &used);
-            ui.vertical(show_code);
+            (width, vec2(0.0, lines_height + 4.0))
+        };
+        let mut drawing = Figure::blank(vec2(width, 0.0));
+        let cells = fetches.draw(&mut drawing, Vec2::ZERO, lines_width);
+        for code in [listing::declaration(mapping), listing::pass(mapping, sweep.stage)] {
+            corner.y = draw_code(&mut drawing, corner, &code) + 6.0;
         }
-    }
+        drawing.size.y = corner.y.max(lines_height);
 
-    fn show_lines(&mut self, ui: &mut Ui, width: f32, lines: &[CacheLine], used: &[usize]) {
-        let (area, response) = ui.allocate_exact_size(vec2(width, LINE_PITCH * lines.len() as f32), Sense::hover());
-        let (size, painter) = (vec2((width - 8.0) / CELLS_PER_LINE as f32, LINE_PITCH - 4.0), ui.painter());
-        let mut pointed_at = None;
-        for (row, line) in lines.iter().enumerate() {
-            let corner = area.min + vec2(2.0, 2.0 + row as f32 * LINE_PITCH);
-            for (place, cell) in line.cells.iter().enumerate().filter_map(|(place, cell)| Some((place, (*cell)?))) {
-                let mut rect = Rect::from_min_size(corner + vec2(place as f32 * size.x, 0.0), size);
-                if response.hover_pos().is_some_and(|pointer| rect.contains(pointer)) {
-                    pointed_at = Some((cell, line.offset + place * LANE_BYTES));
-                }
-                // A gap is where one particle's bytes end and another's begin.
-                if place > 0 && line.cells[place - 1].is_none_or(|before| before.slot != cell.slot) {
-                    rect.min.x += 3.0;
-                }
-                let (strength, ink) =
-                    if used.contains(&cell.column) { (1.0, Color32::BLACK) } else { (0.3, theme::QUIET) };
-                painter.rect_filled(rect, 0, theme::color(FIELD_COLORS[cell.field]).gamma_multiply(strength));
-                painter.text(rect.center(), Align2::CENTER_CENTER, cell.slot, FontId::proportional(10.0), ink);
-                if cell.slot == self.slot {
-                    painter.hline(rect.x_range(), rect.bottom() - 1.0, Stroke::new(2.0, theme::BRIGHT));
-                }
-            }
-            if line.is_fetched(used) {
-                let whole = Rect::from_min_size(corner, vec2(size.x * CELLS_PER_LINE as f32, size.y));
-                painter.rect_stroke(whole, 1, Stroke::new(1.0, theme::BRIGHT), StrokeKind::Outside);
-            }
+        let response = figure::show(ui, &drawing, Sense::hover());
+        let (origin, pointer) = (response.rect.min, response.hover_pos());
+        let area_of = |[min, max]: [Vec2; 2]| {
+            egui::Rect::from_min_max(origin + min.to_array().into(), origin + max.to_array().into())
+        };
+        if let Some(drawn) =
+            cells.iter().find(|it| pointer.is_some_and(|pointer| area_of([it.min, it.max]).contains(pointer)))
+        {
+            self.slot = drawn.cell.slot;
+            let field = cache_lines::field_names().nth(drawn.cell.field).unwrap_or_default();
+            response.on_hover_text_at_pointer(format!(
+                "{field} of particle {}, at byte {} of its array",
+                self.slot, drawn.byte
+            ));
         }
-        if let Some((cell, byte)) = pointed_at {
-            self.slot = cell.slot;
-            let field = cache_lines::field_names().nth(cell.field).unwrap_or_default();
-            response
-                .on_hover_text_at_pointer(format!("{field} of particle {}, at byte {byte} of its array", cell.slot));
+        for area in cells.iter().filter(|it| it.cell.slot == self.slot).map(|it| area_of([it.min, it.max])) {
+            ui.painter().hline(area.x_range(), area.bottom() - 1.0, Stroke::new(2.0, theme::BRIGHT));
         }
     }
 }

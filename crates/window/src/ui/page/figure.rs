@@ -5,28 +5,38 @@ use std::sync::Arc;
 use egui::{Align2, Color32, FontId, Rect, Sense, Stroke, TextureHandle, Ui};
 use stridelab_report::figure::{Anchor, Figure, Ink, Picture, Primitive};
 
-use crate::ui::{Command, Keepsake, theme};
+use crate::ui::{Command, Keepsake, SlideFormat, theme};
 
-/// `slide` is called only once a format has been chosen.
-pub fn show_save_menu(ui: &mut Ui, commands: &mut Vec<Command>, slide: impl Fn() -> Option<Figure>) {
-    ui.menu_button("Save a slide", |ui| {
-        for (label, keepsake) in [("As PNG", Keepsake::Png as fn(Figure) -> Keepsake), ("As SVG", Keepsake::Svg)] {
+/// `keepsake` is called only once a format has been chosen.
+pub fn show_save_menu(
+    ui: &mut Ui,
+    title: &str,
+    commands: &mut Vec<Command>,
+    keepsake: impl Fn(SlideFormat) -> Option<Keepsake>,
+) {
+    ui.menu_button(title, |ui| {
+        for (label, format) in [("As PNG", SlideFormat::Png), ("As SVG", SlideFormat::Svg)] {
             if ui.button(label).clicked() {
-                commands.extend(slide().map(keepsake).map(Command::Save));
+                commands.extend(keepsake(format).map(Command::Save));
             }
         }
     });
+}
+
+/// `slide` is called only once a format has been chosen.
+pub fn show_slide_menu(ui: &mut Ui, commands: &mut Vec<Command>, slide: impl Fn() -> Option<Figure>) {
+    show_save_menu(ui, "Save a slide", commands, |format| Some(Keepsake::Slide(format, slide()?)));
 }
 
 pub fn show(ui: &mut Ui, figure: &Figure, sense: Sense) -> egui::Response {
     show_scaled(ui, figure, 1.0, sense)
 }
 
-/// As large as the room allows, in its middle.
-pub fn show_fitted(ui: &mut Ui, figure: &Figure, room: egui::Vec2) {
+/// As large as the room allows, in its middle. Returns where that is.
+pub fn show_fitted(ui: &mut Ui, figure: &Figure, room: egui::Vec2) -> Rect {
     // In steps, since each new size of type fills more of the font atlas.
     let scale = ((room / egui::Vec2::from(figure.size.to_array())).min_elem() * 40.0).floor().clamp(4.0, 120.0) / 40.0;
-    ui.vertical_centered(|ui| show_scaled(ui, figure, scale, Sense::hover()));
+    ui.vertical_centered(|ui| show_scaled(ui, figure, scale, Sense::hover())).inner.rect
 }
 
 /// The latest picture's texture is kept.

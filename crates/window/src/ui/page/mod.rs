@@ -7,27 +7,34 @@ mod viewer;
 pub mod zoom;
 
 use egui::{Key, Ui};
-use stridelab_lab::experiment::{Claim, Experiment};
-use stridelab_lab::lesson::{Lesson, TOPICS};
+use stridelab_lab::experiment::Experiment;
+use stridelab_lab::lesson::{Measurement, TOPICS};
 use stridelab_lab::recording::document::Named;
-use stridelab_measure::Comparison;
 use stridelab_report::{Block, Document, Table};
 
+use self::lesson::{Exit, Lessons};
 use self::viewer::Viewer;
 use super::{Command, Keepsake, keys, theme};
 use crate::built_in::{EXPERIMENTS, SCENES};
+
+/// How many earlier results are kept.
+const MAX_RESULTS: usize = 100;
 
 pub enum Page {
     Keys(Document),
     /// Of the experiment with this name.
     Introduction(Document, String),
     Result(Document),
-    Lesson(Box<Lesson>),
+    /// By its place among the topics.
+    Lesson(usize),
     Recordings(Viewer),
 }
 
 pub struct Sheet {
     pub page: Option<Page>,
+    pub lessons: Lessons,
+    /// Of comparisons and experiments, the oldest first.
+    results: Vec<Document>,
     /// They follow the lessons, in one list.
     experiments: Vec<Experiment>,
     /// The place in that list which was chosen last.
@@ -37,7 +44,8 @@ pub struct Sheet {
 impl Default for Sheet {
     fn default() -> Self {
         let open = |name| Experiment::open(name, EXPERIMENTS, SCENES).expect("the built-in experiments are valid");
-        Self { page: None, experiments: EXPERIMENTS.iter().map(|file| open(file.name)).collect(), chosen: None }
+        let experiments = EXPERIMENTS.iter().map(|file| open(file.name)).collect();
+        Self { page: None, lessons: Lessons::default(), results: Vec::new(), experiments, chosen: None }
     }
 }
 
@@ -59,12 +67,27 @@ impl Sheet {
     }
 
     pub fn show_result(&mut self, document: Document) {
+        self.results.drain(..(self.results.len() + 1).saturating_sub(MAX_RESULTS));
+        self.results.push(document.clone());
         self.page = Some(Page::Result(document));
     }
 
-    pub fn take_measurement(&mut self, claim: Claim, comparison: Comparison) {
-        if let Some(Page::Lesson(lesson)) = &mut self.page {
-            lesson.take_result(claim, comparison);
+    pub fn take_measurement(&mut self, lesson: &str, measurement: Measurement) {
+        self.lessons.take_measurement(lesson, measurement);
+    }
+
+    /// The way back to each result, the latest first.
+    pub fn show_results(&mut self, ui: &mut Ui) {
+        if !self.results.is_empty() {
+            theme::heading(ui, "Results so far");
+        }
+        for (number, result) in self.results.iter().enumerate().rev() {
+            let finding =
+                result.blocks.iter().find_map(|block| if let Block::Finding(text) = block { Some(text) } else { None });
+            let label = format!("{}. {}", number + 1, finding.unwrap_or(&result.title).replace('`', ""));
+            if ui.add(egui::Button::selectable(false, label).truncate()).clicked() {
+                self.page = Some(Page::Result(result.clone()));
+            }
         }
     }
 
@@ -113,10 +136,10 @@ impl Sheet {
 
     fn choose(&mut self, place: usize) {
         self.chosen = Some(place);
-        self.page = Some(match TOPICS.get(place) {
-            Some(topic) => Page::Lesson(Box::new(Lesson::new(topic))),
-            None => {
-                let experiment = &self.experiments[place - TOPICS.len()];
+        self.page = Some(match place.checked_sub(TOPICS.len()) {
+            None => Page::Lesson(place),
+            Some(experiment) => {
+                let experiment = &self.experiments[experiment];
                 let title = format!("{} of {}: the experiment {}", place + 1, self.count(), experiment.name);
                 Page::Introduction(
                     Document { title, blocks: experiment.introduction().into() },
@@ -126,10 +149,14 @@ impl Sheet {
         });
     }
 
-    pub fn show_menu(&mut self, ui: &mut Ui) {
-        let about = "A lesson lets you predict, step through a tiny case, and measure. An experiment tests a textbook's claim. \
-                     Page Up and Page Down go through the list.";
-        theme::explanation(ui, about);
+    pub fn show_menu(&mut self, ui: &mut Ui, commands: &mut Vec<Command>) {
+        ui.horizontal_wrapped(|ui| {
+            self.lessons.show_hand_in(ui, commands);
+            theme::explanation(
+                ui,
+                "A lesson lets you predict, try a tiny case, and measure. An experiment tests a textbook's claim.",
+            );
+        });
         let lessons = TOPICS.iter().map(|topic| format!("{}: {}", topic.title, topic.summary));
         let labels =
             Vec::from_iter(lessons.chain(self.experiments.iter().map(|it| format!("Experiment: {}", it.question))));
@@ -140,31 +167,47 @@ impl Sheet {
                     self.choose(place);
                 }
             }
+            self.show_results(ui);
             theme::scroll_to_focus(ui);
         });
     }
 
     pub fn read_keys(&mut self, ui: &Ui) {
-        let ([down, up], count) =
-            ([Key::PageDown, Key::PageUp].map(|key| ui.input(|it| it.num_presses(key))), self.count());
-        if down + up > 0 {
-            let from = self.chosen.unwrap_or(if down > 0 { count - 1 } else { 0 });
-            self.choose((from + down + up * (count - 1)) % count);
+        // In a lesson these step through its slides.
+        let pressed = |key| !self.is_lesson() && ui.input_mut(|input| input.consume_key(egui::Modifiers::NONE, key));
+        if let Some(exit) =
+            [(Key::PageDown, Exit::Onward), (Key::PageUp, Exit::Backward)].into_iter().find(|it| pressed(it.0))
+        {
+            // With no page open, they come back to where the lecture was.
+            if self.is_open() { self.leave(exit.1) } else { self.resume_lessons() }
         } else if ui.input(|input| input.key_pressed(Key::F1)) {
             self.toggle_keys(ui);
         }
     }
 
+    fn leave(&mut self, exit: Exit) {
+        match (exit, self.chosen) {
+            (Exit::ToScene, _) => self.close(),
+            (Exit::Onward, Some(chosen)) => self.choose((chosen + 1) % self.count()),
+            (Exit::Backward, Some(chosen)) => self.choose(chosen.saturating_sub(1)),
+            (_, None) => self.choose(0),
+        }
+    }
+
     pub fn show(&mut self, ui: &mut Ui, commands: &mut Vec<Command>) {
         let Some(page) = &mut self.page else { return };
-        let mut is_closed = false;
+        let mut exit = None;
         egui::Frame::new().fill(theme::WELL).inner_margin(10).show(ui, |ui| {
             ui.take_available_space();
             ui.horizontal(|ui| {
-                is_closed = ui.button("Close").on_hover_text("Esc").clicked() | page.show_controls(ui, commands)
+                exit = ui.button("Close").on_hover_text("Esc").clicked().then_some(Exit::ToScene);
+                match page {
+                    Page::Lesson(place) => exit = exit.or(self.lessons.show_controls(ui, *place, commands)),
+                    _ => page.show_controls(ui, commands),
+                }
             });
             match page {
-                Page::Lesson(shown) => lesson::show(ui, shown),
+                Page::Lesson(place) => self.lessons.show(ui, *place, commands),
                 Page::Recordings(viewer) => viewer.show(ui),
                 Page::Keys(shown) | Page::Introduction(shown, _) | Page::Result(shown) => {
                     ui.separator();
@@ -173,15 +216,18 @@ impl Sheet {
                 }
             }
         });
-        self.page.take_if(|_| is_closed);
+        if let Some(exit) = exit {
+            self.leave(exit);
+            ui.ctx().request_repaint();
+        }
     }
 }
 
 impl Page {
-    /// Its buttons and its title. Returns whether it asks to be closed.
-    fn show_controls(&mut self, ui: &mut Ui, commands: &mut Vec<Command>) -> bool {
+    /// Its buttons and its title. A lesson has its own.
+    fn show_controls(&mut self, ui: &mut Ui, commands: &mut Vec<Command>) {
         let title = match self {
-            Self::Lesson(shown) => return lesson::show_controls(ui, shown, commands),
+            Self::Lesson(_) => return,
             Self::Recordings(viewer) => {
                 viewer.show_controls(ui, commands);
                 viewer.title()
@@ -200,13 +246,12 @@ impl Page {
                     commands.push(Command::Save(Keepsake::Page(document.clone())));
                 }
                 if document.blocks.iter().any(|block| matches!(block, Block::Chart(_))) {
-                    figure::show_save_menu(ui, commands, || document.on_a_slide());
+                    figure::show_slide_menu(ui, commands, || document.on_a_slide());
                 }
                 &document.title
             }
             Self::Keys(document) => &document.title,
         };
         ui.add(egui::Label::new(egui::RichText::new(title).weak()).truncate());
-        false
     }
 }

@@ -54,7 +54,7 @@ impl Viewer {
         {
             self.zoom.change(1.0, 0.0, shift);
         }
-        figure::show_save_menu(ui, commands, || {
+        figure::show_slide_menu(ui, commands, || {
             view::slide(&self.recordings, &self.shown, &self.zoom.frames()).on_a_slide()
         });
         if ui.button("Against another…").on_hover_text("O, or drop a second recording on the window").clicked() {

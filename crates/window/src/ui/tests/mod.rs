@@ -18,7 +18,7 @@ use stridelab_sim::settings::{Renderer, Setting, Settings};
 use stridelab_sim::{Followed, NoSink, Simulation, Size};
 use stridelab_store::{Deletion, Layout};
 
-use crate::ui::{Command, Event, Interface, Keepsake, Snapshot, Task};
+use crate::ui::{Command, Event, Interface, Keepsake, Notice, SlideFormat, Snapshot, Task};
 
 #[derive(Default)]
 struct Seen {
@@ -59,7 +59,9 @@ fn press(harness: &mut Harness<Seen>, key: Key) -> Vec<Command> {
 
 fn saved_slide(harness: &mut Harness<Seen>) -> String {
     click(harness, "Save a slide");
-    let [Command::Save(Keepsake::Svg(slide))] = &click(harness, "As SVG")[..] else { panic!("nothing was saved") };
+    let [Command::Save(Keepsake::Slide(SlideFormat::Svg, slide))] = &click(harness, "As SVG")[..] else {
+        panic!("nothing was saved")
+    };
     slide.to_svg()
 }
 
@@ -175,14 +177,39 @@ fn a_comparison_starts_from_the_running_value_and_can_be_cancelled() {
 }
 
 #[test]
-fn the_page_keys_step_through_the_lessons_to_the_experiments_and_enter_runs_one() {
+fn the_page_keys_step_through_the_experiments_and_enter_runs_one() {
     let mut harness = showing(Snapshot::of(&simulation()));
-    for key in [Key::PageDown; 8].into_iter().chain([Key::PageUp]) {
+    harness.state_mut().interface.open_experiment("one-field");
+    for key in [Key::PageDown, Key::PageDown, Key::PageUp] {
         press(&mut harness, key);
     }
     assert_eq!(press(&mut harness, Key::Enter), [Command::Experiment("tiles".into())]);
     press(&mut harness, Key::F1);
     assert!(harness.query_by_label("swirl a point cloud").is_some());
+}
+
+#[test]
+fn a_result_can_be_opened_again_after_a_change_of_tab() {
+    let mut harness = showing(Snapshot::of(&simulation()));
+    let blocks = vec![Block::Finding("`soa` wins.".into()), Block::Text("The details".into())];
+    tell(&mut harness, Event::Result(stridelab_report::Document { title: "compare".into(), blocks }));
+    harness.key_press_modifiers(egui::Modifiers::COMMAND, Key::Num4);
+    harness.run_steps(4);
+    assert!(harness.query_by_label("The details").is_none());
+    click(&mut harness, "1. soa wins.");
+    assert!(harness.query_by_label("The details").is_some());
+}
+
+#[test]
+fn word_of_a_saved_file_covers_no_slide_and_goes_away() {
+    for keys in [&[Key::L][..], &[Key::F5, Key::L]] {
+        let mut harness = showing(Snapshot::of(&simulation()));
+        keys.iter().for_each(|&key| _ = press(&mut harness, key));
+        tell(&mut harness, Event::Notice(Notice::Done("Saved a.png".into())));
+        assert!(!harness.get_by_label("Saved a.png").rect().intersects(harness.get_by_label("Layouts").rect()));
+        harness.run_steps(40);
+        assert!(harness.query_by_label("Saved a.png").is_none());
+    }
 }
 
 #[test]

@@ -1,4 +1,6 @@
-//! Rows of boxes, which every tiny case is drawn with.
+//! The board that a tiny case is drawn on, with rows of boxes.
+
+use std::ops::Range;
 
 use glam::{Vec2, vec2};
 use stridelab_report::figure::{Anchor, Figure, Ink, text_width};
@@ -9,16 +11,50 @@ pub const PLAIN: Color = SKY;
 pub const MOVED: Color = ORANGE;
 pub const NEW: Color = GREEN;
 
+pub struct Board {
+    pub figure: Figure,
+    pub movers: Vec<Mover>,
+}
+
+/// Shapes that glide from where the step before had those of the same name.
+pub struct Mover {
+    /// Which row or store it is in, and which record it is.
+    pub name: [usize; 2],
+    pub place: Vec2,
+    pub shapes: Range<usize>,
+}
+
+impl Board {
+    pub fn blank() -> Self {
+        Self { figure: Figure::blank(vec2(800.0, 372.0)), movers: Vec::new() }
+    }
+
+    /// What `draw` adds is one record, at `place`.
+    pub fn mover(&mut self, name: [usize; 2], place: Vec2, draw: impl FnOnce(&mut Figure)) {
+        let first = self.figure.shapes.len();
+        draw(&mut self.figure);
+        self.movers.push(Mover { name, place, shapes: first..self.figure.shapes.len() });
+    }
+
+    /// A large name at the left edge, and small words behind it.
+    pub fn heading(&mut self, height: f32, name: &str, remark: &str) {
+        self.figure.sized_text(vec2(12.0, height), Anchor::Start, 18.0, name, Ink::Text);
+        self.figure.text(vec2(24.0 + text_width(name, 18.0), height + 1.0), Anchor::Start, remark, Ink::Quiet);
+    }
+}
+
 /// A record that is known by a letter.
 #[derive(Clone, Copy, Debug, PartialEq, Record)]
 #[record(crate = stridelab_store)]
 pub struct Letter(pub char);
 
 impl Letter {
-    pub const COUNT: usize = 52;
+    pub const COUNT: usize = 50;
 
     pub fn nth(number: usize) -> Self {
-        Self(('A'..='Z').chain('a'..='z').nth(number).expect("there are letters left"))
+        // In a caption, these would read as words.
+        let mut letters = ('A'..='Z').chain('a'..='z').filter(|letter| !matches!(letter, 'I' | 'a'));
+        Self(letters.nth(number).expect("there are letters left"))
     }
 
     /// A store that holds the first `count` letters.
@@ -53,7 +89,7 @@ impl CellRow {
         let min = self.corner + vec2(self.pitch.x * cell as f32, 0.0);
         let max = min + self.pitch - vec2(3.0, 0.0);
         color.into_iter().for_each(|color| slide.rect(min, max, Ink::Wash(color)));
-        outline(slide, min, max, color.map_or(Ink::Quiet, Ink::Solid));
+        slide.outline(min, max, color.map_or(Ink::Quiet, Ink::Solid));
         slide.sized_text(self.at(cell, 0.5), Anchor::Middle, size, text, Ink::Text);
     }
 
@@ -66,10 +102,6 @@ impl CellRow {
     pub fn name(self, slide: &mut Figure, down: f32, text: &str) {
         slide.text(self.corner + vec2(-8.0, self.pitch.y * down), Anchor::End, text, Ink::Quiet);
     }
-}
-
-pub fn outline(slide: &mut Figure, min: Vec2, max: Vec2, ink: Ink) {
-    slide.line([min, vec2(max.x, min.y), max, vec2(min.x, max.y), min], 1.0, ink);
 }
 
 /// A line through these points, with a head at the last.
