@@ -287,8 +287,8 @@ pub struct ExperimentArgs {
 
 #[derive(Args)]
 pub struct ReportArgs {
-    /// Recordings; several are held against the first
-    #[arg(value_name = "RUN.csv", required = true)]
+    /// Recordings, of which several are held against the first; or one folder of the pages that a class handed in
+    #[arg(value_name = "RUN.csv|FOLDER", required = true)]
     pub recordings: Vec<PathBuf>,
     /// The recording to hold them against
     #[arg(long, value_name = "OLD.csv")]

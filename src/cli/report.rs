@@ -1,6 +1,9 @@
-//! `stridelab report`, and its check against a baseline.
+//! `stridelab report`: on recordings, with their check against a baseline, or on a class.
+
+use std::path::Path;
 
 use serde::Serialize;
+use stridelab_lab::class::Class;
 use stridelab_lab::recording::document::{self, Named};
 use stridelab_lab::recording::{Summary, Timings, other_work};
 use stridelab_measure::FORMAT;
@@ -66,7 +69,30 @@ struct RecordingJson<'a> {
     ratios: Timings<f64>,
 }
 
+fn report_on_class(folder: &Path, args: &ReportArgs) -> Result<(), Failure> {
+    let refusal = |reason: String| Failure::Input(format!("{}: {reason}", folder.display()));
+    if args.recordings.len() > 1 || args.baseline.is_some() {
+        return Err(refusal("a folder of a class's pages is reported alone, without recordings or a baseline".into()));
+    }
+    let class = Class::read(folder).map_err(|error| refusal(error.to_string()))?;
+    if class.pages.is_empty() {
+        let reasons = String::from_iter(class.skipped.iter().map(|it| format!("\n  {}: {}", it.file, it.reason)));
+        return Err(refusal(format!("this folder has no page that a student saved with “Hand in”{reasons}")));
+    }
+    let page = args.page.claim(class.pages.iter().map(|page| &*page.path))?;
+    publish(&class, &class.document(), args.page.format.json, page)
+}
+
 pub fn report(args: &ReportArgs) -> Result<(), Failure> {
+    if let Some(folder) = args.recordings.iter().find(|path| path.is_dir()) {
+        return report_on_class(folder, args);
+    }
+    if let Some(page) = args.recordings.iter().find(|path| stridelab_input::toml_file::has_extension(path, "html")) {
+        return Err(Failure::Input(format!(
+            "{} is a page; to report on a class, name the folder of its pages",
+            page.display()
+        )));
+    }
     let paths = args.baseline.iter().chain(&args.recordings);
     let page = args.page.claim(paths.clone().map(AsRef::as_ref))?;
     let all: Vec<Named> = paths.map(|path| Named::read(path, path.display().to_string())).collect::<Result<_, _>>()?;

@@ -34,3 +34,12 @@ fn a_struct_with_fields_opens() {
 fn an_experiment_opens() {
     assert_eq!(result("experiment --seconds 0.01", "experiment.toml")["claims"][0]["outcome"], "held");
 }
+
+#[test]
+fn a_page_that_was_handed_in_opens() {
+    let class = result("report", "class");
+    let lesson = &class["pages"][0]["lessons"][0];
+    let found =
+        json!([class["pages"][0]["student"], lesson["predictions"][0]["mark"], lesson["measurements"][0]["case"]]);
+    assert_eq!(found, json!(["A <b>student's name", "right", "blocks"]));
+}
