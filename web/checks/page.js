@@ -14,6 +14,10 @@ const COPY_BUTTON = [120, 779];
 const COMPARE_BUTTON = [410, 697];
 const SLIDE_MENU = [540, 22];
 const AS_PNG = [533, 49];
+const ALL_SLIDES_MENU = [625, 22];
+const ALL_AS_PNG = [612, 49];
+const HAND_IN_BUTTON = [533, 519];
+const BLAST_TOOL = [1235, 441];
 
 function column(path, name) {
   const [header, ...rows] = readFileSync(path, "utf8").trim().split("\n").map((line) => line.split(","));
@@ -87,6 +91,40 @@ test("a lesson runs to its measurement, which can be cancelled and started again
   await tab.hear(/has been measured/);
   await tab.frames(20);
   await tab.screenshot("lesson");
+});
+
+test("a lesson downloads as numbered slides, and the desktop reports on the page that is handed in", async (test) => {
+  const tab = await site.open(test, "?lesson=lanes&particles=2k");
+  await tab.running();
+  await tab.press("2", "PageDown", "PageDown", "3");
+  await tab.screenshot("answered");
+  await tab.click(ALL_SLIDES_MENU);
+  await tab.click(ALL_AS_PNG);
+  const archive = readFileSync(await site.downloaded("stridelab-lanes.zip"), "latin1");
+  assert.ok(archive.includes("lanes-01.png") && archive.includes("lanes-10.png"));
+  await tab.press("Escape");
+  await tab.screenshot("lessons");
+  await tab.click(HAND_IN_BUTTON);
+  await site.downloaded("stridelab-lessons.html");
+  const [{ lessons }] = native("report", site.downloads).pages;
+  assert.deepEqual(lessons[0].predictions.map(({ mark }) => mark), ["undecided", "right"]);
+});
+
+test("a finger blasts a hole into the particles", async (test) => {
+  const tab = await site.open(test, "?scene=drift&particles=100k");
+  await tab.running();
+  const [x, y] = [805, 230];
+  const brightness = async (name) => {
+    const { data, width } = await tab.screenshot(name);
+    const offsets = Array.from({ length: 21 }, (_, offset) => offset + 10);
+    return offsets.flatMap((down) => offsets.map((right) => data[4 * ((y + down) * width + x + right) + 2])).reduce((a, b) => a + b);
+  };
+  await tab.page.touchscreen.tap(...BLAST_TOOL);
+  await tab.frames(200);
+  const before = await brightness("untouched");
+  await tab.page.touchscreen.touchStart(x, y);
+  await eventually("a hole", async () => (await brightness("touched")) < before / 3);
+  await tab.page.touchscreen.touchEnd();
 });
 
 test("Compare gives a result, whose slide is downloaded", async (test) => {
