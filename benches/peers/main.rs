@@ -48,6 +48,7 @@ const RACES: &[(&str, fn())] = &[
 ];
 
 const OTHERS: &[(&str, fn())] = &[
+    ("light", drawing::light_and_glow),
     ("largest-sort", sorts::largest),
     ("serial", frames::serial_share),
     ("advice", advice::all),
