@@ -43,6 +43,10 @@ impl Floats<Scalar> for f32 {
 
     #[inline(always)]
     fn to_words_clamped(self, most: Self) -> Word {
+        if (truncate(self) as u32) <= truncate(most) as u32 {
+            return Wrapping(truncate(self) as u32);
+        }
+        std::hint::cold_path();
         // Clamping the float from below would compile to `fmaxnm` on Arm, which lets a signalling NaN through.
         Wrapping(truncate(if most < self { most } else { self }).max(0) as u32)
     }

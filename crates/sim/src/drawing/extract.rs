@@ -58,6 +58,9 @@ impl<'a, 'o, L: Shading> Extract<'a, 'o, L> {
 
     #[inline(always)]
     pub(crate) fn emit<S: Simd>(&mut self, simd: S, position: Vec3<S>, particles: &impl Lanes<S>) {
+        if S::LANES == 1 && particles.mask() == 0 {
+            return;
+        }
         let view = self.view;
         let Look { color, style } = L::look(simd, &self.palette, self.output.first_slot, particles);
         let radius = DrawRecord::radius(simd, style);
@@ -66,19 +69,31 @@ impl<'a, 'o, L: Shading> Extract<'a, 'o, L> {
         let depth = offset.dot(Vec3::splat(simd, view.forward));
         let beside = offset.dot(Vec3::splat(simd, view.right)).abs() - radius;
         let above = offset.dot(Vec3::splat(simd, view.up)).abs() - radius;
-        let in_view = simd.float(NEAR_METRES).lt(depth)
-            & beside.lt(depth * simd.float(view.cull_slopes[0]))
-            & above.lt(depth * simd.float(view.cull_slopes[1]));
-        let shown = in_view.bits() & particles.mask();
-        if S::LANES == 1 && shown == 0 {
+        let tests = [
+            simd.float(NEAR_METRES).lt(depth),
+            beside.lt(depth * simd.float(view.cull_slopes[0])),
+            above.lt(depth * simd.float(view.cull_slopes[1])),
+        ];
+        if S::LANES == 1 && tests.iter().any(|test| test.bits() == 0) {
+            std::hint::cold_path();
             return;
         }
+        let shown = if S::LANES == 1 { 1 } else { (tests[0] & tests[1] & tests[2]).bits() & particles.mask() };
         self.output.shown[particles.slot_in_chunk() / 64] |= u64::from(shown) << (particles.slot_in_chunk() % 64);
 
         // Depth is positive here, so flipping its bits makes the farthest particle the smallest key.
         let key = depth.to_bits() ^ simd.word(u32::MAX >> 1);
-        simd.write(&mut self.output.keys[self.sent + self.waiting..], key.compress(shown));
         let [x, y, z, rgba] = DrawRecord::pack(simd, position, color, style);
+        if S::LANES == 1 {
+            // One lane has no gaps to close, so its record leaves at once.
+            let mut record = DrawRecord([0; 4]);
+            simd.write_quads(&mut record.0, 4, [x, y, z, rgba]);
+            simd.write(&mut self.output.keys[self.sent..], key);
+            self.output.records.push(&[record]);
+            self.sent += 1;
+            return;
+        }
+        simd.write(&mut self.output.keys[self.sent + self.waiting..], key.compress(shown));
         let record = [x.compress(shown), y.compress(shown), z.compress(shown), rgba.compress(shown)];
         simd.write_quads(bytemuck::cast_slice_mut(&mut self.staged.0[self.waiting..]), 4, record);
         self.waiting += shown.count_ones() as usize;
