@@ -42,7 +42,7 @@ impl<'a> Ground<'a> {
 
     /// The linear light of these pixels.
     #[inline(always)]
-    fn light_at<S: Simd>(&self, simd: S, x: S::Floats, y: S::Floats) -> Vec3<S> {
+    fn light_at<S: Simd>(&self, simd: S, sun: Option<&GroundLight>, x: S::Floats, y: S::Floats) -> Vec3<S> {
         let (background, one) = (Vec3::splat(simd, BACKGROUND), simd.float(1.0));
         let (per_column, per_row) = (Vec3::splat(simd, self.per_column), Vec3::splat(simd, self.per_row));
         let ray = Vec3::splat(simd, self.first_ray) + per_column * x + per_row * y;
@@ -60,10 +60,11 @@ impl<'a> Ground<'a> {
         let along_x = lines(simd, place.z, (across.z.abs() + down.z.abs()) * depth);
         let nearness = one - distance_squared.sqrt() * simd.float(1.0 / REACH_METRES);
         let lines = along_z.at_least(along_x);
-        let added = match self.light {
-            Some(light) => lit(simd, light, place) * (nearness * nearness * (one + lines * simd.float(LIT_LINES))),
-            None => (Vec3::splat(simd, LINE_COLOR) - background) * (lines * nearness),
+        let Some(light) = sun else {
+            let cover = shows.select(lines * nearness, simd.float(0.0));
+            return background + (Vec3::splat(simd, LINE_COLOR) - background) * cover;
         };
+        let added = lit(simd, light, place) * (nearness * nearness * (one + lines * simd.float(LIT_LINES)));
         Vec3::select(shows, background + added, background)
     }
 }
@@ -104,12 +105,28 @@ impl Job for Clearing<'_> {
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) {
-        let (is_absent, [left, top]) = (self.ground.is_absent_from(self.corner), self.corner);
+        // Each case gets a loop of its own.
+        let ground = self.ground;
+        match (ground.is_absent_from(self.corner), ground.light) {
+            (true, _) => self.fill(simd, None, None),
+            (false, None) => self.fill(simd, Some(ground), None),
+            (false, sun) => self.fill(simd, Some(ground), sun),
+        }
+    }
+}
+
+impl Clearing<'_> {
+    #[inline(always)]
+    fn fill<S: Simd>(self, simd: S, ground: Option<&Ground>, sun: Option<&GroundLight>) {
+        let [left, top] = self.corner;
         for (pair, pixels) in self.tile.0[ORIGIN..].as_chunks_mut::<PAIR_LEN>().0[..HEIGHT / 2].iter_mut().enumerate() {
             for index in (0..ROW_LEN).step_by(S::LANES) {
                 let x = simd.read(&COLUMNS[index..]).as_floats() + simd.float(left);
                 let y = simd.read(&ROWS[index..]).as_floats() + simd.float(top + 2.0 * pair as f32);
-                let light = if is_absent { Vec3::splat(simd, BACKGROUND) } else { self.ground.light_at(simd, x, y) };
+                let light = match ground {
+                    Some(ground) => ground.light_at(simd, sun, x, y),
+                    None => Vec3::splat(simd, BACKGROUND),
+                };
                 for (channel, light) in [light.x, light.y, light.z].into_iter().enumerate() {
                     simd.write(&mut pixels[channel * CHANNEL_LEN + index..], light.to_bits());
                 }

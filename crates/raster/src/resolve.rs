@@ -52,7 +52,11 @@ impl Job for Resolving<'_> {
             }
             let (pairs, halo) = (tile.0[ORIGIN..].as_chunks().0, self.glow.map(|_| &*self.halo));
             for (pair, (light, rows)) in pairs.iter().zip(self.pixels.chunks_mut(2 * width)).enumerate() {
-                let [upper, lower] = encode_pair(simd, light, halo.map(|halo| (halo, pair)), self.blend);
+                // The commonest case gets a loop of its own, without a branch.
+                let [upper, lower] = match (halo, self.blend) {
+                    (None, Blend::Alpha) => encode_pair(simd, light, None, Blend::Alpha),
+                    _ => encode_pair(simd, light, halo.map(|halo| (halo, pair)), self.blend),
+                };
                 for (row, encoded) in rows.chunks_exact_mut(width).zip([&upper, &lower]) {
                     row[left..right].copy_from_slice(&encoded[..right - left]);
                 }
