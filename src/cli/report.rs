@@ -87,14 +87,14 @@ pub fn report(args: &ReportArgs) -> Result<(), Failure> {
     if let Some(folder) = args.recordings.iter().find(|path| path.is_dir()) {
         return report_on_class(folder, args);
     }
+    let paths = args.baseline.iter().chain(&args.recordings);
+    let page = args.page.claim(paths.clone().map(AsRef::as_ref))?;
     if let Some(page) = args.recordings.iter().find(|path| stridelab_input::toml_file::has_extension(path, "html")) {
         return Err(Failure::Input(format!(
             "{} is a page; to report on a class, name the folder of its pages",
             page.display()
         )));
     }
-    let paths = args.baseline.iter().chain(&args.recordings);
-    let page = args.page.claim(paths.clone().map(AsRef::as_ref))?;
     let all: Vec<Named> = paths.map(|path| Named::read(path, path.display().to_string())).collect::<Result<_, _>>()?;
     let checks =
         all[1..].iter().flat_map(|named| args.fail_slower.iter().map(|&limit| Check::new(&all[0], named, limit)));
