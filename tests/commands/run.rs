@@ -90,7 +90,7 @@ fn a_scene_as_people_save_it_runs_the_same() {
 #[test]
 fn info_lists_what_runs_here() {
     let info = Workspace::new().json("info");
-    assert_eq!(json!([info["kernels"][0], info["scenes"][0]]), json!(["scalar", "fountain"]));
+    assert_eq!(json!([info["kernels"][0], info["scenes"][0]]), json!(["scalar", "smoke"]));
     assert!(info["bandwidth"][0]["read_bytes_per_second"].as_f64().unwrap() > 0.0);
 }
 

@@ -99,10 +99,10 @@ fn rows(case: &DeletionCase) -> [String; 3] {
 #[test]
 fn each_deletion_fills_the_gap_in_its_own_way() {
     use DeletionAction::*;
-    assert_eq!(rows(&after(&[RemoveOldest])), [".BCDEFGHIJKLMNOPQRST", "TBCDEFGHIJKLMNOPQRS", "BCDEFGHIJKLMNOPQRST"]);
+    assert_eq!(rows(&after(&[RemoveOldest])), [".BCDEFGHJKLMNOPQRSTU", "UBCDEFGHJKLMNOPQRST", "BCDEFGHJKLMNOPQRSTU"]);
     assert_eq!(
         rows(&after(&[RemoveOldest, Insert])),
-        ["UBCDEFGHIJKLMNOPQRST", "TBCDEFGHIJKLMNOPQRSU", "BCDEFGHIJKLMNOPQRSTU"]
+        ["VBCDEFGHJKLMNOPQRSTU", "UBCDEFGHJKLMNOPQRSTV", "BCDEFGHJKLMNOPQRSTUV"]
     );
 }
 
@@ -141,8 +141,8 @@ fn only_the_handle_never_lies() {
         case.act(action);
         case.answers()
     });
-    let (reused, emptied) = ([Stale, Other('M'), Other('M')], [Stale, EmptySlot, EmptySlot]);
-    let swapped = [Stale, Other('L'), Other('L')];
+    let (reused, emptied) = ([Stale, Other('N'), Other('N')], [Stale, EmptySlot, EmptySlot]);
+    let swapped = [Stale, Other('M'), Other('M')];
     let expected = [emptied, reused, swapped, [Right; 3], [Right, Right, FreedMemory], [Right, EmptySlot, FreedMemory]];
     assert_eq!(Vec::from_iter(answers), expected);
 }

@@ -32,12 +32,15 @@ fn measurement(name: &str) -> Measurement {
 #[test]
 fn the_large_answers_can_be_clicked_and_a_wrong_one_is_marked() {
     let mut harness = opened("layouts");
-    for label in ["Over six times as fast", "Next", "12"] {
+    for label in ["Over six times as fast", "Next", "12 lines"] {
         click(&mut harness, label);
     }
     let predictions = lesson(&harness).predictions();
     assert_eq!(predictions[0].predicted, "Over six times as fast");
-    assert_eq!((&*predictions[1].predicted, &*predictions[1].happened, predictions[1].mark), ("12", "1", Mark::Wrong));
+    assert_eq!(
+        (&*predictions[1].predicted, &*predictions[1].happened, predictions[1].mark),
+        ("12 lines", "1 line", Mark::Wrong)
+    );
     assert!(lesson(&harness).slide().figure.to_svg().contains(">Wrong<"));
 }
 
