@@ -110,6 +110,13 @@ pub fn frame_of(axis: DVec3) -> [[f32; 3]; 3] {
     [right, up, axis].map(narrow3)
 }
 
+/// Rounds channels from 0 to 255 into the three low bytes, with red lowest.
+#[inline(always)]
+pub fn pack_channels<S: Simd>(simd: S, channels: Vec3<S>) -> S::Words {
+    let (Vec3 { x: red, y: green, z: blue }, full) = (channels + Vec3::splat(simd, [0.5; 3]), simd.float(255.0));
+    red.to_words_clamped(full) | green.to_words_clamped(full).shl(8) | blue.to_words_clamped(full).shl(16)
+}
+
 /// The three low bytes, each as a number from 0 to 1.
 #[inline(always)]
 pub fn unpack_color<S: Simd>(simd: S, packed: S::Words) -> Vec3<S> {

@@ -9,6 +9,7 @@ use crate::cost::Times;
 use crate::drawing::opacity::OpacityScale;
 use crate::drawing::view::{Size, View};
 use crate::light::GroundLight;
+use crate::math::pack_channels;
 use crate::settings::Renderer;
 
 /// One particle as a renderer reads it: x, y and z as floats, then sRGB colour and alpha in a byte each.
@@ -54,10 +55,7 @@ impl DrawRecord {
 
     #[inline(always)]
     pub(crate) fn pack<S: Simd>(simd: S, position: Vec3<S>, color: Vec3<S>, style: S::Words) -> [S::Words; 4] {
-        let (low, high, full) = (simd.word(15), simd.word(!15), simd.float(255.0));
-        let Vec3 { x: red, y: green, z: blue } = color * full + Vec3::splat(simd, [0.5; 3]);
-        let rgb =
-            red.to_words_clamped(full) | green.to_words_clamped(full).shl(8) | blue.to_words_clamped(full).shl(16);
+        let (low, high, rgb) = (simd.word(15), simd.word(!15), pack_channels(simd, color * simd.float(255.0)));
         [
             position.x.to_bits() & high | style & low,
             position.y.to_bits() & high | style.shr(4) & low,

@@ -2,11 +2,11 @@
 
 use bytemuck::Zeroable;
 use stridelab_scene::Light;
-use stridelab_simd::{Floats, Job, Simd, Vec3, Words};
+use stridelab_simd::{Floats, Job, Simd, Vec3};
 
 use super::depths::{BLOCK, Lookups, OpticalDepths};
 use crate::DrawRecord;
-use crate::math::{narrow3, unpack_color};
+use crate::math::{narrow3, pack_channels, unpack_color};
 
 pub struct Shading<'a> {
     pub depths: OpticalDepths<'a>,
@@ -39,10 +39,7 @@ impl Job for Shading<'_> {
                 let lit = unpack_color(simd, rgba).times(tint);
                 // Dimming all channels alike keeps the hue, where clipping one would turn orange into yellow.
                 let dimming = full / lit.x.at_least(lit.y).at_least(lit.z).at_least(full);
-                let Vec3 { x: red, y: green, z: blue } = lit * dimming + Vec3::splat(simd, [0.5; 3]);
-                let rgb = red.to_words_clamped(full)
-                    | green.to_words_clamped(full).shl(8)
-                    | blue.to_words_clamped(full).shl(16);
+                let rgb = pack_channels(simd, lit * dimming);
                 simd.write(&mut colors[lane..], rgb | rgba & simd.word(0xff << 24));
             }
             for (record, color) in block.iter_mut().zip(colors) {
