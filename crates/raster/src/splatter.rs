@@ -134,9 +134,10 @@ impl Splatter {
     }
 
     fn splat(&mut self, picture: &Picture, ground: &Ground, page: &TilePage) {
+        let projection = Projection::new(picture);
         self.is_drawn.fill(false);
         for order in picture.order.chunks(self.lens.batches * BATCH_PARTICLES) {
-            self.bin(picture, &Projection::new(picture), page, order);
+            self.bin(picture, &projection, page, order);
             self.blend(picture, ground, page, order.len().div_ceil(BATCH_PARTICLES));
         }
     }
