@@ -74,9 +74,11 @@ impl Class {
         for path in paths {
             let file = plain(&path.strip_prefix(folder).unwrap_or(&path).to_string_lossy());
             let repeats = |work: &HandIn| class.pages.iter().find(|page| page.work == *work && work.has_measurements());
-            match read_page(&path).and_then(|work| {
-                repeats(&work).map_or(Ok(work.clone()), |first| Err(format!("it is a copy of {}", first.file)))
-            }) {
+            let work = read_page(&path).and_then(|work| match repeats(&work) {
+                Some(first) => Err(format!("it is a copy of {}", first.file)),
+                None => Ok(work),
+            });
+            match work {
                 Ok(work) => class.pages.push(Page { path, file, work }),
                 Err(reason) => class.skipped.push(Skipped { file, reason: plain(&reason) }),
             }

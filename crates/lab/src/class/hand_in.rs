@@ -88,7 +88,7 @@ fn blocks_of(lesson: &Lesson) -> Vec<Block> {
 
 /// The page for the lessons in which anything was predicted or measured. `None` if there are none.
 pub fn hand_in(student: &str, lessons: &[Lesson]) -> Option<Document> {
-    let done = Vec::from_iter(lessons.iter().filter(|it| it.measurement.is_some() || !it.predictions().is_empty()));
+    let done = Vec::from_iter(lessons.iter().filter(|it| it.has_work()));
     let work = HandIn {
         format: FORMAT,
         student: student.trim().into(),

@@ -268,15 +268,11 @@ impl TinyCase for DeletionCase {
         self.draw_list(board);
         match self.sight {
             Sight::Ring => self.draw_ring(board),
-            _ => board.figure.code(vec2(12.0, 210.0), 16.0, "slot = head; head = records[slot].next;", Ink::Text),
-        }
-        if self.sight == Sight::List {
-            board.figure.text(
-                vec2(12.0, 236.0),
-                Anchor::Start,
-                "is all that an insertion does to find its slot.",
-                Ink::Quiet,
-            );
+            _ => {
+                board.figure.code(vec2(12.0, 210.0), 16.0, "slot = head; head = records[slot].next;", Ink::Text);
+                let remark = "is all that an insertion does to find its slot.";
+                board.figure.text(vec2(12.0, 236.0), Anchor::Start, remark, Ink::Quiet);
+            }
         }
     }
 

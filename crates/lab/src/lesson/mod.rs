@@ -139,6 +139,11 @@ impl Lesson {
         self.speed_prediction().into_iter().chain(self.answered.iter().cloned()).collect()
     }
 
+    /// Whether anything has been predicted or measured, and so can be handed in.
+    pub fn has_work(&self) -> bool {
+        self.measurement.is_some() || !self.predictions().is_empty()
+    }
+
     /// The result of each claim of the measurement, in words and charts.
     pub fn results(&self) -> impl Iterator<Item = Vec<stridelab_report::Block>> {
         self.measurement.iter().flat_map(|it| (0..it.claims.len()).map(|claim| it.blocks(claim, self.guess())))

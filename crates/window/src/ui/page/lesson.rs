@@ -89,9 +89,7 @@ impl Lessons {
                 .clicked()
                 .then_some(Exit::ToScene));
         }
-        figure::show_save_menu(ui, "Save a slide", commands, |format| {
-            Some(Keepsake::Slide(format, lesson.slide().figure))
-        });
+        figure::show_slide_menu(ui, commands, || Some(lesson.slide().figure));
         let all = |format: SlideFormat| {
             Some(Keepsake::Slides { name: lesson.topic.name, format, slides: lesson.all_slides() })
         };
@@ -101,7 +99,7 @@ impl Lessons {
 
     pub fn show_hand_in(&mut self, ui: &mut Ui, commands: &mut Vec<Command>) {
         ui.add(TextEdit::singleline(&mut self.student).hint_text("Your name").char_limit(100).desired_width(160.0));
-        let has_work = self.all.iter().any(|lesson| lesson.measurement.is_some() || !lesson.predictions().is_empty());
+        let has_work = self.all.iter().any(Lesson::has_work);
         let button = ui.add_enabled(has_work, Button::new("Hand in"));
         let about = "Saves one page with your predictions, results and machine, for every lesson that you have done.";
         if button.on_hover_text(about).on_disabled_hover_text("Predict or measure something first.").clicked() {
