@@ -15,7 +15,7 @@ use stridelab_store::lanes::{ColumnSet, LanePass, Lanes};
 use stridelab_store::{MAX_CHUNK_SLOTS, Store, set_bits};
 
 use super::cells::{Cells, ROW_OFFSETS};
-use super::within_cells::{TieBreak, Unordered, order_within_cells};
+use super::within_cells::{TieBreak, Unordered, ascending, order_within_cells};
 use crate::particle::{POSITION, Particle, ParticleLanes};
 
 const SEGMENT_SLOTS: usize = MAX_CHUNK_SLOTS;
@@ -27,7 +27,7 @@ pub struct Grid {
     /// The sort's input: each segment of slots packs its live ones at its own start.
     unsorted: Listing,
     segment_lens: Vec<u32>,
-    /// By slot, the bits of each particle's x.
+    /// By slot, each particle's x, as [`ascending`] makes it.
     xs: Buffer<u32>,
     /// By rank.
     sorted: Listing,
@@ -194,7 +194,7 @@ impl LanePass<Particle> for Locate<'_> {
     #[inline(always)]
     fn step<S: Simd>(&mut self, simd: S, particles: &mut impl Lanes<S>) {
         let (position, first, mut axes) = (particles.position(), particles.slot_in_chunk(), [[0; MAX_LANES]; 3]);
-        simd.write(&mut self.xs[first..], position.x.to_bits());
+        simd.write(&mut self.xs[first..], ascending(simd, position.x));
         for (axis, values) in axes.iter_mut().zip([position.x, position.y, position.z]) {
             simd.write(axis, values.to_bits());
         }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use rayon::prelude::*;
-use stridelab_simd::{Isa, Job, MAX_LANES, Mask, Simd, Words};
+use stridelab_simd::{Floats, Isa, Job, MAX_LANES, Mask, Simd, Words};
 use stridelab_store::Store;
 
 use super::cells::Cells;
@@ -17,6 +17,8 @@ const RANKS_PER_TASK: usize = 4096;
 const MAX_RANKED: usize = RANKS_PER_TASK + MAX_ACTING_PER_CELL;
 /// Before and after the ranks that are compared, for vectors that look past them.
 const MARGIN: usize = MAX_ACTING_PER_CELL + MAX_LANES;
+/// So many distances are compared between two tests for the end, since that branch is hard to predict.
+const DISTANCES_AT_ONCE: usize = 4;
 const NO_SLOT: u32 = u32::MAX;
 
 /// A hash of all that is known of the particle in a slot, to order those that have the same position and velocity.
@@ -30,7 +32,7 @@ pub struct Unordered<'a> {
     pub isa: Isa,
     pub keys: &'a [u32],
     pub slots: &'a [u32],
-    /// By slot.
+    /// By slot, as [`ascending`] makes them.
     pub xs: &'a [u32],
 }
 
@@ -56,21 +58,21 @@ pub fn order_within_cells(
         let (len, mut ordered, mut passive) = (keys.len().min(MAX_RANKED), [NO_SLOT; MAX_RANKED], Vec::new());
         let has_crowd =
             from.isa.run(RankByX { keys: &keys[..len], slots: &slots[..len], xs: from.xs, ordered: &mut ordered });
-        if !has_crowd && !ordered[..len].contains(&NO_SLOT) {
-            slots.copy_from_slice(&ordered[..len]);
-            return passive;
-        }
         let mut done = 0;
-        for run in keys.chunk_by(|a, b| a == b) {
-            let slots = &mut slots[done..][..run.len()];
-            match run.len() {
-                len if len > MAX_ACTING_PER_CELL => {
-                    thin_crowds(from.store, from.cells, from.tie_break, first + done, slots, &mut passive)
+        if has_crowd || ordered[..len].contains(&NO_SLOT) {
+            let starts_crowd = |rank: usize| keys.get(rank + MAX_ACTING_PER_CELL) == Some(&keys[rank]);
+            while let Some(rank) = (done..len).find(|&rank| ordered[rank] == NO_SLOT || starts_crowd(rank)) {
+                let start = keys.partition_point(|&key| key < keys[rank]);
+                slots[done..start].copy_from_slice(&ordered[done..start]);
+                done = keys.partition_point(|&key| key <= keys[rank]);
+                match &mut slots[start..done] {
+                    crowd if crowd.len() > MAX_ACTING_PER_CELL => thin_crowds(from, first + start, crowd, &mut passive),
+                    cell => order_with_ties(from, cell),
                 }
-                len if ordered[done..][..len].contains(&NO_SLOT) => order_with_ties(from, slots),
-                len => slots.copy_from_slice(&ordered[done..][..len]),
             }
-            done += run.len();
+        }
+        if done < len {
+            slots[done..].copy_from_slice(&ordered[done..len]);
         }
         passive
     });
@@ -96,31 +98,38 @@ impl Job for RankByX<'_> {
         let unused_key = (0..).find(|key| self.keys.binary_search(key).is_err()).unwrap_or(0);
         let (mut keys, mut xs) = ([unused_key; MAX_RANKED + 2 * MARGIN], [0; MAX_RANKED + 2 * MARGIN]);
         keys[MARGIN..][..self.keys.len()].copy_from_slice(self.keys);
-        xs[MARGIN..].iter_mut().zip(self.slots).for_each(|(x, &slot)| *x = ascending(self.xs[slot as usize]));
-        let (zero, one, mut has_crowd) = (simd.word(0), simd.word(1), false);
-        for (vector, slots) in self.slots.chunks(S::LANES).enumerate() {
-            let (at, real_lanes) = (MARGIN + vector * S::LANES, (1 << slots.len()) - 1);
-            let (key, x) = (simd.read(&keys[at..]), simd.read(&xs[at..]));
-            let (mut place, mut places) = (simd.word((at - MARGIN) as u32) + simd.iota(), [0; MAX_LANES]);
-            for distance in 1..=MAX_ACTING_PER_CELL {
-                let (before, after) =
-                    (simd.read(&keys[at - distance..]).eq(key), simd.read(&keys[at + distance..]).eq(key));
-                if (before | after).bits() & real_lanes == 0 {
+        xs[MARGIN..].iter_mut().zip(self.slots).for_each(|(x, &slot)| *x = self.xs[slot as usize]);
+        let (zero, one, mut has_crowd, mut places) = (simd.word(0), simd.word(1), false, [0; MAX_RANKED + MAX_LANES]);
+        for first in (0..self.slots.len()).step_by(S::LANES) {
+            let (keys, xs) = (&keys[first..][..2 * MARGIN], &xs[first..][..2 * MARGIN]);
+            let (key, x) = (simd.read(&keys[MARGIN..]), simd.read(&xs[MARGIN..]));
+            let mut place = simd.word(first as u32) + simd.iota();
+            let mut going_on = (1 << S::LANES.min(self.slots.len() - first)) - 1;
+            for round in 0..MAX_ACTING_PER_CELL / DISTANCES_AT_ONCE {
+                for step in 1..DISTANCES_AT_ONCE + 1 {
+                    let distance = round * DISTANCES_AT_ONCE + step;
+                    let (before, after) =
+                        (simd.read(&keys[MARGIN - distance..]).eq(key), simd.read(&keys[MARGIN + distance..]).eq(key));
+                    place = place + (after & simd.read(&xs[MARGIN + distance..]).le(x)).select_words(one, zero)
+                        - (before & (x + one).le(simd.read(&xs[MARGIN - distance..]))).select_words(one, zero);
+                    if step == DISTANCES_AT_ONCE {
+                        going_on &= (before | after).bits();
+                    }
+                }
+                if going_on == 0 {
                     break;
                 }
-                place = place + (after & simd.read(&xs[at + distance..]).le(x)).select_words(one, zero)
-                    - (before & (x + one).le(simd.read(&xs[at - distance..]))).select_words(one, zero);
-                has_crowd |= distance == MAX_ACTING_PER_CELL;
             }
-            simd.write(&mut places, place);
-            slots.iter().zip(places).for_each(|(&slot, place)| self.ordered[place as usize] = slot);
+            has_crowd |= going_on != 0;
+            simd.write(&mut places[first..], place);
         }
+        self.slots.iter().zip(&places).for_each(|(&slot, &place)| self.ordered[place as usize] = slot);
         has_crowd
     }
 }
 
 fn order_with_ties(from: &Unordered, slots: &mut [u32]) {
-    let x_of = |slot: u32| ascending(from.xs[slot as usize]);
+    let x_of = |slot: u32| from.xs[slot as usize];
     let by_motion = |a, b| {
         motion(from.store, a)
             .cmp(&motion(from.store, b))
@@ -136,37 +145,34 @@ fn motion(store: &Store<Particle>, slot: u32) -> [u32; 6] {
     row[0]
 }
 
-/// The bits of a float, as an integer in the same order.
+/// The bits of floats, as integers in the same order.
 #[inline(always)]
-fn ascending(x: u32) -> u32 {
-    x ^ ((x as i32 >> 31) as u32 | 1 << 31)
+pub fn ascending<S: Simd>(simd: S, x: S::Floats) -> S::Words {
+    x.to_bits() ^ ((simd.word(0) - x.to_bits().shr(31)) | simd.word(1 << 31))
 }
 
 /// Brings to the front of each cell the particles with the lowest hash of position and velocity, in that order.
-fn thin_crowds(
-    store: &Store<Particle>,
-    cells: Cells,
-    tie_break: TieBreak,
-    mut rank: usize,
-    slots: &mut [u32],
-    passive: &mut Vec<Range<usize>>,
-) {
+fn thin_crowds(from: &Unordered, mut rank: usize, slots: &mut [u32], passive: &mut Vec<Range<usize>>) {
+    let &Unordered { store, cells, tie_break, .. } = from;
     let cell = |&slot: &u32| cells.at(motion(store, slot).as_chunks().0[0]);
     let priority = |&slot: &u32| {
         let motion = motion(store, slot);
         (bytemuck::cast::<_, [u64; 3]>(motion).into_iter().fold(0, |hash, bits| mix(hash ^ bits)), motion)
     };
-    let by_priority =
-        |a: &u32, b: &u32| priority(a).cmp(&priority(b)).then_with(|| tie_break(store, *a).cmp(&tie_break(store, *b)));
+    let by_tie_break = |a: &u32, b: &u32| tie_break(store, *a).cmp(&tie_break(store, *b));
     // Distant cells may share a key.
     slots.sort_unstable_by_key(cell);
     for crowd in slots.chunk_by_mut(|a, b| cell(a) == cell(b)) {
         let len = crowd.len();
         if len > MAX_ACTING_PER_CELL {
-            crowd.select_nth_unstable_by(MAX_ACTING_PER_CELL, by_priority);
+            crowd.select_nth_unstable_by(MAX_ACTING_PER_CELL, |a, b| {
+                priority(a).cmp(&priority(b)).then_with(|| by_tie_break(a, b))
+            });
             passive.push(rank + MAX_ACTING_PER_CELL..rank + len);
         }
-        crowd[..len.min(MAX_ACTING_PER_CELL)].sort_unstable_by(by_priority);
+        let mut acting = Vec::from_iter(crowd.iter().take(MAX_ACTING_PER_CELL).map(|slot| (priority(slot), *slot)));
+        acting.sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| by_tie_break(&a.1, &b.1)));
+        crowd.iter_mut().zip(acting).for_each(|(place, (_, slot))| *place = slot);
         rank += len;
     }
 }
