@@ -9,14 +9,14 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 use stridelab_memory::{Budget, Buffer, MemoryError};
-use stridelab_simd::{Floats, Isa, MAX_LANES, Mask, Simd, Words};
+use stridelab_simd::{Isa, Mask, Simd, Words};
 use stridelab_sort::{Engine, Segments, Sort};
-use stridelab_store::lanes::{ColumnSet, LanePass, Lanes};
 use stridelab_store::{MAX_CHUNK_SLOTS, Store, set_bits};
 
-use super::cells::{Cells, ROW_OFFSETS};
-use super::within_cells::{TieBreak, Unordered, ascending, order_within_cells};
-use crate::particle::{POSITION, Particle, ParticleLanes};
+use super::cells::{Bounds, Cells, Numbering};
+use super::locate::Locate;
+use super::within_cells::{TieBreak, Unordered, order_within_cells};
+use crate::particle::Particle;
 
 const SEGMENT_SLOTS: usize = MAX_CHUNK_SLOTS;
 /// How many vectors of keys are looked at from a hint on, before all keys are.
@@ -24,10 +24,13 @@ const HINT_VECTORS: usize = 4;
 
 pub struct Grid {
     engine: Engine,
+    /// Of the latest grid. The next one starts from a numbering that fits them.
+    bounds: Bounds,
+    numbering: Numbering,
     /// The sort's input: each segment of slots packs its live ones at its own start.
     unsorted: Listing,
     segment_lens: Vec<u32>,
-    /// By slot, each particle's x, as [`ascending`] makes it.
+    /// By slot, each particle's x, as [`ascending`](super::within_cells::ascending) makes it.
     xs: Buffer<u32>,
     /// By rank.
     sorted: Listing,
@@ -43,7 +46,7 @@ struct Listing {
 
 /// Where each row of cells began and ended last time. Consecutive ranks have their rows close by.
 #[derive(Default)]
-pub struct Hints([[usize; 2]; ROW_OFFSETS.len()]);
+pub struct Hints([[usize; 2]; 9]);
 
 impl Hints {
     /// The ranks at which the next candidates begin that have not been read lately: in the last row of each plane.
@@ -57,7 +60,17 @@ impl Grid {
         let buffer = || Buffer::new(expected_slots, budget);
         let [unsorted, sorted] = [(); 2].map(|()| Listing { keys: buffer(), slots: buffer() });
         let engine = Engine::new(expected_slots, budget);
-        Self { engine, unsorted, segment_lens: Vec::new(), xs: buffer(), sorted, len: 0, passive: Vec::new() }
+        Self {
+            engine,
+            bounds: Bounds::EMPTY,
+            numbering: Numbering::WIDE,
+            unsorted,
+            segment_lens: Vec::new(),
+            xs: buffer(),
+            sorted,
+            len: 0,
+            passive: Vec::new(),
+        }
     }
 
     pub fn peak_bytes(slots: usize, expected_slots: usize, threads: usize, budget: &Budget) -> usize {
@@ -80,7 +93,11 @@ impl Grid {
 
     /// Room must have been reserved.
     pub fn build(&mut self, store: &mut Store<Particle>, cells: Cells, tie_break: TieBreak, isa: Isa) {
-        self.list(store, cells, isa);
+        self.locate(store, cells, isa);
+        if !cells.suit(self.numbering, self.bounds) {
+            self.locate(store, cells, isa);
+        }
+        self.list_live(store);
         let (unsorted, sorted, xs, len) = (&self.unsorted, &mut self.sorted, &self.xs, store.len());
         let segments = Segments::new(&unsorted.keys, SEGMENT_SLOTS, &self.segment_lens);
         let order = self.engine.sort(Sort::Radix, isa, segments).expect("room has been reserved");
@@ -91,15 +108,20 @@ impl Grid {
         self.len = len;
     }
 
-    fn list(&mut self, store: &mut Store<Particle>, cells: Cells, isa: Isa) {
+    /// Gives each slot a key, by the numbering for the latest bounds, and then finds the bounds anew.
+    fn locate(&mut self, store: &mut Store<Particle>, cells: Cells, isa: Isa) {
         let (count, chunk_slots) = (store.slots().count().next_multiple_of(64), store.slots().mapping().chunk_slots());
-        let Listing { keys, slots } = &mut self.unsorted;
-        let outputs = keys[..count].par_chunks_mut(chunk_slots).zip(self.xs[..count].par_chunks_mut(chunk_slots));
-        store
+        let (keys, numbering) = (&mut self.unsorted.keys[..count], cells.numbering_for(self.bounds));
+        let outputs = keys.par_chunks_mut(chunk_slots).zip(self.xs[..count].par_chunks_mut(chunk_slots));
+        let bounds = store
             .par_lane_chunks()
             .zip(outputs)
-            .for_each(|(mut chunk, (keys, xs))| _ = chunk.run(isa, Locate { cells, keys, xs }));
+            .map(|(mut chunk, (keys, xs))| chunk.run(isa, Locate::new(cells, numbering, keys, xs)).bounds());
+        (self.bounds, self.numbering) = (bounds.reduce(|| Bounds::EMPTY, Bounds::join), numbering);
+    }
 
+    fn list_live(&mut self, store: &Store<Particle>) {
+        let (count, Listing { keys, slots }) = (store.slots().count().next_multiple_of(64), &mut self.unsorted);
         let segments = keys[..count].par_chunks_mut(SEGMENT_SLOTS).zip(slots[..count].par_chunks_mut(SEGMENT_SLOTS));
         let segments = segments.zip(store.slots().live_mask().par_chunks(SEGMENT_SLOTS / 64)).enumerate();
         let lens = segments.map(|(segment, ((keys, slots), live))| {
@@ -139,10 +161,11 @@ impl Grid {
         let (keys, len) = (&self.sorted.keys[..self.len], self.len as i64);
         let (lowest, highest) = (i64::from(keys[ranks.start]), i64::from(keys[ranks.end - 1]));
         // Keys and ranks count on past both ends, as if the list repeated there. Once round is enough.
-        let mut uncovered = lowest - 1 + ROW_OFFSETS[0];
+        let offsets = self.numbering.row_offsets();
+        let mut uncovered = lowest - 1 + offsets[0];
         let limit = uncovered + (1 << 32);
-        let mut rows = [[0; 2]; ROW_OFFSETS.len()];
-        for ((offset, hints), row) in ROW_OFFSETS.into_iter().zip(&mut hints.0).zip(&mut rows) {
+        let mut rows = [[0; 2]; 9];
+        for ((offset, hints), row) in offsets.into_iter().zip(&mut hints.0).zip(&mut rows) {
             let bounds = [uncovered.max(lowest - 1 + offset), limit.min(highest + 2 + offset)];
             uncovered = bounds[1];
             // Every search comes before any push, so that they overlap.
@@ -176,31 +199,6 @@ impl Grid {
         }
         if start < end {
             found.push(start..end);
-        }
-    }
-}
-
-/// Writes the key and the x of each slot of a chunk.
-struct Locate<'a> {
-    cells: Cells,
-    keys: &'a mut [u32],
-    xs: &'a mut [u32],
-}
-
-impl LanePass<Particle> for Locate<'_> {
-    const READS: ColumnSet = POSITION;
-    const WRITES: ColumnSet = ColumnSet::NONE;
-
-    #[inline(always)]
-    fn step<S: Simd>(&mut self, simd: S, particles: &mut impl Lanes<S>) {
-        let (position, first, mut axes) = (particles.position(), particles.slot_in_chunk(), [[0; MAX_LANES]; 3]);
-        simd.write(&mut self.xs[first..], ascending(simd, position.x));
-        for (axis, values) in axes.iter_mut().zip([position.x, position.y, position.z]) {
-            simd.write(axis, values.to_bits());
-        }
-        // Lanes have no doubles, so the compiler vectorises this loop.
-        for (lane, key) in self.keys[first..][..S::LANES].iter_mut().enumerate() {
-            *key = self.cells.at([axes[0][lane], axes[1][lane], axes[2][lane]]).key();
         }
     }
 }

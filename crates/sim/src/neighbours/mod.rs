@@ -11,6 +11,7 @@ mod flock;
 mod fluid;
 mod grid;
 mod history;
+mod locate;
 mod packed;
 mod search;
 #[cfg(test)]

@@ -47,7 +47,8 @@ fn census(points: &[Point], radius: f32, layout: Layout, isa: Isa) -> Vec<[f32; 
     store.retain(|handle, _| handle.id() % 2 == 0);
     let (mut grid, mut results) = (Grid::new(doubled.len(), &budget), Buffer::<u32>::new(0, &budget));
     grid.reserve(doubled.len()).unwrap();
-    grid.build(&mut store, Cells::new(radius.into()), &|_, _| 0, isa);
+    // Only the second grid knows the bounds, and so can have dense keys.
+    (0..2).for_each(|_| grid.build(&mut store, Cells::new(radius.into()), &|_, _| 0, isa));
     results.grow(2 * doubled.len()).unwrap();
     let mut packed = Packed::new(doubled.len(), &budget);
     packed.reserve(doubled.len()).unwrap();
@@ -103,7 +104,29 @@ fn the_neighbours_are_those_of_a_search_through_every_pair() {
             }
         }
     }
-    assert_eq!(cells::Cells::new(1.0).at([-1492.0, -401.0, -811.0].map(|n: f32| (n * 1.0001).to_bits())).key(), 0);
+    let wrapping = Cells::new(1.0).at([-1492.0, -401.0, -811.0].map(|n: f32| (n * 1.0001).to_bits()));
+    assert_eq!(cells::Numbering::WIDE.key(wrapping), 0);
+}
+
+#[test]
+fn the_order_does_not_depend_on_the_grids_before() {
+    let (budget, cells) = (Budget::unlimited(), Cells::new(1.0));
+    let build = |grid: &mut Grid, points: &[Point]| {
+        let mut store = Store::new(points.len(), Strategy::default()).unwrap();
+        for point in points {
+            store.insert(Particle { position: point.to_array(), ..bytemuck::Zeroable::zeroed() }).unwrap();
+        }
+        grid.reserve(points.len()).unwrap();
+        grid.build(&mut store, cells, &|_, _| 0, Isa::best());
+        grid.slots().to_vec()
+    };
+    let mut used = Grid::new(512, &budget);
+    for seed in 0..300 {
+        // Boxes that grow and shrink along each axis, and that cross the limit of dense keys.
+        let draw = |number: u64| scattered(seed, 2, Point::splat(0.5), Point::ONE)[number as usize];
+        let points = scattered(seed, 512, (draw(0) - 0.5) * 1800.0, 1.0 + draw(1).powf(4.0) * 40.0);
+        assert_eq!(build(&mut used, &points), build(&mut Grid::new(512, &budget), &points), "{seed}");
+    }
 }
 
 #[test]
