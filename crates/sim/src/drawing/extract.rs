@@ -88,7 +88,7 @@ impl<'a, 'o, L: Shading> Extract<'a, 'o, L> {
             // One lane has no gaps to close, so its record leaves at once.
             let mut record = DrawRecord([0; 4]);
             simd.write_quads(&mut record.0, 4, [x, y, z, rgba]);
-            simd.write(&mut self.output.keys[self.sent..], key);
+            simd.write(std::slice::from_mut(&mut self.output.keys[self.sent]), key);
             self.output.records.push(&[record]);
             self.sent += 1;
             return;
