@@ -19,6 +19,7 @@ impl Avx2 {
     pub fn run<J: Job>(self, job: J) -> J::Output {
         #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
         fn enter<J: Job>(simd: Avx2, job: J) -> J::Output {
+            super::align_stack();
             job.run(simd)
         }
         // SAFETY: `detect` found these features.

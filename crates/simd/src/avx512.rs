@@ -19,6 +19,7 @@ impl Avx512 {
     pub fn run<J: Job>(self, job: J) -> J::Output {
         #[target_feature(enable = "avx512f,avx512dq,avx512bw,avx512vl,bmi1,bmi2,popcnt")]
         fn enter<J: Job>(simd: Avx512, job: J) -> J::Output {
+            super::align_stack();
             job.run(simd)
         }
         // SAFETY: `detect` found these features.

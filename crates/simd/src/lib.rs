@@ -31,6 +31,18 @@ macro_rules! proven {
     };
 }
 
+/// Aligns the caller's stack frame to a cache line, and with it the vectors that are spilled there.
+///
+/// The compiler otherwise aligns them to 16 bytes. One that then straddles two pages can make a pass 1.4× as slow, so
+/// where the stack happens to be would decide a comparison.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+fn align_stack() {
+    #[repr(align(64))]
+    struct Line(#[expect(dead_code, reason = "only its address counts")] u8);
+    std::hint::black_box(&mut std::mem::MaybeUninit::<Line>::uninit());
+}
+
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 #[cfg(target_arch = "x86_64")]
