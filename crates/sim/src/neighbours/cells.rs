@@ -5,6 +5,8 @@
 
 use glam::{DVec3, Vec3};
 
+/// So many rows of cells touch a cell, with its own.
+pub const ROWS_AROUND: usize = 9;
 /// No key wraps or is shared among the cells that are at most this many from the origin along each axis.
 const MAX_DENSE_CELLS: f64 = 800.0;
 /// A dense numbering has room for the particles to spread by so many cells before the next grid.
@@ -37,7 +39,7 @@ impl Numbering {
 
     /// From a key to those of the nine rows of cells around it, ascending.
     #[inline(always)]
-    pub fn row_offsets(self) -> [i64; 9] {
+    pub fn row_offsets(self) -> [i64; ROWS_AROUND] {
         let (row, plane) = (i64::from(self.row), i64::from(self.plane));
         [-plane - row, -plane, -plane + row, -row, 0, row, plane - row, plane, plane + row]
     }

@@ -13,7 +13,7 @@ use stridelab_simd::{Isa, Mask, Simd, Words};
 use stridelab_sort::{Engine, Segments, Sort};
 use stridelab_store::{MAX_CHUNK_SLOTS, Store, set_bits};
 
-use super::cells::{Bounds, Cells, Numbering};
+use super::cells::{Bounds, Cells, Numbering, ROWS_AROUND};
 use super::locate::Locate;
 use super::within_cells::{TieBreak, Unordered, order_within_cells};
 use crate::particle::Particle;
@@ -46,7 +46,7 @@ struct Listing {
 
 /// Where each row of cells began and ended last time. Consecutive ranks have their rows close by.
 #[derive(Default)]
-pub struct Hints([[usize; 2]; 9]);
+pub struct Hints([[usize; 2]; ROWS_AROUND]);
 
 impl Hints {
     /// The ranks at which the next candidates begin that have not been read lately: in the last row of each plane.
@@ -164,7 +164,7 @@ impl Grid {
         let offsets = self.numbering.row_offsets();
         let mut uncovered = lowest - 1 + offsets[0];
         let limit = uncovered + (1 << 32);
-        let mut rows = [[0; 2]; 9];
+        let mut rows = [[0; 2]; ROWS_AROUND];
         for ((offset, hints), row) in offsets.into_iter().zip(&mut hints.0).zip(&mut rows) {
             let bounds = [uncovered.max(lowest - 1 + offset), limit.min(highest + 2 + offset)];
             uncovered = bounds[1];
