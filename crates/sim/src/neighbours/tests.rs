@@ -108,24 +108,58 @@ fn the_neighbours_are_those_of_a_search_through_every_pair() {
     assert_eq!(cells::Numbering::WIDE.key(wrapping), 0);
 }
 
+/// The points by rank, in cells of 1 m.
+fn ranked(grid: &mut Grid, points: &[Point], isa: Isa) -> Vec<Point> {
+    let mut store = Store::new(points.len(), Strategy::default()).unwrap();
+    for point in points {
+        store.insert(Particle { position: point.to_array(), ..bytemuck::Zeroable::zeroed() }).unwrap();
+    }
+    grid.reserve(points.len()).unwrap();
+    grid.build(&mut store, Cells::new(1.0), &|_, _| 0, isa);
+    grid.slots().iter().map(|&slot| points[slot as usize]).collect()
+}
+
+#[test]
+fn each_cell_is_in_order_of_x_whatever_ties_and_crowds_lie_beside_it() {
+    // Cells of a few points up to a few dozen, two crowds, and a tie in x after every 500th point.
+    let mut points = scattered(1, 12_000, Point::ZERO, Point::splat(12.0));
+    for (seed, count) in [(2, 40), (3, 200), (4, 5000)] {
+        points.extend(scattered(seed, count, Point::splat(seed as f32), Point::splat(0.2)));
+    }
+    points.extend(Vec::from_iter(points.iter().step_by(500).map(|point| point.with_y(point.y.next_up()))));
+    let bits = |point: &Point| point.to_array().map(f32::to_bits);
+    let key = |point: &Point| cells::Numbering::WIDE.key(Cells::new(1.0).at(bits(point)));
+    let mut expected = points.clone();
+    expected.sort_by(|a, b| key(a).cmp(&key(b)).then(a.x.total_cmp(&b.x)).then(bits(a).cmp(&bits(b))));
+
+    let reversed = Vec::from_iter(points.iter().rev().copied());
+    for isa in Isa::available() {
+        let [forwards, backwards] =
+            [&points, &reversed].map(|points| ranked(&mut Grid::new(points.len(), &Budget::unlimited()), points, isa));
+        let (mut first, mut crowds) = (0, 0);
+        for cell in expected.chunk_by(|a, b| key(a) == key(b)) {
+            let acting = first..first + cell.len().min(MAX_ACTING_PER_CELL);
+            assert_eq!(forwards[acting.clone()], backwards[acting.clone()], "{isa:?}");
+            if cell.len() > MAX_ACTING_PER_CELL {
+                crowds += 1;
+            } else {
+                assert_eq!(forwards[acting], *cell, "{isa:?}");
+            }
+            first += cell.len();
+        }
+        assert_eq!(crowds, 2);
+    }
+}
+
 #[test]
 fn the_order_does_not_depend_on_the_grids_before() {
-    let (budget, cells) = (Budget::unlimited(), Cells::new(1.0));
-    let build = |grid: &mut Grid, points: &[Point]| {
-        let mut store = Store::new(points.len(), Strategy::default()).unwrap();
-        for point in points {
-            store.insert(Particle { position: point.to_array(), ..bytemuck::Zeroable::zeroed() }).unwrap();
-        }
-        grid.reserve(points.len()).unwrap();
-        grid.build(&mut store, cells, &|_, _| 0, Isa::best());
-        grid.slots().to_vec()
-    };
+    let (budget, isa) = (Budget::unlimited(), Isa::best());
     let mut used = Grid::new(512, &budget);
     for seed in 0..300 {
         // Boxes that grow and shrink along each axis, and that cross the limit of dense keys.
         let draw = |number: u64| scattered(seed, 2, Point::splat(0.5), Point::ONE)[number as usize];
         let points = scattered(seed, 512, (draw(0) - 0.5) * 1800.0, 1.0 + draw(1).powf(4.0) * 40.0);
-        assert_eq!(build(&mut used, &points), build(&mut Grid::new(512, &budget), &points), "{seed}");
+        assert_eq!(ranked(&mut used, &points, isa), ranked(&mut Grid::new(512, &budget), &points, isa), "{seed}");
     }
 }
 
